@@ -18,9 +18,10 @@ export type Trigger =
   | { type: "invoke"; call: string }
   /**
    * `catch-all` gets what no route matches, `unmatched` answers that when doing so needs permissions or every handler,
-   * `description` serves the OpenAPI document, `proxy` passes requests to the monolith, and `setup` is run by hand.
+   * `description` serves the OpenAPI document, `proxy` passes requests to the monolith, `setup` is run by hand, and
+   * `cognito` gets the user pool's triggers.
    */
-  | { type: "catch-all" | "unmatched" | "description" | "proxy" | "setup" };
+  | { type: "catch-all" | "unmatched" | "description" | "proxy" | "setup" | "cognito" };
 
 /** An entry without `file` is your own, and is kept. */
 export interface Permission extends Partial<Place> {
@@ -163,6 +164,42 @@ export interface ManagedState extends Place {
   enabled: boolean;
 }
 
+export interface SignInChoice {
+  /** Editable: `cognito` replaces the app's own registration and login, which changes the API for its clients. */
+  choice: "keep" | "cognito";
+  /** Why `cognito` cannot be chosen. */
+  unavailable?: string;
+}
+
+/** One of the app's own routes, which a trigger of the user pool now calls. */
+export interface AccountRoute extends Place {
+  /** `METHOD /path`. */
+  route: string;
+  /** The fields that hold the user's name and password. */
+  username_field: string;
+  password_fields: string[];
+}
+
+export interface Cognito {
+  /** What users sign in with. A deployed pool cannot change it. */
+  username: "email" | "username";
+  case_sensitive: boolean;
+  minimum_password_length: number;
+  /** One for each role that a route asks for. */
+  groups: string[];
+  /** The gateway's routes that have the authorizer, as `METHOD /path`. The app's guards check every route as well. */
+  protected_routes: string[];
+  login: AccountRoute;
+  /** Absent when users cannot register by themselves. */
+  registration?: AccountRoute & { profile_fields: string[] };
+  /** Where the app checks a token, and now gets the claims of Cognito's. */
+  token_checks: Place[];
+  /** Where login checks a password, which is skipped once Cognito has checked it. */
+  password_checks: Place[];
+  /** Where registration makes the id that is now Cognito's `sub`. Absent when the app's ids are not UUIDs. */
+  new_user_id?: Place;
+}
+
 export interface Dropped extends Place {
   name: string;
   reason: string;
@@ -191,8 +228,9 @@ export interface Blueprint {
   };
   dynamodb_tables: BlueprintTable[];
   s3_buckets: (Place & { name: string; default_name?: string })[];
-  /** Null: sign-in stays as it is. */
-  cognito: null;
+  sign_in?: SignInChoice;
+  /** Follows from `sign_in`. Null: sign-in stays as it is. */
+  cognito: Cognito | null;
   managed_state?: ManagedState[];
   detached_work?: DetachedWork[];
   /** Editable: add an entry to take a call out of the functions that make it. */

@@ -61,6 +61,11 @@ describe("samshift check", function () {
     assert.deepEqual(locations[0].physicalLocation.region, { startLine: 11, startColumn: 11, endLine: 11, endColumn: 21 });
   });
 
+  it("doubles braces in a SARIF message, where they would mark a placeholder", () => {
+    const project = new Folder({ "template.yaml": TEMPLATE.replace("s3://bucket/key", "src/{0}") });
+    assert.match(check(project, "--sarif").stdout, /"text": ?"[^"]*src\/\{\{0\}\}/);
+  });
+
   it("lints against the schemas with no Python", () => {
     const findings = findingsIn(check(new Folder({ "template.yaml": TEMPLATE }), "--lint", "--json").stdout);
     assert.ok(findings.some((each) => each.check === "schema" && each.message.includes("Colour") && each.range.start.line === 15));

@@ -4,6 +4,9 @@ import type { Edit, Finding } from "../finding";
 
 const artifactOf = (file: string): object => ({ uri: file.split("/").map(encodeURIComponent).join("/") });
 
+/** In a SARIF message, braces mark a placeholder and `[text](target)` a link. */
+const messageOf = (text: string): object => ({ text: text.replace(/[{}]/g, "$&$&").replaceAll("](", "\\](") });
+
 function changesOf(edits: Edit[]): object[] {
   return [...groupBy(edits, ({ file }) => file)].map(([file, own]) => ({
     artifactLocation: artifactOf(file),
@@ -20,7 +23,7 @@ export function toSarif(findings: Finding[]): object {
   const results = findings.map(({ id, check, severity, file, range: { start, end }, message, fix }) => ({
     ruleId: check,
     level: severity,
-    message: { text: message },
+    message: messageOf(message),
     partialFingerprints: { "samshift/v1": id },
     locations: [
       {
@@ -30,7 +33,7 @@ export function toSarif(findings: Finding[]): object {
         },
       },
     ],
-    fixes: fix && [{ description: { text: fix.title }, artifactChanges: changesOf(fix.edits) }],
+    fixes: fix && [{ description: messageOf(fix.title), artifactChanges: changesOf(fix.edits) }],
   }));
   return {
     $schema: "https://json.schemastore.org/sarif-2.1.0.json",

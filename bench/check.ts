@@ -30,19 +30,23 @@ function cfnLint(...templates: string[]): { Filename: string; Rule: { Id: string
 
 async function speed(): Promise<void> {
   const project = await migrated("ecommerce");
-  const edited = "shared/shop/services/order_service.py";
-  const [ours, theirs, again]: [number[], number[], number[]] = [[], [], []];
+  const [ours, theirs]: [number[], number[]] = [[], []];
   for (let run = 0; run < RUNS; run++) {
     ours.push(await timed(() => spawnSync(process.execPath, [assetPath("dist", "cli.js"), "check", project.dir])));
     theirs.push(await timed(() => cfnLint(project.path("template.yaml"))));
   }
-  for (let run = 0; run < 3 * RUNS; run++)
-    again.push(await timed(() => validate(project.dir, { unsaved: new Map([[edited, `${project.read(edited)}# ${run}\n`]]) })));
+  const again = async (file: string): Promise<string> => {
+    const times = [];
+    for (let run = 0; run < 5 * RUNS; run++)
+      times.push(await timed(() => validate(project.dir, { unsaved: new Map([[file, `${project.read(file)}# ${run}\n`]]) })));
+    return median(times).toFixed(0);
+  };
   console.log("| On the 31-route project | Median |\n|---|---|");
   console.log(`| \`samshift check\`, whole process | ${median(ours).toFixed(0)} ms |`);
   console.log(`| \`cfn-lint\`, whole process | ${median(theirs).toFixed(0)} ms |`);
   console.log(`| Ratio | ${(median(theirs) / median(ours)).toFixed(1)}x |`);
-  console.log(`| Again after one edit, as in the editor | ${median(again).toFixed(0)} ms |`);
+  console.log(`| Again after an edit to the code, as in the editor | ${await again("shared/shop/services/order_service.py")} ms |`);
+  console.log(`| Again after an edit to the template | ${await again("template.yaml")} ms |`);
 }
 
 async function faults(): Promise<void> {

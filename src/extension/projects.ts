@@ -11,7 +11,7 @@ import { Refresher } from "./scheduling";
 import type { ShownFinding } from "./worker/findings";
 
 const REJECTED = "rejectedFixes.v1";
-const TYPING_PAUSE_MS = 40;
+const TYPING_PAUSE_MS = 15;
 const LINT_PAUSE_MS = 1500;
 
 export interface Project {

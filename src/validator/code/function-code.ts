@@ -1,15 +1,17 @@
 /** Each function's handler, imports and reach. */
-import { posix } from "node:path";
+import { join, posix } from "node:path";
 import type { Fact } from "../../analysis/evaluate/facts";
+import { readText } from "../../analysis/project/files";
 import type { Project } from "../../analysis/project/project";
 import { UserError } from "../../errors";
 import { type Files, isInside } from "../files";
+import { gatewayRoutes } from "../stack/routes";
 import type { Stack } from "../stack/stack";
 import { followGenerated, type Generated, generatedEntries } from "./generated";
 import { findHandler, type Handler } from "./handler";
 import { followImports, type Import, type Imports } from "./imports";
 import { type Layout, layoutOf, rootsOf } from "./layout";
-import { openProject } from "./open-project";
+import { openProject, readsAlike } from "./open-project";
 import { followPlain } from "./plain";
 import { isRuntimeEntry } from "./runtime-model";
 import { groupBy } from "../check";
@@ -39,6 +41,9 @@ export interface FunctionCode extends Layout, Imports {
   failure?: UserError;
 }
 
+/** The last reading for each template, since most edits to a template leave its code as it was. */
+const lastRead = new Map<string, { inputs: string; project: Project; all: FunctionCode[] }>();
+
 export async function readCode(files: Files, stack: Stack): Promise<FunctionCode[]> {
   const layouts = stack.functions.flatMap((fn) => layoutOf(files, stack, fn) ?? []);
   if (layouts.length === 0) return [];
@@ -47,6 +52,32 @@ export async function readCode(files: Files, stack: Stack): Promise<FunctionCode
     const roots = rootsOf(layout);
     return { ...layout, project, roots, handler: findHandler(project, stack, layout), files: new Set(), imports: [], exports: [] };
   });
+  const inputs = inputsOf(project, stack, all);
+  const earlier = lastRead.get(stack.template.file);
+  if (earlier?.inputs === inputs && readsAlike(earlier.project, project))
+    return earlier.all.map((code, index) => ({ ...code, ...layouts[index]!, project }));
+  followAll(project, stack, all);
+  if (!all.some(({ failure }) => failure)) lastRead.set(stack.template.file, { inputs, project, all });
+  return all;
+}
+
+/** All that following the code depends on, besides the text of the files that it reads. */
+function inputsOf(project: Project, stack: Stack, all: FunctionCode[]): string {
+  return JSON.stringify([
+    project.root,
+    project.files,
+    // The resolver reads these from the disk by itself.
+    project.files.filter((path) => /(^|\/)[jt]sconfig[^/]*\.json$/.test(path)).map((path) => readText(join(project.root, path))),
+    all.map(({ fn, isPython, folder, roots, handler, layers }) => [
+      [fn.id, stack.nameOf(fn), stack.planned.get(fn)?.name, isPython, folder, roots, handler],
+      layers.map(({ folder: path, isBuilt }) => [path, isBuilt]),
+    ]),
+    gatewayRoutes(stack).map(({ event, method, path }) => [event.fn.id, method, path]),
+    stack.blueprint?.lambda_invoke_permissions,
+  ]);
+}
+
+function followAll(project: Project, stack: Stack, all: FunctionCode[]): void {
   const found = all.filter(({ handler }) => handler.file);
   const resolved = new Map<string, Map<string, Import[]>>();
   const follow = (code: FunctionCode, more: string[] = []): void => {
@@ -74,7 +105,6 @@ export async function readCode(files: Files, stack: Stack): Promise<FunctionCode
     }
   }
   for (const code of all) if (code.generated && code.reach) code.reach = withinFiles(code.reach, code);
-  return all;
 }
 
 const isOwnModule = ({ handler }: FunctionCode, name: string, entries: string[]): boolean =>

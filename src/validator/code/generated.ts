@@ -56,7 +56,8 @@ export function followGenerated(stack: Stack, runtimeFile: string, group: [Funct
   const factsOf = (rules: AppRule[]): Fact[] => requests!.factsOf(rules.flatMap(({ rule }) => requests!.stepsOf(rule)));
   const rules = app?.rules.map((rule): AppRule => {
     const endpoints = runtime.endpointsOf(rule, requests!.factsOf(rule.steps));
-    return { rule, endpoints, auth: () => authOf(machine, requests!, rule).requirement };
+    let auth: string | undefined;
+    return { rule, endpoints, auth: () => (auth ??= authOf(machine, requests!, rule).requirement) };
   });
   const startup = machine.startup.facts.filter(
     ({ kind }) => kind === "aws" || kind === "setting" || kind === "dynamic-import" || kind === "external",

@@ -14,23 +14,41 @@ const OFTEN_COPIED = /^(boto3|botocore|s3transfer|jmespath|dateutil|urllib3|requ
 /** The grammar reads `part<typeof import("x").X>("X")` as two comparisons, so the type is blanked out. */
 const PART_TYPE = /(?<=\.part)<typeof import\(.*?>(?=\()/g;
 
-/** Parsed files outlive a run, so that the next one after an edit parses only that file. */
-let lastParsed = new Map<string, SourceFile>();
+/** What outlives a run, so that the next one after an edit parses only that file and looks no module up again. */
+const parsed = new Map<string, SourceFile>();
+let modules = { files: "", byRoots: new Map<string, Answers>() };
+type Answers = Map<string, { file?: string; isOwn: boolean }>;
+
+const textsRead = new WeakMap<Project, Map<string, string>>();
 
 export async function openProject(files: Files): Promise<Project> {
   const unsaved = [...files.unsaved].map(([path, text]) => [path, text.startsWith(BOM) ? text.slice(1) : text] as const);
   const project = await Project.open(files.root, new Map(unsaved));
-  const read = project.text.bind(project);
-  project.text = (path) => (/\.[cm]?tsx?$/.test(path) ? read(path).replace(PART_TYPE, (type) => " ".repeat(type.length)) : read(path));
-
-  const [earlier, parsed, parse] = [lastParsed, new Map<string, SourceFile>(), project.source.bind(project)];
-  lastParsed = parsed;
-  project.source = (path) => {
-    if (!parsed.has(path)) parsed.set(path, earlier.get(path)?.text === project.text(path) ? earlier.get(path)! : parse(path));
-    return parsed.get(path)!;
+  const [read, parse] = [project.text.bind(project), project.source.bind(project)];
+  const texts = new Map<string, string>();
+  textsRead.set(project, texts);
+  project.text = (path) => {
+    if (!texts.has(path))
+      texts.set(path, /\.[cm]?tsx?$/.test(path) ? read(path).replace(PART_TYPE, (type) => " ".repeat(type.length)) : read(path));
+    return texts.get(path)!;
   };
 
-  // What `pip install -t` put beside the code is a package, which the evaluator knows by its name.
+  for (const path of parsed.keys()) if (!project.has(path)) parsed.delete(path);
+  project.source = (path) => {
+    if (parsed.get(path)?.text !== project.text(path)) parsed.set(path, parse(path));
+    return parsed.get(path)!;
+  };
+  resolvePackages(project);
+  return project;
+}
+
+/** Whether every file that was read in the earlier project has the same text now. */
+export function readsAlike(earlier: Project, now: Project): boolean {
+  return [...textsRead.get(earlier)!].every(([path, text]) => now.has(path) && now.text(path) === text);
+}
+
+/** What `pip install -t` put beside the code is a package, which the evaluator knows by its name. */
+function resolvePackages(project: Project): void {
   const { python } = project;
   const [file, isOwn] = [python.file.bind(python), python.isOwn.bind(python)];
   const installed = new Set(
@@ -43,9 +61,16 @@ export async function openProject(files: Files): Promise<Project> {
     ),
   );
   const isInstalled = (name: string): boolean => installed.has(name.split(".")[0]!.toLowerCase()) || OFTEN_COPIED.test(name.split(".")[0]!);
-  const answers = new WeakMap<string[], Map<string, { file?: string; isOwn: boolean }>>();
+  const files = project.files.join("\n");
+  if (modules.files !== files) modules = { files, byRoots: new Map() };
+  const { byRoots } = modules;
+  const answers = new WeakMap<string[], Answers>();
   const lookUp = (name: string): { file?: string; isOwn: boolean } => {
-    const known = answers.get(python.roots) ?? answers.set(python.roots, new Map()).get(python.roots)!;
+    if (!answers.has(python.roots)) {
+      const key = python.roots.join("\n");
+      answers.set(python.roots, byRoots.get(key) ?? byRoots.set(key, new Map()).get(key)!);
+    }
+    const known = answers.get(python.roots)!;
     if (!known.has(name)) {
       known.set(name, { file: isInstalled(name) ? undefined : file(name), isOwn: false });
       known.get(name)!.isOwn = !isInstalled(name) && isOwn(name);
@@ -54,7 +79,6 @@ export async function openProject(files: Files): Promise<Project> {
   };
   python.file = (name) => lookUp(name).file;
   python.isOwn = (name) => lookUp(name).isOwn;
-  return project;
 }
 
 export function boundedMachine(project: Project): Machine {

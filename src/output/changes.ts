@@ -4,6 +4,7 @@ import { join } from "node:path";
 import type { Content, Files } from "../codegen/sources";
 import { mergeText } from "./merge";
 import { type Base, hashOf, isText, readBase, readRecord } from "./record";
+import { movedEdits } from "./renames";
 
 /** `markers` writes both sides into the file, as Git does. */
 export type Resolution = "mine" | "generated" | "markers";
@@ -21,6 +22,8 @@ export interface WriteOptions {
 
 export interface Change {
   path: string;
+  /** Where the user's file is now, when its function has been renamed. */
+  from?: string;
   /** The last three are files that the user has edited. */
   kind: "added" | "updated" | "removed" | "kept" | "merged" | "conflict";
   current?: Buffer;
@@ -36,27 +39,33 @@ export const contentsOf = (files: Files): Map<string, Buffer> => new Map([...fil
 
 export function changesTo(out: string, contents: Map<string, Buffer>, options: WriteOptions): Change[] {
   const { force, merged = [], isComplete, resolutions } = options;
-  const { files: written, pending = {} } = readRecord(out);
+  const record = readRecord(out);
+  const { files: written, pending = {} } = record;
+  const moves = isComplete && !force ? movedEdits(out, record, contents) : new Map<string, string>();
+  const left = new Set(moves.values());
   let base: Base | undefined;
 
-  return [...new Set([...contents.keys(), ...(isComplete ? Object.keys({ ...written, ...pending }) : [])])].flatMap((path): Change[] => {
-    const next = contents.get(path);
-    const current = existsSync(join(out, path)) ? readFileSync(join(out, path)) : undefined;
+  const recorded = isComplete ? Object.keys({ ...written, ...pending }) : [];
+  return [...new Set([...contents.keys(), ...recorded, ...moves.keys(), ...left])].flatMap((path): Change[] => {
+    const [next, from] = [contents.get(path), moves.get(path)];
+    const source = from ?? path;
+    const current = existsSync(join(out, source)) ? readFileSync(join(out, source)) : undefined;
+    if (left.has(path)) return [{ path, kind: "removed", current }];
     const [currentHash, nextHash] = [current && hashOf(current), next && hashOf(next)];
-    if (currentHash === nextHash) return [];
+    if (currentHash === nextHash && !from) return [];
     if (!current) return [{ path, kind: "added", next }];
-    const replaced: Change = { path, kind: next ? "updated" : "removed", current, next };
-    const kept: Change = { path, kind: "kept", current, next: current };
-    if (currentHash === written[path] || currentHash === pending[path] || merged.includes(path) || force) return [replaced];
-    if (nextHash === written[path]) return [kept];
+    const replaced: Change = { path, from, kind: next ? "updated" : "removed", current, next };
+    const kept: Change = { path, from, kind: from ? "merged" : "kept", current, next: current };
+    if (currentHash === written[source] || currentHash === pending[source] || merged.includes(path) || force) return [replaced];
+    if (nextHash === written[source]) return [kept];
 
     base ??= readBase(out);
     // A write that was cut short may have replaced the base already.
-    const original = base[written[path] ?? ""] ?? base[pending[path] ?? ""];
+    const original = base[written[source] ?? ""] ?? base[pending[source] ?? ""];
     const merge = next && isText(next) && isText(current) ? mergeText(current, original ?? "", next) : undefined;
     const resolution = resolutions?.get(path);
     if (merge && ((original !== undefined && !merge.hasConflict) || resolution === "markers"))
-      return [{ path, kind: "merged", current, next: merge.bytes }];
+      return [{ path, from, kind: "merged", current, next: merge.bytes }];
     if (resolution === "mine") return [kept];
     return [resolution === "generated" ? replaced : { ...replaced, kind: "conflict", marked: merge?.bytes }];
   });

@@ -37,7 +37,7 @@ export function checkOutput(source: string, out: string): void {
 }
 
 function refuseConflicts(folder: string, changes: Change[]): void {
-  const conflicts = changes.flatMap(({ path, kind }) => (kind === "conflict" ? [path] : []));
+  const conflicts = changes.flatMap(({ path, from, kind }) => (kind === "conflict" ? [from ?? path] : []));
   if (conflicts.length === 0) return;
   const list = conflicts.slice(0, 10).join(", ") + (conflicts.length > 10 ? ` and ${conflicts.length - 10} more` : "");
   throw new UserError(
@@ -71,10 +71,10 @@ export function writeOutput(folder: string, files: Files, options: WriteOptions)
   };
   try {
     rmSync(stage, { recursive: true, force: true });
-    for (const { path, next } of changed) {
+    for (const { path, from, next } of changed) {
       if (!next) continue;
       put(path, next);
-      const content = files.get(path)!;
+      const content = from ? { copyOf: join(out, from) } : files.get(path)!;
       if (typeof content !== "string" && statSync(content.copyOf).mode & 0o100) chmodSync(join(stage, path), 0o755);
     }
     put(BASE, packBase(final, base));
@@ -98,7 +98,9 @@ export function writeOutput(folder: string, files: Files, options: WriteOptions)
 /** Only renames are left, which need no space. If they are cut short, the record lets the next run finish them. */
 function moveIn(stage: string, out: string, changes: Change[]): void {
   renameSync(join(stage, "pending.json"), join(out, RECORD));
-  for (const { path, next } of changes.toSorted((a, b) => Number(!!a.next) - Number(!!b.next))) {
+  // Removals come first, to make room, except of a file whose edits have yet to arrive at its new path.
+  const turnOf = ({ path, next }: Change): number => (next ? 1 : changes.some(({ from }) => from === path) ? 2 : 0);
+  for (const { path, next } of changes.toSorted((a, b) => turnOf(a) - turnOf(b))) {
     const target = join(out, path);
     if (next) {
       mkdirSync(dirname(target), { recursive: true });

@@ -7,6 +7,7 @@ import { reportOf } from "./analysis/report";
 import type { AnalysisReport } from "./analysis/report-types";
 import { symbolsOf } from "./analysis/symbols";
 import { blueprintOf } from "./blueprint/blueprint";
+import { withOwnEntries } from "./blueprint/own-entries";
 import { planOf } from "./blueprint/plan";
 import type { EditedBlueprint } from "./blueprint/read";
 import type { Blueprint } from "./blueprint/types";
@@ -46,12 +47,13 @@ export async function compile(folder: string, last: Stage, options: CompileOptio
 
   progress?.("Planning the functions");
   const plan = planOf(analysis, { edited, regroup: await grouping(analysis, options.group) });
-  const blueprint = blueprintOf(plan);
+  const derived = blueprintOf(plan);
+  const blueprint = withOwnEntries(derived, edited?.blueprint);
   files.set(BLUEPRINT, json(blueprint));
   if (last === "plan") return { report, blueprint, files };
 
   progress?.("Generating the project");
-  return { report, blueprint, files: new Map([...files, ...projectFiles(plan, blueprint)]) };
+  return { report, blueprint, files: new Map([...files, ...projectFiles(plan, derived)]) };
 }
 
 async function grouping(analysis: Analysis, group: CompileOptions["group"]): Promise<Wishes["regroup"]> {

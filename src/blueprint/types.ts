@@ -68,6 +68,8 @@ export interface LambdaFunction extends Partial<Place> {
   /** `none`, `optional`, `required`, or `role:` and the roles that may call. The app's own code checks it. */
   auth?: string;
   auth_evidence?: Place;
+  /** Editable: why the analysis has misread `auth`. With it, your own value of `auth` is kept. */
+  auth_reason?: string;
   source_files?: string[];
   environment_variables?: FunctionVariable[];
   permissions?: Permission[];
@@ -243,4 +245,6 @@ export interface Blueprint {
   dropped_functions: Dropped[];
   /** What the reader should know about choices that samshift made. */
   notes: string[];
+  /** Editable: choices that you or Claude made. They are kept. */
+  decisions?: string[];
 }

@@ -1,7 +1,8 @@
-// What `verify` reaches and notices with no scenario: npx tsx bench/verify.ts [--mutants N] [app...]
+// What `verify` reaches and notices with no scenario: npx tsx bench/verify.ts [--mutants N] [APP...]
+// An APP is a test app's name, or a folder that holds an app in app/.
 import { mkdtempSync, readdirSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { basename, join, resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { run } from "../src/pipeline";
 import { summaryOf } from "../src/verify/format";
@@ -17,7 +18,7 @@ async function main(): Promise<void> {
     console.log(`| ${name} | ${reached} of ${routes} | ${cases} | ${differences} | ${caught} of ${faults} |`);
   console.log("| App | Routes reached | Cases | Differences | Seeded faults noticed |\n|---|---|---|---|---|");
   for (const name of names) {
-    const [app, out] = [join(APPS, name, "app"), mkdtempSync(join(tmpdir(), "samshift-bench-"))];
+    const [app, out] = [resolve(APPS, name, "app"), mkdtempSync(join(tmpdir(), "samshift-bench-"))];
     try {
       await run(app, "migrate", { out });
       const report = await verify(app, out, { mutants: Number(values.mutants) });
@@ -26,7 +27,7 @@ async function main(): Promise<void> {
       const figures = [routes.filter(({ reason }) => !reason), routes, cases, faults, mutants.filter(({ caughtBy }) => caughtBy), mutants];
       figures.forEach(({ length }, at) => (totals[at]! += length));
       row(
-        name,
+        basename(name),
         figures.map(({ length }) => length),
       );
       console.error(summaryOf(report));

@@ -8,6 +8,11 @@ import type { Work } from "./work";
 const STEP = { turns: 6, promptTokens: 5000, maxReadTokens: 20_000, outputTokens: 4000 };
 const FIXED_STEPS = 5;
 
+export const costNotice = ({ model, budget }: Settings, dollars: number): string[] => [
+  `A rough estimate of the cost is $${dollars.toFixed(2)}, and it stops before $${budget}.`,
+  ...(priceOf(model) ? [] : ["This model's price is not known, so the highest one is assumed."]),
+];
+
 export function estimateFor(work: Work, workspace: Workspace, settings: Settings, resumed: number): Estimate {
   const { model, budget, baseUrl } = settings;
   const files = workspace.paths();
@@ -23,8 +28,7 @@ export function estimateFor(work: Work, workspace: Workspace, settings: Settings
       `out of ${own.length} in your app and ${files.length - own.length} in the generated project.`,
     "Files such as .env and keys are never sent, and values in code that look like secrets are hidden.",
     "The code that it writes is built and run on this machine, with no cloud credentials, to check it.",
-    `A rough estimate of the cost is $${dollars.toFixed(2)}, and it stops before $${budget}.`,
-    priceOf(model) ? "" : "This model's price is not known, so the highest one is assumed.",
+    ...costNotice(settings, dollars),
     resumed > 0 ? `${resumed} answers from an earlier run are used again at no cost.` : "",
   ];
   return { text: text.filter(Boolean).join("\n"), files, dollars, budget };

@@ -1,5 +1,6 @@
-export { applyProposal, recordProposal } from "./apply";
+export { applyProposal } from "./apply";
+export { type BoundariesProposal, type BoundariesRequest, proposeBoundaries } from "./boundaries";
 export { checkSettings, DEFAULTS } from "./claude/settings";
-export { proposeChanges } from "./engine";
+export { narrowProposal, proposeChanges } from "./engine";
 export { diffOf, formatReport, formatUsage } from "./report";
 export * from "./types";

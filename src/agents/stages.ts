@@ -72,7 +72,7 @@ function plannedIn(blueprint: Blueprint, work: Work) {
     [...(form === "native" ? [form] : []), ...permissions.filter(isOwn), ...variables.filter(isOwn)] as unknown[];
   return {
     resources: fresh((each) => [...each.dynamodb_tables, ...each.s3_buckets, ...each.sqs_queues]),
-    notes: fresh((each) => each.notes),
+    decisions: fresh((each) => each.decisions ?? []),
     functions: fresh(
       (each) => each.lambda_functions.filter((fn) => needsOf(fn).length > 0),
       (fn) => [fn.name, needsOf(fn)],
@@ -82,16 +82,16 @@ function plannedIn(blueprint: Blueprint, work: Work) {
 
 /** The shared code first, and then the functions side by side, each in its own folder. */
 export async function develop(team: Team, work: Work, blueprint: Blueprint): Promise<void> {
-  const { resources, notes, functions: changed } = plannedIn(blueprint, work);
+  const { resources, decisions, functions: changed } = plannedIn(blueprint, work);
   const { goal } = work;
   // The review, or a choice that the compiler carries out, may have closed some.
   const blockers = openBlockers(blueprint).filter(({ id }) => work.blockers.some((blocker) => blocker.id === id));
   const functions = blueprint.lambda_functions.filter(
     (fn) => changed.includes(fn) || blockers.some((blocker) => affects(blocker, fn)) || (goal.kind === "function" && goal.name === fn.name),
   );
-  const plan = [quoted("Blockers", blockers), quoted("New resources", resources), quoted("The Architect's notes", notes)];
+  const plan = [quoted("Blockers", blockers), quoted("New resources", resources), quoted("The Architect's decisions", decisions)];
   let shared: string[] = [];
-  if (functions.length + blockers.length + notes.length > 0) {
+  if (functions.length + blockers.length + decisions.length > 0) {
     const task = [
       "Write the shared code and the dependencies that this plan needs, if any. Each function's own folder comes next.",
       ...plan,

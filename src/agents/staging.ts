@@ -6,7 +6,7 @@ import type { Files } from "../codegen/sources";
 import { compareText } from "../compare";
 import { VERIFICATION_FOLDER } from "../local/sources";
 import { RECORD } from "../output/paths";
-import { BASE, readRecord } from "../output/record";
+import { BASE, hashOf, readRecord } from "../output/record";
 import { writeOutput } from "../output/write";
 import { BLUEPRINT } from "../pipeline";
 import type { FileChange } from "./types";
@@ -33,6 +33,11 @@ export class Staging {
 
   write(path: string, text: string): void {
     this.contents.set(path, Buffer.from(text));
+  }
+
+  /** Whether the file is other than the compiler last drafted it. */
+  isEdited(path: string): boolean {
+    return readRecord(this.checkOut()).files[path] !== hashOf(this.contents.get(path)!);
   }
 
   /** Gives a folder with exactly these contents, whatever a build or a replay did to it. */

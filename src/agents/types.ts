@@ -129,10 +129,20 @@ export interface ClaudeReport {
   usage: Usage;
 }
 
-/** The changes were checked together, so they are accepted together. */
+/** The part with all that is no one function's own. No function can have this name. */
+export const SHARED_PART = "(shared)";
+
+export interface Part {
+  /** A function's name, for its folder and its entry in the blueprint, or `SHARED_PART`. */
+  name: string;
+  paths: string[];
+}
+
+/** The changes were checked together. To accept only some `parts`, have `narrowProposal` check those. */
 export interface Proposal {
   report: ClaudeReport;
   changes: FileChange[];
+  parts: Part[];
   /** samshift's own files that go with the changes, in base64. */
   record: Record<string, string>;
 }

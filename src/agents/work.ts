@@ -13,6 +13,8 @@ export interface Work {
   blueprint: Blueprint;
   blockers: Blocker[];
   findings: Finding[];
+  /** All that the project had before the agents began. */
+  known: Finding[];
   /** The names of the functions that are to become native. */
   native: string[];
   hasBlocker(fn: LambdaFunction): boolean;
@@ -50,6 +52,7 @@ export function workFor(goal: Goal, blueprint: Blueprint, known: Finding[]): Wor
     blueprint,
     blockers,
     findings,
+    known,
     native,
     hasBlocker: (fn) => blockers.some((blocker) => affects(blocker, fn)),
     isKnown: ({ id, severity }) => known.some((finding) => finding.id === id && finding.severity === severity),

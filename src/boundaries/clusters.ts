@@ -2,8 +2,9 @@
  * Proposes contexts. Classes join the table that their package or name speaks of; tables merge when they are one aggregate or
  * one feature; the rest follow their coupling, or are shared. Every tie is broken by name, so each run gives the same result.
  */
+import { groupBy } from "../collections";
 import { kebab } from "../names";
-import { groupBy, isAccess, type Model, ranked } from "./model";
+import { isAccess, type Model, ranked } from "./model";
 import { aggregatesOf, featureKey, type Seed, seedNamed, seedsOf } from "./seeds";
 import { type DependencyType, SHARED, type Unit } from "./types";
 import { ADMIN, commonLength, IDENTITY, isDataAccess, isPlumbing, mentions, positionOf, segmentsOf, shortName, subjectOf } from "./words";

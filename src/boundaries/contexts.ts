@@ -1,5 +1,6 @@
+import { groupBy } from "../collections";
 import { compareText } from "../compare";
-import { distinct, groupBy, isAccess, type Model } from "./model";
+import { distinct, isAccess, type Model } from "./model";
 import { type Assignment, violationsOf } from "./score";
 import { type Context, type Dependency, type DomainEvent, SHARED, type Unit, type Violation } from "./types";
 import { ADMIN, IDENTITY, mentions } from "./words";

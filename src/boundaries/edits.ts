@@ -19,20 +19,28 @@ function contextName(text: string): string {
 }
 
 export function moveClass(edits: BoundaryEdits, unit: Unit, context: string): BoundaryEdits {
-  const others = Object.entries(edits.moves ?? {}).filter(([name]) => name !== unit.id);
-  return { ...edits, moves: { ...Object.fromEntries(others), [unit.qualified]: contextName(context) } };
+  return withMoves(edits, [[unit, context]]);
+}
+
+function withMoves(edits: BoundaryEdits, moves: [Unit, string][]): BoundaryEdits {
+  const ids = new Set(moves.map(([{ id }]) => id));
+  const others = Object.entries(edits.moves ?? {}).filter(([name]) => !ids.has(name));
+  return { ...edits, moves: Object.fromEntries([...others, ...moves.map(([unit, context]) => [unit.qualified, contextName(context)])]) };
 }
 
 /** `from` is the name that the user sees. Taking another context's name merges the two. */
-export function renameContext(edits: BoundaryEdits, from: string, to: string): BoundaryEdits {
-  if (from === SHARED) throw new UserError("Shared infrastructure cannot be renamed.", "Move its classes to a context instead.");
-  const name = contextName(to);
-  const follow = (context: string): string => (context === from ? name : context);
+export const renameContext = (edits: BoundaryEdits, from: string, to: string): BoundaryEdits => renameContexts(edits, [[from, to]]);
+
+/** All at once, so that two contexts can swap their names. */
+export function renameContexts(edits: BoundaryEdits, changes: [from: string, to: string][]): BoundaryEdits {
+  const names = new Map(changes.map(([from, to]) => [from, contextName(to)]));
+  if (names.has(SHARED)) throw new UserError("Shared infrastructure cannot be renamed.", "Move its classes to a context instead.");
+  const follow = (context: string): string => names.get(context) ?? context;
   const followAll = (record: Record<string, string> = {}): Record<string, string> =>
     Object.fromEntries(Object.entries(record).map(([key, context]) => [key, follow(context)]));
   return {
     ...edits,
-    renames: { [from]: name, ...followAll(edits.renames) },
+    renames: { ...Object.fromEntries(names), ...followAll(edits.renames) },
     moves: followAll(edits.moves),
     confirmed: distinct((edits.confirmed ?? []).map(follow)),
   };
@@ -43,12 +51,23 @@ export function confirmContext(edits: BoundaryEdits, context: string, isConfirme
   return { ...edits, confirmed: distinct(isConfirmed ? [...others, context] : others) };
 }
 
+/** The edits, with a move for each class that `wanted` places elsewhere. */
+export function editsFor(units: Unit[], proposal: Assignment, edits: BoundaryEdits, wanted: Assignment): BoundaryEdits {
+  const { assignment } = applyEdits(units, proposal, edits);
+  const moved = units.filter(({ id }) => wanted.has(id) && wanted.get(id) !== assignment.get(id));
+  return withMoves(
+    edits,
+    moved.map((unit) => [unit, wanted.get(unit.id)!]),
+  );
+}
+
 export function applyEdits(units: Unit[], proposal: Assignment, edits: BoundaryEdits): { assignment: Assignment; notes: string[] } {
   const renames = new Map(Object.entries(edits.renames ?? {}));
   const assignment = new Map([...proposal].map(([id, context]) => [id, contextName(renames.get(context) ?? context)]));
   const notes: string[] = [];
+  const byName = new Map(units.flatMap((unit) => [unit.id, unit.qualified].map((name) => [name, unit] as const)));
   for (const [name, context] of Object.entries(edits.moves ?? {})) {
-    const unit = units.find(({ id, qualified }) => qualified === name || id === name);
+    const unit = byName.get(name);
     if (unit) assignment.set(unit.id, contextName(context));
     else notes.push(`${EDITS_FILE} moves ${name}, which is not a class of the app.`);
   }

@@ -1,7 +1,8 @@
 /** Event storming: what the code does to the world, named as things that have happened. */
+import { groupBy } from "../collections";
 import { compareText } from "../compare";
 import { kebab, pascal } from "../names";
-import { distinct, type Effect, groupBy, type Model } from "./model";
+import { distinct, type Effect, type Model } from "./model";
 import type { DomainEvent, Participant } from "./types";
 import { subjectOf, wordsOf } from "./words";
 

@@ -2,27 +2,23 @@
 import { stringify } from "csv-stringify/sync";
 import { create } from "xmlbuilder2";
 import { bullets, code, escape, section, table } from "../codegen/markdown";
-import { covered, crossing, preserving } from "./score";
+import { type Assignment, covered, crossing, preserving } from "./score";
 import type { Boundaries, Choice, Extraction, Scored } from "./types";
 import { listed } from "./words";
 
 const MAX_FINDINGS = 15;
 
+const csv = (columns: string[], rows: object[]): string => stringify(rows, { header: true, columns, escape_formulas: true });
+export const mappingCsv = (assignment: Assignment): string => csv(["class", "service"], [...assignment]);
+
 export function exportsOf(boundaries: Boundaries): Map<string, string> {
   const contexts = new Map(boundaries.contexts.flatMap(({ name, classes }) => classes.map((id) => [id, name] as const)));
-  const csv = (columns: string[], rows: object[]): string => stringify(rows, { header: true, columns, escape_formulas: true });
   const violations = boundaries.scores.flatMap(({ name, violations: each }) => each.map((violation) => ({ mapping: name, ...violation })));
   return new Map([
     ["boundaries.json", `${JSON.stringify(boundaries, null, 2)}\n`],
     ["DECISION.md", decisionRecord(boundaries)],
     ["dependencies.graphml", graphml(boundaries, contexts)],
-    [
-      "mapping.csv",
-      csv(
-        ["class", "service"],
-        [...contexts].map(([id, service]) => ({ class: id, service })),
-      ),
-    ],
+    ["mapping.csv", mappingCsv(contexts)],
     ["violations.csv", csv(["mapping", "from", "from_service", "to", "to_service", "type", "file", "line"], violations)],
   ]);
 }

@@ -1,7 +1,8 @@
 /** What stands in the way of a split. */
+import { groupBy } from "../collections";
 import type { Place } from "../errors";
 import type { Split } from "./contexts";
-import { distinct, type Effect, groupBy, isAccess, type Member, ranked } from "./model";
+import { distinct, type Effect, isAccess, type Member, ranked } from "./model";
 import { type Finding, SHARED } from "./types";
 import { listed, subjectOf } from "./words";
 

@@ -1,7 +1,8 @@
 /** Other people's decompositions: a class-to-service CSV, or only the names of services. */
 import { parse } from "csv-parse/sync";
+import { groupBy } from "../collections";
 import { UserError } from "../errors";
-import { distinct, groupBy } from "./model";
+import { distinct } from "./model";
 import type { Mapping } from "./score";
 import { SHARED, type Unit } from "./types";
 import { segmentsOf, shortName, subjectOf, wordsOf } from "./words";

@@ -1,4 +1,5 @@
 /** What the readers find in the code, whatever its language. Nothing here depends on where the boundaries are drawn. */
+import { groupBy } from "../collections";
 import { compareText } from "../compare";
 import type { Place } from "../errors";
 import type { Dependency, DependencyType, HttpRoute, Unit } from "./types";
@@ -40,15 +41,6 @@ export interface Model {
   tables: Table[];
   members: Map<Unit, Member[]>;
   notes: string[];
-}
-
-export function groupBy<Item, Key>(items: Iterable<Item>, keyOf: (item: Item) => Key): Map<Key, Item[]> {
-  const groups = new Map<Key, Item[]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    (groups.get(key) ?? groups.set(key, []).get(key)!).push(item);
-  }
-  return groups;
 }
 
 export const distinct = (names: Iterable<string>): string[] => [...new Set(names)].sort(compareText);

@@ -1,7 +1,8 @@
 /** How to split, and in which order. */
+import { groupBy } from "../collections";
 import { compareText } from "../compare";
 import type { Split } from "./contexts";
-import { distinct, groupBy } from "./model";
+import { distinct } from "./model";
 import { type Choice, type Context, type Extraction, type Finding, type Plan, SHARED, type Wave } from "./types";
 import { listed, wordsOf } from "./words";
 

@@ -4,9 +4,12 @@ import { readText } from "../analysis/project/files";
 import { UserError } from "../errors";
 import { checkOutput, writeOutput } from "../output/write";
 import { boundariesOf, EDITS_FILE, readEdits, study } from ".";
-import { exportsOf } from "./exports";
+import type { Study } from "./contexts";
+import { textOfEdits } from "./edits";
+import { exportsOf, mappingCsv } from "./exports";
 import { mapByName, parseMapping } from "./mappings";
-import type { Boundaries } from "./types";
+import type { Mapping } from "./score";
+import type { Boundaries, BoundaryEdits } from "./types";
 
 export interface BoundariesOptions {
   out: string;
@@ -18,6 +21,8 @@ export interface BoundariesOptions {
   /** By default, the file in `out`, or else the one in the app's folder. */
   edits?: string;
   force?: boolean;
+  /** Asks for one more mapping, with the edits that would adopt it. */
+  consult?(studied: Study, edits: BoundaryEdits): Promise<{ mapping: Mapping; edits: BoundaryEdits } | undefined>;
 }
 
 export async function runBoundaries(folder: string, options: BoundariesOptions): Promise<Boundaries> {
@@ -32,8 +37,14 @@ export async function runBoundaries(folder: string, options: BoundariesOptions):
     ...texts.map(({ file, text }) => parseMapping(units, file, text)),
     ...(services ? [mapByName(units, "services", services)] : []),
   ];
-  const boundaries = boundariesOf(studied, edits, mappings);
-  writeOutput(out, exportsOf(boundaries), { force, isComplete: false });
+  const advice = await options.consult?.(studied, edits);
+  const boundaries = boundariesOf(studied, edits, advice ? [...mappings, advice.mapping] : mappings);
+  const files = exportsOf(boundaries);
+  if (advice) {
+    const { name, assignment } = advice.mapping;
+    files.set(`${name}.csv`, mappingCsv(assignment)).set(`${name}.edits.json`, textOfEdits(advice.edits));
+  }
+  writeOutput(out, files, { force, isComplete: false });
   return boundaries;
 }
 

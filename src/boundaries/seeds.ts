@@ -1,7 +1,8 @@
 /** Contexts grow from data: each table is a seed, and tables that belong together start in one context. */
+import { groupBy } from "../collections";
 import { compareText } from "../compare";
 import { kebab } from "../names";
-import { distinct, groupBy, isAccess, type Model, ranked } from "./model";
+import { distinct, isAccess, type Model, ranked } from "./model";
 import type { Unit } from "./types";
 import { ADMIN, commonLength, isDataAccess, isPlumbing, mentions, positionOf, segmentsOf, shortName, subjectOf, wordsOf } from "./words";
 

@@ -1,29 +1,38 @@
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
 import type { BoundariesOptions } from "../boundaries/run";
+import { addModelOptions, checkClaudeFlags, consultOnBoundaries, type ModelFlags } from "./claude";
+import { collect } from "./options";
+
+type Flags = BoundariesOptions & ModelFlags & { claude?: "names" | "decomposition"; json?: boolean };
 
 export function addBoundariesCommand(program: Command): void {
-  program
+  const command = program
     .command("boundaries")
     .description("propose service boundaries, score them beside your own, and order the work")
     .argument("<dir>", "a Python, JavaScript, TypeScript or Java app, or a folder of services, which is only read")
     .requiredOption("--out <dir>", "a new or empty folder, or one that samshift wrote")
-    .option("--mapping <csv>", "a class,service file to score; repeat it to compare", (file, earlier: string[] = []) => [...earlier, file])
+    .option("--mapping <csv>", "a class,service file to score; repeat it to compare", collect)
     .option("--services <names>", "services to map by name and score, with commas between", (names) => names.split(/\s*,\s*/))
     .option("--edits <file>", "your renames and moves (default: boundaries.edits.json in the output folder, or in the app's)")
     .option("--entry <file>", "the file that starts the app, when there are several")
     .option("--force", "replace files in the output that you have edited")
     .option("--json", "print the result to stdout")
-    .action(report);
+    .addOption(new Option("--claude <what>", "have Claude propose this, and score it").choices(["names", "decomposition"]));
+  addModelOptions(command, "send the names in the code without asking").action(report);
 }
 
-async function report(dir: string, flags: BoundariesOptions & { json?: boolean }): Promise<void> {
+async function report(dir: string, { claude, ...flags }: Flags): Promise<void> {
+  if (claude) checkClaudeFlags(flags);
   console.error("Analysing the code…");
   const [{ runBoundaries }, { scoreTable }, { listed }] = await Promise.all([
     import("../boundaries/run"),
     import("../boundaries/exports"),
     import("../boundaries/words"),
   ]);
-  const boundaries = await runBoundaries(dir, flags);
+  const boundaries = await runBoundaries(dir, {
+    ...flags,
+    consult: claude && ((study, edits) => consultOnBoundaries({ study, edits, kind: claude }, flags)),
+  });
   const { notes, findings, waves, scores, plan } = boundaries;
   for (const note of notes) console.error(`Note: ${note}`);
   for (const { file, line, kind, what } of findings) console.error(`${file}:${line}: ${kind}: ${what}`);
@@ -39,6 +48,8 @@ async function report(dir: string, flags: BoundariesOptions & { json?: boolean }
   if (plan.consolidate_first) console.error("Consolidate the services before you split them again.");
   else if (plan.first_slice) console.error(`First slice: ${plan.first_slice.name}.`);
   console.error(`Written to ${flags.out}. Next: read DECISION.md there.`);
+  if (claude && scores.some(({ name }) => name === "claude"))
+    console.error("To adopt Claude's proposal, rename claude.edits.json there to boundaries.edits.json, and run this again.");
   if (flags.json) console.log(JSON.stringify(boundaries, null, 2));
   // The findings are advice on a proposal; only a distributed monolith stops the work.
   process.exitCode = plan.consolidate_first ? 1 : 0;

@@ -1,18 +1,29 @@
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { createInterface } from "node:readline/promises";
 import { type Command, Option } from "commander";
-import type { BlueprintReview, ClaudeReport, ClaudeSettings, Goal } from "../agents";
+import type {
+  BlueprintReview,
+  BoundariesProposal,
+  BoundariesRequest,
+  ClaudeReport,
+  ClaudeRequest,
+  ClaudeSettings,
+  Goal,
+  Part,
+} from "../agents";
 import { checkSettings, DEFAULTS } from "../agents/claude/settings";
 import { UserError } from "../errors";
-import { collect, progress, untilStopped } from "./options";
+import { agrees, ask, collect, progress, untilStopped } from "./options";
 
-export interface ClaudeFlags extends Omit<ClaudeSettings, "apiKey"> {
-  engine?: "compiler" | "claude";
+export interface ModelFlags extends Omit<ClaudeSettings, "apiKey"> {
   yes?: boolean;
-  native?: string[];
   instructions?: string;
+}
+
+export interface ClaudeFlags extends ModelFlags {
+  engine?: "compiler" | "claude";
+  native?: string[];
   env?: string;
 }
 
@@ -24,18 +35,22 @@ interface FixFlags extends Omit<ClaudeFlags, "native"> {
   json?: boolean;
 }
 
-function addClaudeOptions(command: Command): Command {
+export function addModelOptions(command: Command, yesMeans: string): Command {
   return command
     .optionsGroup("Claude options:")
-    .option("--yes", "send the code, and accept the changes that pass the checks, without asking")
-    .option("--instructions <text>", "your own wishes for the agents")
-    .option("--env <file>", "NAME=value lines for the replay (default: the app's example file)")
+    .option("--yes", yesMeans)
+    .option("--instructions <text>", "your own wishes for Claude")
     .option("--model <name>", `default: ${DEFAULTS.model}`)
     .option("--fallback-model <name>", "takes over a step that the model declines")
     .option("--budget <dollars>", `the most to spend (default: ${DEFAULTS.budget})`, Number)
-    .option("--parallel <n>", `functions to work on at once (default: ${DEFAULTS.parallel})`, Number)
     .addOption(new Option("--provider <name>", "where Claude runs").choices(["anthropic", "bedrock"]))
-    .option("--base-url <url>", "the Messages API's address")
+    .option("--base-url <url>", "the Messages API's address");
+}
+
+function addClaudeOptions(command: Command): Command {
+  return addModelOptions(command, "send the code, and accept the changes that pass the checks, without asking")
+    .option("--env <file>", "NAME=value lines for the replay (default: the app's example file)")
+    .option("--parallel <n>", `functions to work on at once (default: ${DEFAULTS.parallel})`, Number)
     .addOption(
       new Option("--retrieval <kind>", `how the agents search code (default: ${DEFAULTS.retrieval})`).choices(["lexical", "embedding"]),
     )
@@ -91,58 +106,78 @@ export async function refineWithClaude(app: string, out: string, flags: ClaudeFl
   return { report, blueprint, status: statusOf(report, isApplied) };
 }
 
-function checkClaudeFlags(flags: Omit<ClaudeFlags, "native">): void {
+export function checkClaudeFlags(flags: ModelFlags): void {
   checkSettings(flags);
   if (!flags.yes && !process.stdin.isTTY)
-    throw new UserError("The Claude engine asks before it sends your code, and there is no terminal to ask in.", "Pass --yes to agree.");
+    throw new UserError("samshift asks before it sends anything to Claude, and there is no terminal to ask in.", "Pass --yes to agree.");
 }
 
 /** A model's words and a repository's text must not steer the terminal. */
 const show = (text: string): void => progress(text.replace(/[^\P{Cc}\n\t]/gu, ""));
 
-async function runClaude(app: string, out: string, flags: ClaudeFlags, goal: Goal): Promise<{ report: ClaudeReport; isApplied: boolean }> {
-  const { applyProposal, diffOf, formatReport, proposeChanges, STAGES } = await import("../agents");
-  return untilStopped(async (signal) => {
-    const agrees = async (question: string): Promise<boolean> => flags.yes || ask(question, signal);
+export async function consultOnBoundaries(
+  subject: Pick<BoundariesRequest, "study" | "edits" | "kind">,
+  flags: ModelFlags,
+): Promise<BoundariesProposal | undefined> {
+  const { formatUsage, proposeBoundaries } = await import("../agents");
+  const proposal = await untilStopped((signal) =>
+    proposeBoundaries({ ...subject, ...asking(flags, signal), progress: (message) => show(`Claude: ${message}`) }),
+  );
+  if (proposal) show(`Claude says: ${proposal.summary}\nUsed: ${formatUsage(proposal.usage)}.`);
+  return proposal;
+}
 
+const asking = (flags: ModelFlags, signal: AbortSignal): Pick<ClaudeRequest, "signal" | "instructions" | "settings" | "confirm"> => ({
+  signal,
+  instructions: flags.instructions,
+  settings: flags,
+  confirm: async ({ text }) => (show(text), flags.yes || agrees("Send it?", signal)),
+});
+
+async function runClaude(app: string, out: string, flags: ClaudeFlags, goal: Goal): Promise<{ report: ClaudeReport; isApplied: boolean }> {
+  const { applyProposal, diffOf, formatReport, narrowProposal, proposeChanges, STAGES } = await import("../agents");
+  return untilStopped(async (signal) => {
     async function reviewBlueprint({ before, after, summary, problem }: BlueprintReview): Promise<string | undefined> {
       const folder = mkdtempSync(join(tmpdir(), "samshift-review-"));
       const file = join(folder, "blueprint.json");
       try {
         writeFileSync(file, after);
         show(problem ?? `${before === after ? "" : diffOf([{ path: "blueprint.json", before, after }])}The Architect says: ${summary}`);
-        return (await agrees(`You can edit the blueprint in ${file} now. Go on with it?`)) ? readFileSync(file, "utf8") : undefined;
+        return (await agrees(`You can edit the blueprint in ${file} now. Go on with it?`, signal)) ? readFileSync(file, "utf8") : undefined;
       } finally {
         rmSync(folder, { recursive: true, force: true });
       }
     }
 
-    const proposal = await proposeChanges({
+    const request: ClaudeRequest = {
       app,
       out,
       goal,
-      signal,
-      instructions: flags.instructions,
-      settings: flags,
+      ...asking(flags, signal),
       replay: { envFile: flags.env },
       reviewBlueprint: flags.yes ? undefined : reviewBlueprint,
-      confirm: ({ text }) => (show(text), agrees("Send it?")),
       progress: ({ stage, step, message, usage }) =>
         show(`[$${usage.dollars.toFixed(2)}] ${STAGES[stage]}${step ? ` (${step})` : ""}: ${message}`),
-    });
-    const { report, changes } = proposal;
-    show(diffOf(changes) + formatReport(report));
-    const isApplied = changes.length > 0 && (await agrees("Apply these changes?"));
-    if (isApplied) applyProposal(out, proposal);
-    return { report, isApplied };
+    };
+    const whole = await proposeChanges(request);
+    for (let proposal = whole; ;) {
+      const { report, changes, parts } = proposal;
+      show(diffOf(changes) + formatReport(report));
+      // After a choice that the checks refused, all of it is still on offer.
+      const offer = changes.length > 0 ? proposal : whole;
+      const names = offer.changes.length === 0 ? [] : flags.yes ? parts.map(({ name }) => name) : await choose(offer.parts, signal);
+      if (names.length === 0) return { report, isApplied: false };
+      if (names.length === offer.parts.length) return (applyProposal(out, offer), { report: offer.report, isApplied: true });
+      proposal = await narrowProposal(request, offer, names);
+    }
   });
 }
 
-/** Anything but a yes is a no, and so are Ctrl+C and Ctrl+D. */
-async function ask(question: string, signal: AbortSignal): Promise<boolean> {
-  const terminal = createInterface({ input: process.stdin, output: process.stderr });
-  const closed = new Promise<string>((resolve) => terminal.once("close", () => resolve("")));
-  const answer = await Promise.race([terminal.question(`${question} [y/N] `, { signal }).catch(() => ""), closed]);
-  terminal.close();
-  return /^y(es)?$/i.test(answer.trim());
+/** The names of the parts to apply. */
+async function choose(parts: Part[], signal: AbortSignal): Promise<string[]> {
+  const answer = await ask(`Apply these changes? ${parts.length > 1 ? "[y/N, or s to select]" : "[y/N]"}`, signal);
+  if (answer !== "s") return /^y(es)?$/.test(answer) ? parts.map(({ name }) => name) : [];
+  const names: string[] = [];
+  for (const { name, paths } of parts) if (await agrees(`Take ${name}: ${paths.join(", ") || "its settings"}?`, signal)) names.push(name);
+  return names;
 }

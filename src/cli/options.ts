@@ -1,4 +1,5 @@
-/** What the commands that run servers have in common. */
+/** What the commands have in common. */
+import { createInterface } from "node:readline/promises";
 import { InvalidArgumentError } from "commander";
 import { UserError } from "../errors";
 
@@ -20,6 +21,19 @@ export async function untilStopped<T>(work: (signal: AbortSignal) => Promise<T>)
     for (const name of STOP_SIGNALS) process.off(name, stop);
   }
 }
+
+/** The answer in lower case. Ctrl+C and Ctrl+D give an empty one. */
+export async function ask(question: string, signal?: AbortSignal): Promise<string> {
+  const terminal = createInterface({ input: process.stdin, output: process.stderr });
+  const closed = new Promise<string>((resolve) => terminal.once("close", () => resolve("")));
+  const answer = await Promise.race([terminal.question(`${question} `, { signal }).catch(() => ""), closed]);
+  terminal.close();
+  return answer.trim().toLowerCase();
+}
+
+/** Anything but a yes is a no. */
+export const agrees = async (question: string, signal?: AbortSignal): Promise<boolean> =>
+  /^y(es)?$/.test(await ask(`${question} [y/N]`, signal));
 
 export function parsePort(text: string): number {
   if (!/^\d+$/.test(text) || Number(text) > 65535) throw new InvalidArgumentError("A port is a number from 0 to 65535.");

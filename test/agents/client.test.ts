@@ -22,7 +22,7 @@ describe("talking to the Messages API", () => {
   ) {
     api?.close();
     api = await startMessagesApi(() => (replies.length > 1 ? replies.shift()! : replies[0]));
-    const client = new Client(checkSettings({ apiKey: KEY, baseUrl: api.url + path, ...settings }), new Journal(out), signal);
+    const client = new Client(checkSettings({ apiKey: KEY, baseUrl: api.url + path, ...settings }), signal, new Journal(out));
     const notes: string[] = [];
     const note = defineTool<{ text: string }>(
       { name: "Note", description: "Notes.", properties: { text: { type: "string" } } },

@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
 import { appendFileSync, existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { applyProposal, formatReport } from "../../src/agents";
+import { applyProposal, formatReport, narrowProposal, SHARED_PART } from "../../src/agents";
+import { run } from "../../src/pipeline";
 import { validate } from "../../src/validator";
 import { expressApp, scratchFolder } from "../support/apps";
 import { exec } from "../support/migrated";
@@ -147,6 +148,72 @@ describe("the Claude engine", function () {
     writeFileSync(template, original);
     applyProposal(project.out, proposal);
     assert.match(readFileSync(template, "utf8"), /MemorySize: 3008/);
+  });
+
+  describe("with changes to shared code and to two functions", () => {
+    const script = { ...TO_DYNAMODB, ...nativeHealth("{ ok: true }") };
+    script.Architect = TO_DYNAMODB.Architect.toSpliced(2, 0, ...script.Architect);
+    async function accepting(names: string[], replay = replayGiving()) {
+      const project = await counterProject();
+      const whole = await propose(project, script, {}, replayGiving());
+      assert.deepEqual(whole.parts.map(({ name }) => name).sort(), [SHARED_PART, "get-health", "post-visits"]);
+      const before = snapshot(project.out);
+      const proposal = await narrowProposal({ ...project, confirm: assert.fail }, whole, names, replay);
+      applyProposal(project.out, proposal);
+      return { ...project, report: proposal.report, before, after: snapshot(project.out) };
+    }
+
+    it("applies one function's part alone", async () => {
+      const { report, before, after } = await accepting(["get-health"]);
+      assert.deepEqual([report.outcome, report.widenings, report.openBlockers], ["offered", [], [BLOCKER]]);
+      assert.doesNotMatch(after["functions/get-health/handler.js"], /require/);
+      assert.match(after["blueprint.json"], /"form": "native"/);
+      assert.doesNotMatch(after["blueprint.json"], /VISITS_TABLE/);
+      for (const path of ["template.yaml", "shared/server.js", "shared/visits.js"]) assert.equal(after[path], before[path]);
+    });
+
+    it("leaves one function's part out, and a later migration keeps the rest", async () => {
+      const { app, out, report, before, after } = await accepting([SHARED_PART, "post-visits"]);
+      assert.equal(report.outcome, "offered", report.reason);
+      assert.equal(after["functions/get-health/handler.js"], before["functions/get-health/handler.js"]);
+      assert.doesNotMatch(after["blueprint.json"], /"form": "native"/);
+      assert.equal(JSON.parse(after["blueprint.json"]).dynamodb_tables[0].default_name, "visits");
+      await run(app, "migrate", { out });
+      for (const path of ["blueprint.json", "template.yaml", "shared/visits.js"]) assert.equal(snapshot(out)[path], after[path]);
+    });
+
+    it("refuses a part that needs another", async () => {
+      const difference = { case: "c1", request: "POST /visits", route: "POST /visits", field: "status", monolith: 200, migration: 500 };
+      let replays = 0;
+      const replay = () => replayGiving({}, replays++ === 0 ? [difference] : [])();
+      const { report, before, after } = await accepting(["post-visits"], replay);
+      assert.match(report.reason, /do not pass without the others: POST \/visits: status is 500/);
+      assert.deepEqual(after, before);
+    });
+  });
+
+  it("is shown routes that were not resolved, and its correction of unusual auth lasts", async () => {
+    const project = await counterProject({
+      "server.js": `const app = require("express")();
+        const stamp = (req) => require("crypto").createHash("md5").update(String(req.query.t)).digest("hex");
+        app.get("/report", (req, res) => res.json(stamp(req).startsWith("00") ? { total: 3 } : {}));
+        app.get(/^\\/old-(\\d+)$/, (req, res) => res.json(req.params));
+        app.listen(3000);`,
+    });
+    const [auth, reason] = ["auth", "auth_reason"].map((key) => `lambda_functions/get-report/${key}`);
+    const calls = [
+      setKey("blueprint.json", auth, "optional"),
+      setKey("blueprint.json", reason, "It checks a stamp in the query."),
+      setKey("blueprint.json", auth, "optional"),
+      setKey("blueprint.json", "decisions", ["The stamp stays."]),
+      setKey("blueprint.json", "lambda_functions", []),
+    ];
+    const proposal = await propose(project, { Architect: [{ calls }] }, {}, replayGiving());
+    assert.match(proposal.requests[0].messages[0].content[0].text, /could not resolve:\n<data>\n.*regular expression/);
+    assert.match(formatReport(proposal.report), /Set auth_reason of get-report first[^]*would drop .*GET \/report, GET .*pattern/);
+    applyProposal(project.out, proposal);
+    const { blueprint } = await run(project.app, "migrate", { out: project.out });
+    assert.deepEqual([blueprint.lambda_functions[0].auth, blueprint.decisions], ["optional", ["The stamp stays."]]);
   });
 
   it("works on functions in parallel, up to the limit", async () => {

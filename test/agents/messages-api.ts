@@ -8,7 +8,7 @@ import { AwsV4Signer } from "aws4fetch";
 export const KEY = "sk-ant-test-0123456789abcdefghij";
 export const AWS = { accessKeyId: "TESTKEY", secretAccessKey: "test-secret", region: "eu-west-1" };
 
-const MODELS = ["claude-opus-5-5", "claude-opus-5"];
+const MODELS = ["claude-opus-5-6", "claude-opus-5-5", "claude-opus-5", "anthropic.claude-opus-5-5"];
 const VERSIONS = ["2023-06-01", "2026-10-21"];
 const MAX_OUTPUT = 128_000;
 const FIELDS = "model max_tokens messages system tools stream tool_choice thinking metadata stop_sequences output_config".split(" ");
@@ -119,7 +119,7 @@ export async function startMessagesApi(answer: (request) => Reply | Promise<Repl
     if (!(isBedrock ? await isSigned(request, raw) : hasKey(request.headers))) return reject(401, "invalid API key");
     if (!VERSIONS.includes(String(request.headers["anthropic-version"]))) return reject(400, "anthropic-version: not a valid version");
     const body = JSON.parse(raw);
-    if (!MODELS.some((name) => body.model === (isBedrock ? `anthropic.${name}` : name))) return reject(404, `model: ${body.model}`);
+    if (!MODELS.includes(body.model) || isBedrock !== body.model.startsWith("anthropic.")) return reject(404, `model: ${body.model}`);
     const fault = faultIn(body);
     if (fault) return reject(400, fault);
 

@@ -1,5 +1,6 @@
 /** What the Architect may not do to a blueprint, and how the compiler takes up what it may. */
 import { isDeepStrictEqual } from "node:util";
+import { openBlockers } from "../../blueprint/blueprint";
 import { keyOf } from "../../blueprint/choices";
 import { parseBlueprint } from "../../blueprint/read";
 import type { Blueprint } from "../../blueprint/types";
@@ -7,8 +8,10 @@ import { json } from "../../codegen/node-project";
 import type { Files } from "../../codegen/sources";
 import { UserError } from "../../errors";
 import { BLUEPRINT, compile } from "../../pipeline";
+import type { Staging } from "../staging";
 import { Refusal } from "../stop";
 
+export const GUIDE = "MIGRATION.md";
 const FIXED = ["name", "framework", "entry", "api_gateway", "monolith_routes", "blockers", "schedules"] as const;
 
 export const blueprintIn = (text: string): Blueprint => parseBlueprint(BLUEPRINT, text.trimStart()).blueprint;
@@ -32,27 +35,37 @@ export function checkRefinement(before: Blueprint, text: string): void {
   if (invented.length > 0) throw new Refusal(`The app does not serve ${invented.join(", ")}.`);
   const fixed = FIXED.find((key) => !isDeepStrictEqual(before[key], after[key]));
   if (fixed) throw new Refusal(`${fixed} is not yours to change.`);
+  // The compiler writes these anew, so the change would be lost.
+  if (!isDeepStrictEqual(before.notes, after.notes)) throw new Refusal("notes is the compiler's. Add to decisions.");
+  const unexplained = after.lambda_functions.find(
+    ({ name, auth, auth_reason: reason }) => !reason && before.lambda_functions.some((fn) => fn.name === name && fn.auth !== auth),
+  );
+  if (unexplained) throw new Refusal(`Set auth_reason of ${unexplained.name} first.`);
 }
 
-/** The compiler's project for a refined blueprint. The blueprint keeps what the compiler cannot derive. */
+/** The compiler's project for a refined blueprint. */
 export async function draftFor(app: string, text: string): Promise<Files> {
-  const edited = parseBlueprint(BLUEPRINT, text.trimStart());
-  const { files, blueprint } = await compile(app, "migrate", { edited });
-  const [derived, refined] = [blueprint!, edited.blueprint];
-  const withOwn = <Item extends { name: string }>(items: Item[], others: Item[]): Item[] => [
-    ...items,
-    ...others.filter(({ name }) => !items.some((item) => item.name === name)),
-  ];
-  const merged: Blueprint = {
-    ...derived,
-    lambda_functions: derived.lambda_functions.map((fn) => {
-      const { form, auth = fn.auth } = refined.lambda_functions.find(({ name }) => name === fn.name) ?? fn;
-      return { ...fn, auth, ...(form === "native" && { form, form_reason: "Its handler was written without the framework." }) };
-    }),
-    dynamodb_tables: withOwn(derived.dynamodb_tables, refined.dynamodb_tables),
-    s3_buckets: withOwn(derived.s3_buckets, refined.s3_buckets),
-    sqs_queues: withOwn(derived.sqs_queues, refined.sqs_queues),
-    notes: [...new Set([...derived.notes, ...refined.notes])],
-  };
-  return files.set(BLUEPRINT, json(merged));
+  return (await compile(app, "migrate", { edited: parseBlueprint(BLUEPRINT, text.trimStart()) })).files;
 }
+
+const fixNote = (id: string): string => `The blocker ${id} is fixed in this project's code, and accepted for that reason.`;
+
+/** A blocker comes from the monolith, which still has it, so a fixed one is recorded as accepted. */
+export async function closeBlockers(app: string, staging: Staging, blueprint: Blueprint, ids: string[]): Promise<void> {
+  const fixed = openBlockers(blueprint).flatMap(({ id }) => (ids.includes(id) ? id : []));
+  if (fixed.length === 0) return;
+  const closed: Blueprint = {
+    ...blueprint,
+    blockers: blueprint.blockers.map((blocker) => ({ ...blocker, accepted: blocker.accepted || fixed.includes(blocker.id) })),
+    decisions: [...(blueprint.decisions ?? []), ...fixed.map(fixNote)],
+  };
+  // Nothing else is taken from this draft: the code must stay exactly what the checks accepted.
+  staging.regenerate(new Map([...(await draftFor(app, json(closed)))].filter(([path]) => path === BLUEPRINT || path === GUIDE)), false);
+}
+
+/** Undoes `closeBlockers`. */
+export const withoutFixes = (blueprint: Blueprint, ids: string[]): Blueprint => ({
+  ...blueprint,
+  blockers: blueprint.blockers.map((blocker) => ({ ...blocker, accepted: blocker.accepted && !ids.includes(blocker.id) })),
+  decisions: blueprint.decisions?.filter((decision) => !ids.map(fixNote).includes(decision)),
+});

@@ -5,6 +5,7 @@ import { languageOf } from "../../analysis/languages/parse";
 import { readText } from "../../analysis/project/files";
 import type { Blocker, Blueprint } from "../../blueprint/types";
 import { UserError } from "../../errors";
+import { BLUEPRINT } from "../../pipeline";
 import type { Finding } from "../../validator";
 import { verificationFile } from "../../verify/cases/suite";
 import { save } from "../../verify/files";
@@ -14,7 +15,7 @@ import type { Contents, Staging } from "../staging";
 import { Stop } from "../stop";
 import type { ClaudeReport } from "../types";
 import type { Work } from "../work";
-import { endpointsOf } from "./blueprint";
+import { endpointsOf, GUIDE } from "./blueprint";
 import { type Check, describeFinding, TEMPLATE } from "./findings";
 import { falseNatives } from "./native";
 import { newDependencies, type Power, powersOf } from "./widenings";
@@ -154,7 +155,7 @@ export class Judge {
   }
 
   private unverified(blueprint: Blueprint, report: VerifyReport): Acceptance["unverified"] {
-    const paths = this.given.staging.changes().flatMap(({ path }) => (/^(blueprint\.json|MIGRATION\.md)$/.test(path) ? [] : path));
+    const paths = this.given.staging.changes().flatMap(({ path }) => ([BLUEPRINT, GUIDE].includes(path) ? [] : path));
     const isAffected = (name: string): boolean =>
       paths.some((path) => !path.startsWith("functions/") || path.startsWith(`functions/${name}/`));
     return blueprint.lambda_functions

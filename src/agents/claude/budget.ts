@@ -2,7 +2,7 @@ import type Anthropic from "@anthropic-ai/sdk";
 import { Stop } from "../stop";
 import type { Usage } from "../types";
 
-/** US dollars for a million tokens. */
+/** US dollars for a million tokens. Where a model reads its cache for less, the budget errs on the safe side. */
 interface Price {
   input: number;
   output: number;
@@ -12,6 +12,8 @@ interface Price {
 const PRICES: [RegExp, Price][] = [
   [/claude-opus-5-[56]$/, { input: 4, output: 20, cacheRead: 0.2 }],
   [/claude-opus-(5|4-[5-8])$/, { input: 5, output: 25, cacheRead: 0.5 }],
+  [/claude-sonnet-5(-[56])?$/, { input: 2, output: 10, cacheRead: 0.2 }],
+  [/claude-fable-5-2$/, { input: 8, output: 40, cacheRead: 0.8 }],
   [/claude-sonnet-4-[56]$/, { input: 3, output: 15, cacheRead: 0.3 }],
   [/claude-haiku-4-5$/, { input: 1, output: 5, cacheRead: 0.1 }],
 ];

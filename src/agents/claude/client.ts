@@ -4,7 +4,7 @@ import type Anthropic from "@anthropic-ai/sdk";
 import { Stop } from "../stop";
 import { Budget } from "./budget";
 import type { Answer, Journal } from "./journal";
-import type { Settings } from "./settings";
+import { PREVIOUS_MODEL, type Settings } from "./settings";
 
 export type Question = Pick<Anthropic.MessageCreateParams, "model" | "system" | "tools" | "messages">;
 export type Say = (message: string) => void;
@@ -26,20 +26,20 @@ export class Client {
 
   constructor(
     readonly settings: Settings,
-    private readonly journal: Journal,
     private readonly signal: AbortSignal,
+    private readonly journal?: Journal,
   ) {
     this.budget = new Budget(settings.budget);
   }
 
   async ask(question: Question, say: Say): Promise<Answer> {
     this.signal.throwIfAborted();
-    const known = this.journal.find(question);
+    const known = this.journal?.find(question);
     if (known) return known;
     for (const limit of OUTPUT_LIMITS) {
       const { content, stop_reason, wasShortened } = await this.withRetries(question, limit, say);
       if (stop_reason !== "max_tokens") {
-        this.journal.add(question, { content, stop_reason });
+        this.journal?.add(question, { content, stop_reason });
         return { content, stop_reason };
       }
       if (wasShortened) throw this.budget.exhausted();
@@ -79,6 +79,7 @@ export class Client {
     const detail = (error.error?.error?.message ?? error.message).replace(/\.$/, "");
     const safe = apiKey ? detail.replaceAll(apiKey, "***") : detail;
     const what = `The request to ${new URL(baseUrl).host} failed${status ? ` with status ${status}` : ""}`;
-    return new Stop("interrupted", `${what}: ${safe}. ${ADVICE[status ?? 0] ?? ""}`.trim());
+    const advice = /retention/i.test(detail) ? `Choose the model ${PREVIOUS_MODEL}, which needs no data retention.` : ADVICE[status ?? 0];
+    return new Stop("interrupted", `${what}: ${safe}. ${advice ?? ""}`.trim());
   }
 }

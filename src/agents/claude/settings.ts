@@ -1,7 +1,9 @@
 import { UserError } from "../../errors";
 import type { ClaudeSettings } from "../types";
 
-export const DEFAULTS = { model: "claude-opus-5-5", budget: 10, parallel: 4, retrieval: "lexical" } as const;
+export const DEFAULTS = { model: "claude-opus-5-6", budget: 10, parallel: 4, retrieval: "lexical" } as const;
+/** The newest that needs no data retention, and the newest on Bedrock's Messages endpoint. */
+export const PREVIOUS_MODEL = "claude-opus-5-5";
 
 export type Settings = ClaudeSettings & Required<Pick<ClaudeSettings, "provider" | keyof typeof DEFAULTS>> & { baseUrl: string };
 
@@ -30,7 +32,7 @@ export function checkSettings(given: ClaudeSettings = {}, env = process.env): Se
       "The base URL is not safe to send your code to.",
       "Give an https address, or one on this machine, with no password.",
     );
-  const model = given.model || `${isBedrock ? "anthropic." : ""}${DEFAULTS.model}`;
+  const model = given.model || (isBedrock ? `anthropic.${PREVIOUS_MODEL}` : DEFAULTS.model);
   return { ...given, provider, apiKey, baseUrl, model, budget, parallel, retrieval };
 }
 

@@ -1,6 +1,6 @@
 /** Resolves names as the Java compiler does, so that classes of one name in different packages stay apart. */
+import { groupBy } from "../../collections";
 import type { Annotation, JavaMember, JavaType, JavaTypeName, JavaValue } from "../../analysis/languages/java";
-import { groupBy } from "../model";
 import { commonLength } from "../words";
 
 const MAX_CONSTANT_DEPTH = 10;

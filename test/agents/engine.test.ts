@@ -213,7 +213,10 @@ describe("the Claude engine", function () {
     assert.match(formatReport(proposal.report), /Set auth_reason of get-report first[^]*would drop .*GET \/report, GET .*pattern/);
     applyProposal(project.out, proposal);
     const { blueprint } = await run(project.app, "migrate", { out: project.out });
-    assert.deepEqual([blueprint.lambda_functions[0].auth, blueprint.decisions], ["optional", ["The stamp stays."]]);
+    assert.deepEqual(
+      [blueprint.lambda_functions.find(({ name }) => name === "get-report").auth, blueprint.decisions],
+      ["optional", ["The stamp stays."]],
+    );
   });
 
   it("works on functions in parallel, up to the limit", async () => {

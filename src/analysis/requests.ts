@@ -1,6 +1,7 @@
 /** Follows every step of every route, and every job, to find what each can reach. */
 import { type Fact, factsOf } from "./evaluate/facts";
-import type { Machine } from "./evaluate/machine";
+import type { Machine, Trace } from "./evaluate/machine";
+import { Scope } from "./evaluate/scope";
 import { UNKNOWN } from "./evaluate/values";
 import { layersOf, type Outcome, type Rule, type Step, type WebApp } from "./frameworks/model";
 import { type ScheduledJob, ScheduledJobs } from "./libraries/schedules";
@@ -9,19 +10,43 @@ export interface Followed extends Outcome {
   facts: Fact[];
 }
 
+const CALLS_NO_HOOKS = /^(global|builtins|process|https?|click|request|flask|fastapi|express|atexit|signal)$/;
 const ONLY_PREPARES = /^passport\.initialize\(\)$/;
 const ORDER = { before: 0, handler: 1, after: 2 };
 
 export class Requests {
   private readonly steps = new Map<Step, Followed>();
   private readonly jobs = new Map<ScheduledJob, Fact[]>();
-  private readonly hooks = new Map<string, Fact[]>();
+  private readonly hooks = new Map<string, Trace>();
 
   constructor(
     private readonly machine: Machine,
     private readonly app: WebApp,
   ) {
-    const facts = this.followAll();
+    const steps = new Set([...app.unmatched, ...app.rules.flatMap((rule) => [...rule.steps, ...rule.around, ...rule.later])]);
+    const runs = [
+      ...[...steps].sort((a, b) => ORDER[a.role] - ORDER[b.role]).map((step) => () => this.follow(step)),
+      ...machine.store(ScheduledJobs).all.map((job) => () => this.followJob(job)),
+    ];
+    const traces = runs.map((run) => run());
+    const hooked = [...new Set(traces.flatMap(({ facts }) => this.hooksOf(facts)))];
+    this.findUntracked([...traces, ...hooked].flatMap(({ facts }) => facts));
+
+    // One handler may change what those before it do.
+    const lastChanges = new Map(
+      [...traces, ...hooked].flatMap(({ widened }, index) => [...widened].map((holder) => [holder, index] as const)),
+    );
+    const guessable = new Set([...machine.untracked].flatMap((type) => [...type.methods.keys()]));
+    const isStale = ({ facts, used }: Trace, index: number): boolean =>
+      [...lastChanges].some(([holder, last]) => index <= last && (holder instanceof Scope || used.has(holder))) ||
+      facts.some((fact) => fact.kind === "unresolved" && guessable.has(fact.name));
+    const final = traces.map((trace, index) => (isStale(trace, index) ? runs[index]!() : trace));
+    if (lastChanges.size > 0 || guessable.size > 0) this.hooks.clear();
+    for (const { facts } of final) for (const hook of this.hooksOf(facts)) for (const fact of hook.facts) facts.push(fact);
+  }
+
+  private findUntracked(facts: Fact[]): void {
+    const { machine } = this;
     const reached = new Set(
       factsOf([...facts, ...machine.startup.facts], "call").flatMap(({ callee }) =>
         /^(constructor|__init__)$/.test(callee.node.name ?? "") ? [] : [callee.node],
@@ -35,8 +60,6 @@ export class Requests {
         [...type.methods].some(([name, method]) => method.kind === "function" && unresolved.has(name));
       if (!isTracked && isCallable) machine.untracked.add(type);
     }
-    // One handler may change what another one does.
-    if (machine.untracked.size > 0 || facts.some(({ kind }) => kind === "state")) this.followAll();
   }
 
   of(step: Step): Followed {
@@ -65,46 +88,31 @@ export class Requests {
     return [...new Set([...this.factsOf(this.steps.keys()), ...[...this.jobs.values()].flat()])];
   }
 
-  private followAll(): Fact[] {
-    const { machine, app } = this;
-    const steps = new Set([...app.unmatched, ...app.rules.flatMap((rule) => [...rule.steps, ...rule.around, ...rule.later])]);
-    for (const step of [...steps].sort((a, b) => ORDER[a.role] - ORDER[b.role])) {
-      let outcome: Outcome = { passes: true };
-      const { facts } = machine.request(() => ((outcome = step.run(machine)), UNKNOWN));
-      this.steps.set(step, { ...outcome, facts });
-    }
-    for (const job of machine.store(ScheduledJobs).all) {
-      this.jobs.set(job, machine.request(() => machine.call(job.callback, job.positional, job.site, { named: job.named })).facts);
-    }
-    this.hooks.clear();
-    for (const facts of [...[...this.steps.values()].map((followed) => followed.facts), ...this.jobs.values()]) this.addHooks(facts);
-    return this.all();
+  private follow(step: Step): Trace {
+    let outcome: Outcome = { passes: true };
+    const trace = this.machine.request(() => ((outcome = step.run(this.machine)), UNKNOWN));
+    this.steps.set(step, { ...outcome, facts: trace.facts });
+    return trace;
+  }
+
+  private followJob(job: ScheduledJob): Trace {
+    const trace = this.machine.request(() => this.machine.call(job.callback, job.positional, job.site, { named: job.named }));
+    this.jobs.set(job, trace.facts);
+    return trace;
   }
 
   /** Code that uses a package may run what start-up registered with it: a passport strategy, a user loader, a model hook. */
-  private addHooks(facts: Fact[]): void {
-    const seen = new Set([
-      "global",
-      "builtins",
-      "process",
-      "http",
-      "https",
-      "click",
-      "request",
-      "flask",
-      "fastapi",
-      "express",
-      "atexit",
-      "signal",
-    ]);
-    for (const fact of facts) {
-      if (fact.kind !== "external" || seen.has(fact.callee.package) || ONLY_PREPARES.test(fact.callee.path)) continue;
-      seen.add(fact.callee.package);
-      for (const hooked of this.hookFacts(fact.callee.package)) facts.push(hooked);
-    }
+  private hooksOf(facts: Fact[]): Trace[] {
+    const packagesIn = (found: Fact[]): string[] =>
+      factsOf(found, "external").flatMap(({ callee }) =>
+        !CALLS_NO_HOOKS.test(callee.package) && !ONLY_PREPARES.test(callee.path) ? [callee.package] : [],
+      );
+    const packages = new Set(packagesIn(facts));
+    for (const name of packages) for (const next of packagesIn(this.followHooks(name).facts)) packages.add(next);
+    return [...packages].map((name) => this.followHooks(name));
   }
 
-  private hookFacts(name: string): Fact[] {
+  private followHooks(name: string): Trace {
     const { machine } = this;
     if (!this.hooks.has(name)) {
       const reachedElsewhere = new Set(machine.hooks.flatMap(({ closure, result }) => (machine.invoked.has(result) ? [closure.node] : [])));
@@ -116,7 +124,7 @@ export class Requests {
         waiting.forEach((closure) => machine.maybe(() => machine.call(closure, [], closure.site!, { isOpen: true }))),
         UNKNOWN
       );
-      this.hooks.set(name, machine.request(run).facts);
+      this.hooks.set(name, machine.request(run));
     }
     return this.hooks.get(name)!;
   }

@@ -8,6 +8,7 @@ import { getMember } from "./members";
 import { builtinMethod } from "./methods";
 import { promiseMethod } from "./promises";
 import { type Frame, Scope } from "./scope";
+import { NAMES_RESOURCES, Shapes } from "./shapes";
 import { run } from "./statements";
 import type { Closure, Invocation, Site, Value } from "./values";
 import { allArguments, isNothing, knownString, NEVER, nativeFunction, somethingIn, UNDEFINED, UNKNOWN, union } from "./values";
@@ -22,6 +23,7 @@ const FRESH_INNER_VISITS = 8;
 const MAX_VISITS = 30;
 
 function forEachOption(machine: Machine, value: Value, run: (option: Value) => Value): Value {
+  if (value.kind !== "union") return run(value);
   const options = somethingIn(value);
   if (options.length <= 1) return run(options[0] ?? value);
   return union(options.map((option) => machine.maybe(() => run(option))));
@@ -86,19 +88,23 @@ export function callClosure(machine: Machine, callee: Closure, invocation: Invoc
       invocation: { positional: [], named: new Map(), site, isDecorator: true },
     });
   }
-  const recursions = stack.filter((active) => active.node === callee.node && active.scope === callee.scope).length;
+  let recursions = 0;
+  for (const active of stack) if (active.node === callee.node && active.scope === callee.scope) recursions++;
   if (recursions >= MAX_RECURSION || stack.length >= MAX_DEPTH) return UNKNOWN;
 
   const visits = trace.visits.get(callee.node) ?? 0;
-  const isRepeat = !machine.atStartup && visits >= (callee.scope.region.atStartup ? FRESH_VISITS : FRESH_INNER_VISITS);
-  const key = isRepeat ? keyOf(machine, callee, invocation, visits >= MAX_VISITS) : undefined;
+  const isRepeat = machine.atStartup
+    ? visits >= MAX_VISITS && machine.region.holdsData
+    : visits >= (callee.scope.region.atStartup ? FRESH_VISITS : FRESH_INNER_VISITS);
+  const key = isRepeat ? keyOf(machine, callee, invocation, visits) : undefined;
   const known = key === undefined ? undefined : trace.results.get(key);
+  if (known && machine.atStartup) machine.record(site, { kind: "effect" });
   if (known) return known;
   trace.visits.set(callee.node, visits + 1);
   // A call that is still under way answers its own repeats.
   if (key !== undefined && visits >= MAX_VISITS) trace.results.set(key, UNKNOWN);
 
-  const { within } = machine;
+  const { within, additions } = machine;
   if (machine.atStartup) machine.within = { site, outer: within };
   let result = UNKNOWN;
   const isDropped = written?.isDiscarded && !written.isAwaited && callee.node.isAsync && callee.scope.file.language === "javascript";
@@ -106,7 +112,8 @@ export function callClosure(machine: Machine, callee: Closure, invocation: Invoc
     machine.detach({ how: "promise", site, callees: [callee] }, () => enter(machine, callee, invocation));
   else result = enter(machine, callee, invocation);
   machine.within = within;
-  if (key !== undefined) trace.results.set(key, result);
+  if (key !== undefined && machine.atStartup && machine.additions !== additions) trace.results.delete(key);
+  else if (key !== undefined) trace.results.set(key, result);
 
   if (machine.atStartup) {
     machine.record(site, { kind: "make", maker: callee, invocation, result });
@@ -115,17 +122,24 @@ export function callClosure(machine: Machine, callee: Closure, invocation: Invoc
   return result;
 }
 
-/** Past the limit on visits, fresh objects count as equal, so that a deep call graph is still followed in linear time. */
-function keyOf(machine: Machine, callee: Closure, invocation: Invocation, isCoarse: boolean): string {
+/**
+ * Passing objects are told apart less and less: at first one by one, in a long request by their shape, and past the limit on
+ * visits by where they were made. So a deep call graph is still followed in linear time.
+ */
+function keyOf(machine: Machine, callee: Closure, invocation: Invocation, visits: number): string {
+  // What an object holds matters most for naming the AWS resource that a call reaches.
+  const isCoarse = visits >= MAX_VISITS || (machine.trace.isLong && !machine.usesAws);
+  const shapes = machine.trace.isLong ? new Shapes(machine.trace.shapeNumbers) : undefined;
   const describe = (value: Value | undefined): string => {
     if (!value || value.kind === "unknown") return "?";
     if (value.kind === "constant") return isCoarse && typeof value.value !== "string" ? "?" : JSON.stringify(value.value) || "";
     if (value.kind === "setting") return `$${value.name}`;
-    if (value.kind === "union") return value.options.map(describe).join("|");
+    if (value.kind === "union") return [...new Set(value.options.map(describe))].join("|");
     if (value.kind === "text") return isCoarse ? "?" : value.parts.map(describe).join("+");
-    if (value.kind === "external" && (value.package === "request" || !/aws|boto/.test(value.package))) return "?";
-    const isFresh = "region" in value && !value.region.atStartup;
-    return isCoarse && isFresh ? `@${value.site ? machine.idOf(value.site.node) : ""}` : `#${machine.idOf(value)}`;
+    if (value.kind === "external" && !NAMES_RESOURCES.test(value.package)) return "?";
+    const isFresh = "region" in value && (!value.region.atStartup || (machine.atStartup && value.region.holdsData));
+    if (isCoarse && isFresh) return `@${value.site ? machine.idOf(value.site.node) : ""}`;
+    return shapes ? `~${shapes.of(value)}` : `#${machine.idOf(value)}`;
   };
   const context = [
     callee.node,
@@ -152,7 +166,7 @@ function enter(machine: Machine, callee: Closure, invocation: Invocation): Value
     scope.variables.set("this", callee.self ?? UNKNOWN).set("arguments", machine.list(positional, invocation.isOpen));
 
   machine.stack.push(callee);
-  bind(machine, node.params, { ...invocation, positional }, scope);
+  bind(machine, node.params, positional, invocation, scope);
   const ending = run(machine, node.body, scope);
   machine.stack.pop();
 
@@ -171,9 +185,9 @@ function settingOrDefault(result: Value, given: Value[]): Value {
   return setting;
 }
 
-function bind(machine: Machine, params: Parameter[], invocation: Invocation, scope: Scope): void {
-  const { positional, isOpen } = invocation;
-  const named = new Map(invocation.named);
+function bind(machine: Machine, params: Parameter[], positional: Value[], invocation: Invocation, scope: Scope): void {
+  const { isOpen } = invocation;
+  const named = invocation.named.size > 0 ? new Map(invocation.named) : invocation.named;
   const isPython = scope.file.language === "python";
   let next = 0;
   for (const param of params) {

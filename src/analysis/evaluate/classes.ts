@@ -13,6 +13,9 @@ import { ancestry, BASE, constant, entry, externalBases, nativeFunction, options
 /** Base classes that do not register their subclasses anywhere. */
 const INERT_BASE =
   /^(builtins|global|typing|typing_extensions|abc|enum|collections|threading|events|json|pydantic\w*|werkzeug|flask|fastapi|starlette|wtforms|flask_wtf|flask_restful|flask_restx)$/;
+const LANGUAGE_BASE = /^(builtins|global|typing|typing_extensions|abc)$/;
+/** What start-up makes under a condition, and deeper in its calls than this, is data that it works on. */
+const MAX_WIRING_DEPTH = 3;
 /** Too common to say which class is meant. */
 const COMMON_METHOD =
   /^(get|set|add|has|pop|push|map|filter|find|sort|join|split|keys|values|items|entries|update|delete|remove|append|extend|copy|clear|read|write|close|send|json|test|match|format|replace|count|index|toString|toJSON)$/;
@@ -80,7 +83,8 @@ export function fieldsOf(type: Class): (Declarator & { name: string; owner: Clas
 
 export function construct(machine: Machine, type: Class, invocation: Invocation): Value {
   const instance: Dict = { ...machine.dict(), class: type, site: invocation.site };
-  if (machine.atStartup && !machine.instances.has(type)) machine.instances.set(type, instance);
+  const isPartOfApp = machine.atStartup && (machine.conditions === 0 || machine.stack.length <= MAX_WIRING_DEPTH);
+  if (isPartOfApp && !machine.instances.has(type)) machine.instances.set(type, instance);
   const { within } = machine;
   if (machine.atStartup) machine.within = { site: invocation.site, outer: within };
   const allocate = classMember(type, "__new__");
@@ -132,11 +136,7 @@ function fillFields(machine: Machine, instance: Dict, invocation: Invocation): v
     if (bases.length > 0 || (!given && invocation.isOpen)) instance.props.set(field.name, union([given ?? fallback ?? UNKNOWN, UNKNOWN]));
     else if (given) instance.props.set(field.name, given);
   });
-  for (const base of bases) {
-    for (const [path, rule] of machine.librariesFor(base.package).flatMap((library) => library.instances ?? [])) {
-      if (path.test(base.path)) rule(machine, instance, type, invocation);
-    }
-  }
+  for (const { rule } of bases.flatMap(machine.rules.forInstance)) rule(machine, instance, type, invocation);
   const finish = classMember(type, "__post_init__");
   if (finish) machine.call(bindTo(finish, instance), [], invocation.site);
 }
@@ -178,6 +178,9 @@ export function instanceOf(machine: Machine, type: Class): Value {
   return instance;
 }
 
+/** A package builds the instances of its own kinds of class, such as models and forms. */
+const isMadeByPackage = (type: Class): boolean => externalBases(type).some((base) => !LANGUAGE_BASE.test(base.package));
+
 /** The app's methods that a call on an object of unknown class may mean. */
 export function methodsNamed(machine: Machine, object: Value, name: string, site: Site): Value[] {
   if (machine.classesWith(name).length > 0) machine.record(site, { kind: "unresolved", name });
@@ -185,16 +188,15 @@ export function methodsNamed(machine: Machine, object: Value, name: string, site
   const fromPackage = object.kind === "external";
   if (fromPackage && /^(global|builtins|boto3|aws-sdk|@aws-sdk\/.*)$/.test(object.package)) return [];
   const classes = machine.classesWith(name).filter((type) => {
-    return machine.untracked.has(type) || (isDistinct && (fromPackage ? externalBases(type).length > 0 : object.kind === "unknown"));
+    return machine.untracked.has(type) || (isDistinct && (fromPackage ? isMadeByPackage(type) : object.kind === "unknown"));
   });
   const { guessed } = machine.trace;
   const methods = classes.flatMap((type) =>
     optionsOf(type.methods.get(name)).flatMap((method) => {
       if (method.kind !== "function" || (guessed.has(method.node) && !machine.untracked.has(type))) return [];
       guessed.add(method.node);
-      // A package builds the instances of its own kinds of class, such as models and forms.
-      const self = (): Value =>
-        externalBases(type).length > 0 ? { ...machine.dict(), class: type, others: [UNKNOWN] } : instanceOf(machine, type);
+
+      const self = (): Value => (isMadeByPackage(type) ? { ...machine.dict(), class: type, others: [UNKNOWN] } : instanceOf(machine, type));
       return [nativeFunction((invocation) => call(machine, bindTo(method, self()), invocation))];
     }),
   );

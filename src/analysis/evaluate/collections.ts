@@ -1,3 +1,4 @@
+import { distinct } from "./unions";
 import type { Language } from "../languages/syntax";
 import type { Machine } from "./machine";
 import { getMember } from "./members";
@@ -21,18 +22,23 @@ export interface Items {
 }
 
 const MAX_ITEMS = 5000;
+const FEW_ITEMS = 3;
 
 /** What a loop over the value gives. */
 export function itemsOf(machine: Machine, value: Value, language: Language): Items {
   switch (value.kind) {
     case "list":
-      return value.items.length > MAX_ITEMS ? { items: [UNKNOWN], isOpen: true } : { items: [...value.items], isOpen: value.isOpen };
+      if (value.items.length > MAX_ITEMS) return { items: [UNKNOWN], isOpen: true };
+      return value.isOpen ? anyOf(machine, value.items) : { items: [...value.items], isOpen: false };
     case "dict":
       if (value.class) return { items: [UNKNOWN], isOpen: true };
       return language === "python" ? keysOf(machine, value) : pairsOf(machine, value);
     case "union": {
       const options = somethingIn(value).map((option) => itemsOf(machine, option, language));
-      return { items: [...new Set(options.flatMap(({ items }) => items))], isOpen: true };
+      return anyOf(
+        machine,
+        options.flatMap(({ items }) => items),
+      );
     }
     case "class": {
       const isEnum = externalBases(value).some((base) => base.package === "enum");
@@ -43,6 +49,14 @@ export function itemsOf(machine: Machine, value: Value, language: Language): Ite
     default:
       return { items: [UNKNOWN], isOpen: true };
   }
+}
+
+/** Start-up takes the items one by one, since each may be a route. A request needs only what any of them can reach. */
+function anyOf(machine: Machine, items: Value[]): Items {
+  return {
+    items: machine.atStartup || items.length <= (machine.trace.isLong ? 1 : FEW_ITEMS) ? distinct(items) : [union(items)],
+    isOpen: true,
+  };
 }
 
 export function entriesOf(machine: Machine, value: Value): { entries: [Value, Value][]; isOpen: boolean } {
@@ -94,8 +108,9 @@ export function setEntry(machine: Machine, dict: Dict, key: Value, value: Value,
     machine.noteWrite(dict, name, value, site, isChange ? "change" : "set");
     return;
   }
+  if (dict.others.length === 0 && dict.region.atStartup && !machine.atStartup) machine.noteWidened(dict);
   const isExact = isNamed(key) && dict.region === machine.region && (dict.others.length === 0 || symbolicPairs(dict));
-  dict.others = [dict.others.length > 0 ? machine.written({ region: { ...dict.region } }, union(dict.others), value) : value];
+  dict.others = [dict.others.length > 0 ? machine.widen(dict, union(dict.others), value) : value];
   symbolic.set(dict, { pairs: new Map(symbolic.get(dict)?.pairs).set(key, value), exactFor: isExact ? dict.others[0] : undefined });
   machine.noteWrite(dict, "[]", value, site, isChange ? "change" : "set");
 }
@@ -121,9 +136,9 @@ export function append(machine: Machine, list: List, added: Items, site: Site): 
     // A lasting list would otherwise grow with every handler that reaches this line.
     const isLasting = list.region.atStartup && !machine.atStartup;
     const fresh = isLasting && list.isOpen ? added.items.filter((item) => !list.items.some((old) => isAlike(old, item))) : added.items;
-    if (!list.isOpen) machine.changes++;
-    list.items.push(...fresh);
-    list.isOpen = true;
+    const items = distinct([...list.items, ...fresh]);
+    if (!list.isOpen || (isLasting && items.length > list.items.length)) machine.noteWidened(list);
+    Object.assign(list, { items, isOpen: true });
   }
   machine.noteWrite(list, "[]", union(added.items), site, "change");
 }

@@ -16,15 +16,16 @@ export function evaluate(machine: Machine, node: Expression, scope: Scope): Valu
     case "literal":
       return { kind: "constant", value: node.value, site: { file, node } };
     case "name":
-      return scope.lookup(node.name) ?? machine.modules.global(node, scope);
+      return machine.noteUsed(scope.lookup(node.name) ?? machine.modules.global(node, scope));
     case "member": {
       const object = evaluate(machine, node.object, scope);
-      return getMember(machine, object, node.name, { file, node });
+      return machine.noteUsed(getMember(machine, object, node.name, { file, node }));
     }
     case "index": {
       const object = evaluate(machine, node.object, scope);
       if (machine.isProbing && object === NEVER) return NEVER;
-      if (node.index.kind !== "slice") return getItem(machine, object, evaluate(machine, node.index, scope), { file, node });
+      if (node.index.kind !== "slice")
+        return machine.noteUsed(getItem(machine, object, evaluate(machine, node.index, scope), { file, node }));
       const bounds = [
         node.index.from ? evaluate(machine, node.index.from, scope) : constant(0),
         node.index.to && evaluate(machine, node.index.to, scope),
@@ -37,7 +38,7 @@ export function evaluate(machine: Machine, node: Expression, scope: Scope): Valu
       });
     }
     case "call":
-      return noteOrigin(machine, evaluateCall(machine, node, scope), node, scope);
+      return machine.noteUsed(noteOrigin(machine, evaluateCall(machine, node, scope), node, scope));
     case "function":
       return noteOrigin(machine, closure(machine, node, scope), node, scope);
     case "class":
@@ -190,7 +191,7 @@ function enter(machine: Machine, manager: Value, site: Invocation["site"]): Valu
 }
 
 export function evaluateArguments(machine: Machine, args: Argument[], scope: Scope): Omit<Invocation, "site"> {
-  const invocation: Omit<Invocation, "site"> = { positional: [], named: new Map() };
+  const invocation: Omit<Invocation, "site"> = { positional: [], named: new Map(), isOpen: undefined };
   for (const argument of args) {
     const value = machine.watching(argument, () => evaluate(machine, argument.value, scope));
     if (argument.name) invocation.named.set(argument.name, value);
@@ -215,7 +216,8 @@ function evaluateCall(machine: Machine, node: Call, scope: Scope): Value {
     callee.kind === "index"
       ? methodAt(machine, callee, scope)
       : evaluate(machine, callee.kind === "member" ? callee.object : callee, scope);
-  const invocation = { ...evaluateArguments(machine, node.args, scope), site: { file: scope.file, node }, call: node, scope };
+  const { positional, named, isOpen } = evaluateArguments(machine, node.args, scope);
+  const invocation = { positional, named, site: { file: scope.file, node }, call: node, scope, isOpen, isDecorator: undefined };
   if (
     machine.isProbing &&
     ((target === NEVER && !(callee.kind === "member" && callee.name === "catch")) || invocation.positional.includes(NEVER))

@@ -17,12 +17,9 @@ const VERIFIES_TOKEN = /^(jsonwebtoken|jose|jwt|aws-jwt-verify|itsdangerous)\b.*
 
 export function callExternal(machine: Machine, callee: External, invocation: Invocation): Value {
   machine.record(invocation.site, { kind: "external", callee, invocation });
-  for (const library of machine.librariesFor(callee.package)) {
-    for (const [path, rule] of library.calls ?? []) {
-      const match = callee.path.match(path);
-      const result = match && rule(machine, invocation, callee, match);
-      if (result) return result;
-    }
+  for (const { rule, match } of machine.rules.forCall(callee)) {
+    const result = rule(machine, invocation, callee, match);
+    if (result) return result;
   }
   const [target] = invocation.positional;
   if (machine.isProbing && VERIFIES_TOKEN.test(callee.path) && (isNothing(target) || knownString(target) === "")) return NEVER;
@@ -62,11 +59,15 @@ function callWrapped(machine: Machine, callee: External, { positional, named, si
 /** The functions among a call's arguments. One that sits deeper, in an object that is passed around, is followed once. */
 function dueCallbacks(machine: Machine, given: Value[]): Closure[] {
   const { called, searched } = machine.trace;
+  if (given.every(holdsNoCode)) return [];
   const fresh = given.flatMap(optionsOf).filter((value) => "region" in value && !searched.has(value) && searched.add(value));
   const due = [...closuresIn(given, 0), ...closuresIn(fresh).filter((closure) => !called.has(closure.node))];
   for (const { node } of due) called.add(node);
   return [...new Set(due)].filter((closure) => !machine.stack.includes(closure));
 }
+
+const holdsNoCode = (value: Value): boolean =>
+  value.kind === "union" ? value.options.every(holdsNoCode) : value.kind === "external" ? !value.invocation : !("region" in value);
 
 export const UNFOLLOWED = "unfollowed";
 

@@ -9,19 +9,24 @@ import { type FunctionNode, type Span, type Statement, textOf } from "../languag
 import type { Project } from "../project/project";
 import { call } from "./calls";
 import { type CallChain, type Detached, type Fact, type FactBody, placeOf } from "./facts";
-import type { Library } from "./library";
+import { type Library, Rules } from "./library";
 import { Modules } from "./modules";
 import type { Class, Closure, Dict, External, Holder, Invocation, List, Region, Site, Value } from "./values";
+import { NAMES_RESOURCES } from "./shapes";
+import { distinct } from "./unions";
 import { optionsOf, UNKNOWN, union } from "./values";
 
 const MAX_STEPS = 2_000_000;
+const LONG_REQUEST_STEPS = 1000;
 const MAX_PASSES = 2;
+const DATA_WORK_CONDITIONS = 3;
 const MAX_PATH_LENGTH = 200;
 
 export class Trace {
   readonly facts: Fact[] = [];
   readonly visits = new Map<FunctionNode, number>();
   readonly results = new Map<string, Value>();
+  readonly shapeNumbers = new Map<unknown, number>();
   readonly passes = new Map<Span, unknown[]>();
   /** The functions that packages were taken to call. */
   readonly called = new Set<FunctionNode>();
@@ -29,7 +34,15 @@ export class Trace {
   /** The methods that were matched by name alone. */
   readonly guessed = new Set<FunctionNode>();
   result: Value = UNKNOWN;
+  /** The lasting objects that it used, and the objects and scopes that it added to. */
+  readonly used = new Set<Holder>();
+  readonly widened = new Set<Holder>();
   steps = 0;
+
+  /** A long request is followed with less detail, so that its cost stays in step with the code that it reaches. */
+  get isLong(): boolean {
+    return this.steps > LONG_REQUEST_STEPS;
+  }
 }
 
 /** A function that start-up gave to a package, which may call it whenever that package is used. */
@@ -42,6 +55,7 @@ export interface Hook {
 
 export class Machine {
   readonly modules = new Modules(this);
+  readonly rules: Rules;
   readonly startup = new Trace();
   readonly hooks: Hook[] = [];
   readonly invoked = new WeakSet<Value>();
@@ -68,38 +82,36 @@ export class Machine {
   changes = 0;
   /** Set while a guard is tried with no credentials; a call that always throws then ends its caller. */
   isProbing = false;
+  usesAws = false;
+  /** Counts what start-up has added to routers, and to objects that are sure to exist. */
+  additions = 0;
 
   private readonly roots = new Map<string, External>();
-  private readonly librariesByPackage = new Map<string, Library[]>();
   private readonly stores = new Map<object, unknown>();
   private readonly ids = new WeakMap<object, number>();
   private readonly classesByMethod = new Map<string, Class[]>();
+  private indexedClasses = 0;
   private nextId = 0;
+  private firstRoundDepth = -1;
   private registrations = 0;
 
   constructor(
     readonly project: Project,
-    private readonly libraries: Library[],
-  ) {}
+    libraries: Library[],
+  ) {
+    this.rules = new Rules(libraries);
+  }
 
   get atStartup(): boolean {
     return this.trace === this.startup;
   }
 
-  librariesFor(name: string): Library[] {
-    let found = this.librariesByPackage.get(name);
-    if (!found) this.librariesByPackage.set(name, (found = this.libraries.filter(({ packages }) => packages.test(name))));
-    return found;
-  }
-
   classesWith(method: string): Class[] {
-    const key = `${this.classes.length} ${method}`;
-    if (!this.classesByMethod.has(key))
-      this.classesByMethod.set(
-        key,
-        this.classes.filter((type) => type.methods.has(method)),
-      );
-    return this.classesByMethod.get(key)!;
+    for (; this.indexedClasses < this.classes.length; this.indexedClasses++) {
+      const type = this.classes[this.indexedClasses]!;
+      for (const name of type.methods.keys()) this.classesByMethod.set(name, [...(this.classesByMethod.get(name) ?? []), type]);
+    }
+    return this.classesByMethod.get(method) ?? [];
   }
 
   /** The one instance of a library's own state, for this run. */
@@ -125,8 +137,13 @@ export class Machine {
   record(site: Site, body: FactBody): void {
     const { origin, within, detached } = this;
     if (!this.atStartup && this.isRepeat(site, body)) return;
-    if (body.kind === "mutation" || (body.kind === "effect" && body.router)) this.registrations++;
-    this.trace.facts.push({ site, caller: this.stack.at(-1), origin, within, detached, isConditional: this.conditions > 0, ...body });
+    if (body.kind === "mutation" || (body.kind === "effect" && body.router)) {
+      this.registrations++;
+      if (body.kind === "effect" || ("kind" in body.holder && !body.holder.region.holdsData)) this.additions++;
+    }
+    this.trace.facts.push(
+      Object.assign(body, { site, caller: this.stack.at(-1), origin, within, detached, isConditional: this.conditions > 0 }),
+    );
   }
 
   /** A handler may pass one place very often, and only the first few times say anything new. */
@@ -150,7 +167,7 @@ export class Machine {
   /** Runs code that may or may not run in the real app. */
   maybe<Result>(run: () => Result): Result {
     const { region } = this;
-    this.region = { atStartup: region.atStartup };
+    this.region = { atStartup: region.atStartup, holdsData: this.conditions + 1 >= DATA_WORK_CONDITIONS };
     this.conditions++;
     const result = run();
     this.conditions--;
@@ -160,9 +177,12 @@ export class Machine {
 
   /** Runs code that may run any number of times. The second round sees what the first one wrote. */
   repeatedly<Result>(run: () => Result): Result {
-    const { changes } = this;
+    const { changes, firstRoundDepth } = this;
+    this.firstRoundDepth = this.stack.length;
     const result = this.maybe(run);
-    return this.changes === changes || this.atStartup ? result : this.maybe(run);
+    this.firstRoundDepth = firstRoundDepth;
+    // The second round of a loop around this one will do.
+    return this.changes === changes || this.atStartup || firstRoundDepth === this.stack.length ? result : this.maybe(run);
   }
 
   detach(work: Detached, run: () => void): void {
@@ -183,12 +203,13 @@ export class Machine {
     return request;
   }
 
-  call(callee: Value, positional: Value[], site: Site, more: Partial<Invocation> = {}): Value {
-    return call(this, callee, { positional, named: new Map(), site, ...more });
+  call(callee: Value, positional: Value[], site: Site, more: Partial<Omit<Invocation, "positional" | "site">> = {}): Value {
+    const { named = new Map<string, Value>(), call: written, scope, isOpen, isDecorator } = more;
+    return call(this, callee, { positional, named, site, call: written, scope, isOpen, isDecorator });
   }
 
   list(items: Value[], isOpen = false): List {
-    return { kind: "list", items, isOpen, region: this.region };
+    return { kind: "list", items: isOpen ? distinct(items) : items, isOpen, region: this.region };
   }
 
   dict(entries: Iterable<[string, Value]> = [], isMapping = false): Dict {
@@ -197,6 +218,7 @@ export class Machine {
 
   package(name: string, path = name): External {
     const key = `${name} ${path}`;
+    this.usesAws ||= NAMES_RESOURCES.test(name);
     if (!this.roots.has(key)) this.roots.set(key, { kind: "external", package: name, path, props: new Map(), region: { atStartup: true } });
     return this.roots.get(key)!;
   }
@@ -210,14 +232,29 @@ export class Machine {
 
   /** What a slot of `holder` contains after `value` is written to it. */
   written(holder: Holder, old: Value | undefined, value: Value): Value {
-    if (holder.region === this.region || !old) return value;
+    return holder.region === this.region || !old ? value : this.widen(holder, old, value);
+  }
+
+  /** The same for a write that may miss the slot. */
+  widen(holder: Holder, old: Value, value: Value): Value {
     const outlivesRequest = holder.region.atStartup && !this.atStartup;
     const known = optionsOf(old);
     // Each handler would otherwise add its own copy of a lazily made singleton.
     const added = optionsOf(value).filter((option) => !(outlivesRequest && known.some((other) => isTwin(other, option))));
     const merged = union([old, ...added]);
-    if (optionsOf(merged).length > known.length) this.changes++;
+    if (optionsOf(merged).length > known.length) this.noteWidened(holder);
     return merged;
+  }
+
+  noteUsed(value: Value): Value {
+    if (value.kind === "union") value.options.forEach((option) => this.noteUsed(option));
+    else if ("region" in value && value.region.atStartup && value.kind !== "external") this.trace.used.add(value);
+    return value;
+  }
+
+  noteWidened(holder: Holder): void {
+    this.changes++;
+    if (holder.region.atStartup) this.trace.widened.add(holder);
   }
 
   /** `if (!instance) instance = ...` gives the same result whoever calls it first. */

@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { setEntry, symbolicValue } from "./collections";
+import { append, setEntry, symbolicValue } from "./collections";
 import type { Machine } from "./machine";
 import type { Class, Closure, Dict, External, Site, Value } from "./values";
 import {
@@ -127,12 +127,9 @@ function externalMember(machine: Machine, parent: External, name: string, site: 
 }
 
 export function modelOfExternal(machine: Machine, external: External, site: Site): Value | undefined {
-  for (const library of machine.librariesFor(external.package)) {
-    for (const [path, rule] of library.members ?? []) {
-      const match = external.path.match(path);
-      const result = match && rule(machine, site, match, external);
-      if (result) return result;
-    }
+  for (const { rule, match } of machine.rules.forMember(external)) {
+    const result = rule(machine, site, match, external);
+    if (result) return result;
   }
   return undefined;
 }
@@ -216,10 +213,8 @@ export function setItem(machine: Machine, target: Value, key: Value, value: Valu
   for (const object of somethingIn(target)) {
     const name = knownString(key);
     if (object.kind === "dict") setEntry(machine, object, key, value, site, isChange);
-    else if (object.kind === "list") {
-      Object.assign(object, { items: [...object.items, value], isOpen: true });
-      machine.noteWrite(object, "[]", value, site, "change");
-    } else if (name !== undefined) setMember(machine, object, name, value, site, isChange);
+    else if (object.kind === "list") append(machine, object, { items: [value], isOpen: true }, site);
+    else if (name !== undefined) setMember(machine, object, name, value, site, isChange);
   }
 }
 
@@ -228,7 +223,9 @@ export function removeEntry(machine: Machine, target: Value, key: Value, site: S
     if (object.kind !== "dict") continue;
     const name = knownString(key);
     if (name !== undefined && object.region === machine.region) object.props.delete(name);
-    else for (const [other, old] of object.props) if (other === (name ?? other)) object.props.set(other, union([old, UNDEFINED]));
+    else
+      for (const [other, old] of object.props)
+        if (other === (name ?? other)) object.props.set(other, machine.widen(object, old, UNDEFINED));
     machine.noteWrite(object, name ?? "[]", UNKNOWN, site, "remove");
   }
 }

@@ -122,8 +122,7 @@ function listMethod(machine: Machine, list: List, name: string, invocation: Invo
 }
 
 function iterate(machine: Machine, list: List, name: string, callback: Value, { site, call }: Invocation): Value {
-  const { isOpen } = list;
-  const items = [...list.items];
+  const { items, isOpen } = itemsOf(machine, list, site.file.language);
   const results: Value[] = [];
   const visitAll = (): void =>
     items.forEach((item, index) => {

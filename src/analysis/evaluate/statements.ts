@@ -13,6 +13,8 @@ import { NEVER, UNDEFINED, UNKNOWN, type Value } from "./values";
 export type Ending = "next" | "maybe" | "exit" | "break" | "continue";
 
 const MAX_ROUNDS = 500;
+/** A loop that runs for longer is a worker's, and may never end. */
+const MAX_LOOP_STEPS = 10_000;
 
 export function run(machine: Machine, body: Statement[], scope: Scope): Ending {
   const { region } = machine;
@@ -27,7 +29,7 @@ export function run(machine: Machine, body: Statement[], scope: Scope): Ending {
     }
     ending = "maybe";
     // What follows may be skipped, but this block's own variables are not seen on the paths that skip it.
-    const rest = { atStartup: region.atStartup };
+    const rest = { ...region };
     if (scope.region === machine.region && scope.frame) scope.region = rest;
     machine.region = rest;
   }
@@ -181,7 +183,8 @@ function loop(machine: Machine, { test, step, body }: Statement & { kind: "while
     return ending;
   };
   // A counted loop is followed round by round only at start-up, where it may declare routes.
-  for (let rounds = 0; ; rounds++) {
+  const lastStep = machine.trace.steps + MAX_LOOP_STEPS;
+  for (let rounds = 0; machine.trace.steps < lastStep; rounds++) {
     const verdict = holds();
     if (verdict === false) return "next";
     if (!verdict || !machine.atStartup || test?.kind === "literal" || rounds === MAX_ROUNDS) break;

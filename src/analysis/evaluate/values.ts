@@ -1,6 +1,9 @@
 /** What the evaluator knows about a value: all of it, part of it, or nothing. Unknown is never guessed. */
 import type { Call, ClassNode, FunctionNode, Primitive, SourceFile, Span } from "../languages/syntax";
 import type { Scope } from "./scope";
+import { optionsOf, union, UNKNOWN } from "./unions";
+
+export { NEVER, optionsOf, union, UNKNOWN } from "./unions";
 
 export interface Site<Node extends Span = Span> {
   file: SourceFile;
@@ -13,6 +16,8 @@ export interface Site<Node extends Span = Span> {
  */
 export interface Region {
   atStartup: boolean;
+  /** Start-up under several unknown conditions works on data, as a handler does, and is not building the app. */
+  holdsData?: boolean;
 }
 
 export interface Holder {
@@ -137,45 +142,15 @@ export interface Invocation {
   isDecorator?: boolean;
 }
 
-export const UNKNOWN: Value = { kind: "unknown" };
-/** The result of a call that always throws. */
-export const NEVER: Value = { kind: "unknown" };
 export const constant = (value: Primitive): Constant => ({ kind: "constant", value });
 export const UNDEFINED = constant(undefined);
 export const NONE = constant(null);
 export const nativeFunction = (call: (invocation: Invocation) => Value): Native => ({ kind: "native", call });
 
-const MAX_OPTIONS = 64;
-/** Losing one of these would lose the calls that it makes, so far more are kept. */
-const MAX_CODE_OPTIONS = 512;
-const isCode = (value: Value): boolean =>
-  value.kind === "dict" ? value.class !== undefined : value.kind === "function" || value.kind === "class" || value.kind === "native";
+const MAX_PARTS = 64;
 
-export const optionsOf = (value: Value | undefined): Value[] => (!value ? [] : value.kind === "union" ? value.options : [value]);
 export const isNothing = (value: Value | undefined): boolean => !value || (value.kind === "constant" && (value.value ?? null) === null);
 export const somethingIn = (value: Value | undefined): Value[] => optionsOf(value).filter((option) => !isNothing(option));
-
-/** Equal for values that mean the same. */
-function identityOf(value: Value): unknown {
-  if (value.kind === "constant") return typeof value.value === "string" ? `"${value.value}` : value.value;
-  if (value.kind === "setting") return `$${value.name}`;
-  return value.kind === "unknown" ? UNKNOWN : value;
-}
-
-export function union(values: Value[]): Value {
-  if (values.length === 1) return values[0]!;
-  const distinct = new Map<unknown, Value>();
-  for (const value of values) {
-    for (const option of optionsOf(value)) {
-      const identity = identityOf(option);
-      if (option === NEVER || distinct.has(identity)) continue;
-      if (distinct.size < (isCode(option) ? MAX_CODE_OPTIONS : MAX_OPTIONS)) distinct.set(identity, option);
-      else distinct.set(UNKNOWN, UNKNOWN);
-    }
-  }
-  const options = [...distinct.values()];
-  return options.length > 1 ? { kind: "union", options } : (options[0] ?? (values.length > 0 ? NEVER : UNKNOWN));
-}
 
 export function argument(invocation: Invocation | undefined, position: number, ...names: string[]): Value | undefined {
   return names.map((name) => invocation?.named.get(name)).find(Boolean) ?? invocation?.positional[position];
@@ -218,7 +193,7 @@ export function concatenate(values: Value[]): Value {
     else if (last?.kind === "constant") parts[parts.length - 1] = constant(`${last.value}${part.value}`);
     else if (part.value !== "") parts.push(constant(String(part.value)));
   }
-  if (parts.length > MAX_OPTIONS || parts.some((part) => (knownString(part)?.length ?? 0) > 100_000)) return UNKNOWN;
+  if (parts.length > MAX_PARTS || parts.some((part) => (knownString(part)?.length ?? 0) > 100_000)) return UNKNOWN;
   return parts.length > 1 ? { kind: "text", parts } : (parts[0] ?? constant(""));
 }
 

@@ -139,7 +139,7 @@ export const background: Library = {
         if (machine.atStartup && first.invocation) {
           const followed = facts.splice(from);
           if (scheduleLoop(machine, first.callee, first.invocation, site, [])) return undefined;
-          facts.push(...followed);
+          for (const fact of followed) facts.push(fact);
           machine.store(Workers).all.push({ value: first.callee, site });
         }
         const work: Detached = { how: "task", site, callees: [first.callee] };

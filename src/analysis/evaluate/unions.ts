@@ -1,0 +1,64 @@
+/** Joins the values that one place may hold. Look-alikes are dropped, or every branch and loop would multiply the work. */
+import { identityOf, isPassing, Shapes } from "./shapes";
+import type { Value } from "./values";
+
+export const UNKNOWN: Value = { kind: "unknown" };
+/** The result of a call that always throws. */
+export const NEVER: Value = { kind: "unknown" };
+
+const MAX_OPTIONS = 64;
+/** Losing one of these would lose the calls that it makes, so far more are kept. */
+const MAX_CODE_OPTIONS = 512;
+/** So many values of one origin are kept without asking whether they differ. */
+const ALWAYS_KEPT = 2;
+
+export const optionsOf = (value: Value | undefined): Value[] => (!value ? [] : value.kind === "union" ? value.options : [value]);
+
+export function union(values: Value[]): Value {
+  if (values.length === 1) return values[0]!;
+  const options = distinct(values.some(({ kind }) => kind === "union") ? values.flatMap(optionsOf) : values, MAX_OPTIONS);
+  return options.length > 1 ? { kind: "union", options } : (options[0] ?? (values.length > 0 ? NEVER : UNKNOWN));
+}
+
+/** The values, less those that add nothing. Past the limit, data counts as unknown. */
+export function distinct(values: Value[], limit = Infinity): Value[] {
+  const kept = new Map<unknown, Value>();
+  const isLookAlike = values.length > ALWAYS_KEPT ? lookAlikes() : undefined;
+  for (const value of values) {
+    const identity = identityOf(value);
+    if (value === NEVER || kept.has(identity)) continue;
+    if (isLookAlike?.(value)) continue;
+    if (kept.size < (mayHoldCode(value) ? Math.max(limit, MAX_CODE_OPTIONS) : limit)) kept.set(identity, value);
+    else kept.set(identityOf(UNKNOWN), UNKNOWN);
+  }
+  return [...kept.values()];
+}
+
+/** Says of each value in turn whether an earlier one of the same origin is like it. */
+function lookAlikes(): (value: Value) => boolean {
+  const byOrigin = new Map<unknown, Value[]>();
+  let shapes: Shapes | undefined;
+  return (value) => {
+    const origin = originOf(value);
+    if (!origin) return false;
+    const siblings = byOrigin.get(origin) ?? byOrigin.set(origin, []).get(origin)!;
+    if (siblings.length >= ALWAYS_KEPT) {
+      const shape = (shapes ??= new Shapes()).of(value);
+      if (siblings.some((other) => shapes!.of(other) === shape)) return true;
+    }
+    siblings.push(value);
+    return false;
+  };
+}
+
+function mayHoldCode(value: Value): boolean {
+  if (value.kind === "dict") return value.class !== undefined || value.region.atStartup;
+  return value.kind === "function" || value.kind === "class" || value.kind === "native";
+}
+
+function originOf(value: Value): unknown {
+  if (value.kind === "union" || value.kind === "text") return value.kind;
+  if (value.kind === "function") return value.self && isPassing(value.self) && value.node;
+  if (!isPassing(value)) return undefined;
+  return value.kind === "external" ? value.package : (value.site?.node ?? value.kind);
+}

@@ -1,0 +1,56 @@
+import assert from "node:assert/strict";
+import { analyse } from "../../src/analysis/analysis";
+import { reportOf } from "../../src/analysis/report";
+import { appOf } from "../support/apps";
+
+const lines = (count, line) => Array.from({ length: count }, (_, index) => line(index)).join("\n");
+const flask = (code) =>
+  appOf({
+    "requirements.txt": "flask\nboto3\n",
+    "app.py": `import boto3\nfrom flask import Flask, request\napp = Flask(__name__)\n${code}`,
+  });
+const tablesOf = (analysis, route) =>
+  reportOf(analysis)
+    .entry_point_dependencies[route].aws_calls.map(({ resource }) => resource)
+    .sort();
+
+describe("the work of following an app", () => {
+  it("does not multiply when each loop fills the list that the next one reads", async () => {
+    const stage = (index) =>
+      `    parts${index + 1} = []\n    for part in parts${index}:\n        if part:\n            parts${index + 1}.append(part.lower())\n            parts${index + 1}.append(Part(part))\n`;
+    const analysis = await analyse(
+      flask(
+        `class Part:\n    def __init__(self, text):\n        self.text = None\n\ndef parse(parts0):\n${lines(25, stage)}\nparse(open("q").read().split())\n\n@app.get("/")\ndef index():\n    parse(request.args["q"].split())\n`,
+      ),
+    );
+    assert.ok(analysis.machine.startup.steps < 5000, `${analysis.machine.startup.steps} steps`);
+  });
+
+  it("leaves a loop at start-up that never ends", async () => {
+    const analysis = await analyse(
+      flask(
+        `def work():\n${lines(200, (index) => `    print(${index})`)}\n\ndef run(limit=None):\n    while limit is None:\n        work()\n\nrun()\n\n@app.get("/")\ndef index():\n    return ""\n`,
+      ),
+    );
+    assert.ok(analysis.machine.startup.steps < 15_000, `${analysis.machine.startup.steps} steps`);
+  });
+
+  it("keeps every table of objects that look alike, in a long request too", async () => {
+    const names = ["a", "b", "c", "d", "e", "f"];
+    const analysis = await analyse(
+      flask(
+        `db = boto3.resource("dynamodb")\n\nclass Store:\n    def __init__(self, name):\n        self.table = db.Table(name)\n\ndef make(name):\n    return Store(name)\n\ndef read(store):\n    store.table.scan()\n\n@app.get("/")\ndef index():\n${lines(1100, () => "    pass_time = 1")}\n    stores = []\n${lines(6, (index) => `    if request.args.get("x"):\n        stores.append(make("${names[index]}"))`)}\n    for store in stores:\n        read(store)\n`,
+      ),
+    );
+    assert.deepEqual(tablesOf(analysis, "GET /"), names);
+  });
+
+  it("follows a handler again when a later one adds to what it reads", async () => {
+    const analysis = await analyse(
+      flask(
+        `db = boto3.resource("dynamodb")\nhooks = []\n\n@app.get("/run")\ndef run():\n    for hook in hooks:\n        hook()\n\n@app.post("/add")\ndef add():\n    hooks.append(lambda: db.Table("late").scan())\n`,
+      ),
+    );
+    assert.deepEqual(tablesOf(analysis, "GET /run"), ["late"]);
+  });
+});

@@ -7,7 +7,7 @@ const RUNTIME = join(__dirname, "../../runtime");
 const EVENT = JSON.stringify({
   rawPath: "/caf\u00e9 100%",
   rawQueryString: "a=%2B",
-  headers: { host: "shop.example.com", forwarded: "for=203.0.113.9;proto=https" },
+  headers: { host: "shop.example.com", forwarded: "for=203.0.113.9;proto=https", "x-name": "\u017deljko" },
   cookies: ["a=1", "b=2"],
   body: Buffer.from([0, 255]).toString("base64"),
   isBase64Encoded: true,
@@ -19,7 +19,7 @@ function inNode(app, extra = "") {
   const main = `const lambda = require(${JSON.stringify(join(RUNTIME, "node"))}); const done = [];
     lambda.serve({ app: () => { ${app} } })(${EVENT}, { getRemainingTimeInMillis: () => 9000 })
       .then((answer) => { console.log(JSON.stringify({ answer, done, ${extra} })); process.exit(); });`;
-  return JSON.parse(execFileSync(process.execPath, ["-e", main], { encoding: "utf8" }));
+  return JSON.parse(execFileSync(process.execPath, ["-e", main], { encoding: "utf8", stdio: "pipe" }));
 }
 
 function inPython(app) {
@@ -40,6 +40,44 @@ describe("the runtime in generated projects", () => {
       res.end(JSON.stringify({ ip: socket.remoteAddress, forwarded: headers["x-forwarded-for"], secure: socket.encrypted, cookie: headers.cookie, body, url: req.url }));
     }).listen(1);`);
     assert.deepEqual([JSON.parse(answer.body), answer.cookies], [{ ...SEEN, url: "/caf%C3%A9%20100%25?a=%2B" }, ["x=1", "y=2"]]);
+  });
+
+  const ANSWERS = {
+    "in chunks, after an interim answer": [
+      `res.writeEarlyHints({ link: "</a>; rel=preload" }); res.write("a\\r\\n"); setTimeout(() => res.end("b"), 5);`,
+      "a\r\nb",
+    ],
+    "of a stated length, from a buffer that is used again": [
+      `const b = Buffer.from("a"); res.setHeader("content-length", 2); res.write(b, () => res.write(b.fill("b")));`,
+      "ab",
+    ],
+    "that ends with its connection": [`res.removeHeader("transfer-encoding"); res.write("a"); res.end("b");`, "ab"],
+    "that is larger than a stream's buffer": [
+      `require("stream").Readable.from(Array(300).fill("ab".repeat(500))).pipe(res);`,
+      "ab".repeat(150_000),
+    ],
+    "with no content": [`res.writeHead(204).end();`, ""],
+  };
+  for (const [kind, [code, body]] of Object.entries(ANSWERS)) {
+    it(`reads a Node.js answer ${kind}`, () =>
+      assert.equal(inNode(`require("http").createServer((req, res) => { ${code} }).listen(1);`).answer.body, body));
+  }
+
+  it("fails when a Node.js app hangs up in mid-answer", () => {
+    const app = `require("http").createServer((req, res) => res.write("a", () => res.destroy())).listen(1);`;
+    assert.throws(() => inNode(app), /closed the connection before its answer was whole/);
+  });
+
+  it("carries header text beyond Latin-1 as UTF-8 bytes, both ways", () => {
+    const node = inNode(`require("http").createServer((req, res) =>
+      res.setHeader("x-name", req.headers["x-name"]).end(Buffer.from(req.headers["x-name"], "latin1"))).listen(1);`).answer;
+    const python = inPython(`
+      done = []
+      def app(env, start):
+          start("200 OK", [("x-name", env["HTTP_X_NAME"])])
+          return [env["HTTP_X_NAME"].encode("latin-1")]`).answer;
+    for (const { headers, body, isBase64Encoded } of [node, python])
+      assert.deepEqual([headers["x-name"], String(Buffer.from(body, isBase64Encoded ? "base64" : "utf8"))], ["\u017deljko", "\u017deljko"]);
   });
 
   it("finishes Node.js work that starts more work, and a connection that start-up did not wait for", () => {

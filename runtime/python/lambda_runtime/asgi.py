@@ -44,7 +44,8 @@ class AsgiServer:
         try:
             return self.loop.run_until_complete(self._ask(request))
         finally:
-            self.loop.run_until_complete(self._finish_tasks(deadline))
+            if asyncio.all_tasks(self.loop) - self.lasting:
+                self.loop.run_until_complete(self._finish_tasks(deadline))
 
     async def _ask(self, request: Request) -> Response:
         scope = {
@@ -57,7 +58,7 @@ class AsgiServer:
             "raw_path": request.encoded_path.encode(),
             "root_path": "",
             "query_string": request.query.encode(),
-            "headers": [(name.encode(), value.encode("latin-1", "replace")) for name, value in request.headers.items()],
+            "headers": [(name.encode(), value.encode("latin-1")) for name, value in request.headers.items()],
             "client": (request.client, 0),
             "server": (request.host, request.port),
             "state": dict(self.state),

@@ -10,6 +10,18 @@ Response = dict[str, Any]
 CONNECTION_HEADERS = ("connection", "keep-alive", "transfer-encoding", "upgrade", "expect")
 
 
+def _as_bytes(text: str) -> str:
+    """An event's headers are text. A server's are bytes, which WSGI carries as one character for each."""
+    return text if text.isascii() or max(text) <= "\xff" else text.encode(errors="replace").decode("latin-1")
+
+
+def _as_text(value: str) -> str:
+    try:
+        return value.encode("latin-1").decode()
+    except UnicodeError:
+        return value
+
+
 class Request:
     def __init__(self, event: Event) -> None:
         text = event.get("body") or ""
@@ -21,12 +33,12 @@ class Request:
         self.encoded_path = quote(self.path, safe="/:@!$&'()*+,;=")
         self.query: str = event.get("rawQueryString", "")
         self.target = f"{self.encoded_path}?{self.query}" if self.query else self.encoded_path
-        self.headers: dict[str, str] = {name: value for name, value in event["headers"].items() if name not in CONNECTION_HEADERS}
+        self.headers = {name: _as_bytes(value) for name, value in event["headers"].items() if name not in CONNECTION_HEADERS}
         # The gateway is documented to send `Forwarded` in place of these, which apps behind a proxy read.
         self.headers.setdefault("x-forwarded-for", self.client)
         self.headers.setdefault("x-forwarded-proto", "https")
         if event.get("cookies"):
-            self.headers["cookie"] = "; ".join(event["cookies"])
+            self.headers["cookie"] = _as_bytes("; ".join(event["cookies"]))
         if self.body:
             self.headers["content-length"] = str(len(self.body))
         self.scheme = "http" if self.headers.get("x-forwarded-proto") == "http" else "https"
@@ -37,8 +49,8 @@ class Request:
 def response(status: int, headers: Iterable[tuple[str, str]], body: bytes) -> Response:
     joined: dict[str, str] = {}
     cookies = []
-    for written, value in headers:
-        name = written.lower()
+    for written, sent in headers:
+        name, value = written.lower(), _as_text(sent)
         if name == "set-cookie":
             cookies.append(value)
         elif name not in CONNECTION_HEADERS:

@@ -1,16 +1,20 @@
 // Node's --enable-source-maps reads the whole map on every cold start. This reads it when a stack trace is first wanted.
 const { existsSync, readFileSync } = require("node:fs");
-const { SourceMap } = require("node:module");
+const Module = require("node:module");
+const { resolve } = require("node:path");
 
-const IN_BUNDLE = /(?:file:\/\/)?(\/[^\s()]*\/handler\.[cm]js):(\d+):(\d+)/g;
+/** A place in what `sam build` made, or in what scripts/precompile.cjs made of that. */
+const IN_BUNDLE = /(?:file:\/\/)?(\/[^\s()]*\/handler\.[cm]js|(?<=[( ])bundle\.js):(\d+):(\d+)/g;
+const TASK_ROOT = process.env.LAMBDA_TASK_ROOT ?? process.cwd();
 
-/** @type {SourceMap | undefined} */
-let map;
+/** @type {Map<string, Module.SourceMap>} */
+const maps = new Map();
 
 /** @param {string} place @param {string} bundle @param {string} line @param {string} column */
 function inSource(place, bundle, line, column) {
-  if (!map && existsSync(`${bundle}.map`)) map = new SourceMap(JSON.parse(readFileSync(`${bundle}.map`, "utf8")));
-  const entry = map?.findEntry(Number(line) - 1, Number(column) - 1);
+  const file = resolve(TASK_ROOT, `${bundle}.map`);
+  if (!maps.has(file) && existsSync(file)) maps.set(file, new Module.SourceMap(JSON.parse(readFileSync(file, "utf8"))));
+  const entry = maps.get(file)?.findEntry(Number(line) - 1, Number(column) - 1);
   if (!entry || !("originalSource" in entry)) return place;
   return `${entry.originalSource.replace(/^(\.\.\/)+/, "")}:${entry.originalLine + 1}:${entry.originalColumn + 1}`;
 }

@@ -1,6 +1,7 @@
 // Starts the app as the monolith started, up to the point where it would open its port.
 const fs = require("node:fs");
 const http = require("node:http");
+const { syncBuiltinESMExports } = require("node:module");
 const net = require("node:net");
 const { finishBackground, watchRequests } = require("./background");
 const { mapStackTraces } = require("./stack-traces");
@@ -21,7 +22,12 @@ function tolerateFolders() {
       }
     }
   );
-  return () => (fs.mkdirSync = mkdirSync);
+  // For `import { mkdirSync } from "fs"`.
+  syncBuiltinESMExports();
+  return () => {
+    fs.mkdirSync = mkdirSync;
+    syncBuiltinESMExports();
+  };
 }
 
 /**

@@ -52,6 +52,8 @@ export function maintenance(sources: Sources, packaging: NodePackaging | undefin
       "To add a setting, add it under `Globals` or to the function's `Environment`.",
       dependencies,
       packaging &&
+        "`scripts/precompile.cjs` adds bytecode, which fits only the Node.js that made it, so the script may tell you to run it in Lambda's image. When Lambda moves to another V8, functions log that they start from source until you deploy again.",
+      packaging &&
         `Wrap a promise that you do not await in \`${style.runtime}.background(...)\`, so that it finishes before Lambda freezes the function.`,
       packaging &&
         analysis.project.has("tsconfig.json") &&

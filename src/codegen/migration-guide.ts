@@ -56,7 +56,7 @@ function decisions(blueprint: Blueprint): string {
 function deploying({ plan }: Sources, blueprint: Blueprint, settings: Settings, packaging: NodePackaging | undefined): string {
   const steps = [
     "sam build",
-    ...(packaging ? [] : [`${plan.choices.runtime} scripts/precompile.py   # optional: shortens cold starts`]),
+    `${packaging ? "node scripts/precompile.cjs" : `${plan.choices.runtime} scripts/precompile.py`}   # optional: shortens cold starts`,
     "sam deploy --guided",
   ];
   const hasStorage = blueprint.dynamodb_tables.some(({ schema }) => schema) || blueprint.s3_buckets.length > 0;

@@ -41,7 +41,7 @@ export function nodeProject(sources: Sources, packaging: NodePackaging): Files {
   const scripts = Object.keys(own.scripts ?? {}).filter((name) => !LIFECYCLE.test(name) && /^[\w:.-]+$/.test(name));
   const isChecked = style.isTypeScript && project.has("tsconfig.json");
 
-  const files = runtimeFiles("node", NODE_RUNTIME);
+  const files = new Map([...runtimeFiles("node", NODE_RUNTIME), ...runtimeFiles("node-scripts", "scripts")]);
   files.set(`${SHARED}/package.json`, json(own));
   files.set(
     "package.json",

@@ -60,6 +60,7 @@ describe("a generated project", function () {
       const tools = await installTools();
       await exec(tools.sam, ["build"], { cwd: out, env: tools.env });
       if (name === "ecommerce") await exec(tools.interpreters["python3.12"], ["scripts/precompile.py"], { cwd: out });
+      else await exec(process.execPath, ["scripts/precompile.cjs"], { cwd: out });
       await serving(out, { envFile: envOf(name) }, async ({ url }) => {
         assert.deepEqual(await (await fetch(`${url}/status`)).json(), { ok: true });
         const answers = [await fetch(`${url}/status`, { method: "HEAD" }), await fetch(url + other)];

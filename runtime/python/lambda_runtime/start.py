@@ -2,6 +2,7 @@
 
 import contextlib
 import errno
+import gc
 import importlib
 import inspect
 import os
@@ -41,13 +42,27 @@ def _tolerating_folders() -> Iterator[None]:
         os.mkdir = mkdir
 
 
+@contextlib.contextmanager
+def _collecting_rarely() -> Iterator[None]:
+    """Start-up makes objects that last, so searching them for garbage is wasted, then and later."""
+    usual = gc.get_threshold()
+    gc.set_threshold(200_000)
+    raised = gc.get_threshold()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        if gc.get_threshold() == raised:
+            gc.set_threshold(*usual)
+
+
 def start(app: str, endpoints: list[str] | None) -> Server:
     """`app` is `module:variable` or `module:factory()`."""
     state.on_lambda, state.endpoints = True, endpoints
     # The runtime's own arguments are not for the app.
     del sys.argv[1:]
     os.chdir(os.environ.get("APP_FILES", SOURCE_ROOT))
-    with _tolerating_folders():
+    with _tolerating_folders(), _collecting_rarely():
         module, _, expression = app.partition(":")
         application = getattr(importlib.import_module(module), expression.removesuffix("()"))
         server = _server_for(application() if expression.endswith("()") else application)

@@ -1,193 +1,168 @@
-// Cold starts of our functions, beside the whole app behind an adapter. Usage: tsx bench/cold-start.ts [APP...]
-import { execFile } from "node:child_process";
-import { once } from "node:events";
-import { cpSync, existsSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
-import { createServer } from "node:http";
-import type { AddressInfo } from "node:net";
+// Our functions beside the whole app behind an adapter: cold starts, cost and correctness. Usage: tsx bench/cold-start.ts [APP...]
+import "../test/support/offline";
+import { cpSync, existsSync, readdirSync, readFileSync, rmSync, statSync, symlinkSync } from "node:fs";
 import { delimiter, join } from "node:path";
-import { parseEnv, promisify } from "node:util";
-import { installTools } from "../src/local/tools";
-import { pascal } from "../src/names";
-import { run } from "../src/pipeline";
-import { APPS, scratchFolder } from "../test/support/apps";
-import { median, printTable } from "./table";
-import { writeBaseline } from "./whole-app";
+import type { Blueprint } from "../src/blueprint/types";
+import { installTools, type InstalledTools } from "../src/local/tools";
+import { logicalId } from "../src/template/functions";
+import { APPS, grantsOf, readCase, scratchFolder } from "../test/support/apps";
+import { envOf, exec, migrated, serving } from "../test/support/migrated";
+import { type Built, REQUESTS, timeBuilds } from "./cold-start/timing";
+import { bundleBaseline, writeBaseline } from "./cold-start/whole-app";
+import { geometricMean, printTable } from "./table";
 
-const ROUNDS = 15;
-const exec = promisify(execFile);
-const login = JSON.stringify({ email: "nobody@example.com", password: "not-the-password" });
-/** A sign-in with an unknown address makes one DynamoDB call and answers 401. */
-const REQUESTS: Record<string, { method: string; path: string; status: number; type?: string; body?: string }> = {
-  todo: { method: "POST", path: "/auth/login", status: 401, body: login },
-  coffee: { method: "POST", path: "/api/v1/auth/login", status: 401, body: login },
-  "edges-express": { method: "GET", path: "/items", status: 200 },
-  ecommerce: { method: "POST", path: "/api/auth/login", status: 401, body: login },
-  library: {
-    method: "POST",
-    path: "/api/v1/auth/token",
-    status: 401,
-    type: "application/x-www-form-urlencoded",
-    body: "username=a&password=b",
-  },
-};
+const BUILD = ".aws-sam/build";
+type Tools = InstalledTools & { python: string };
 
-const NODE_DRIVER = `const event = JSON.parse(process.env.EVENT), context = { getRemainingTimeInMillis: () => 9000 };
-import(process.env.HANDLER).then(async ({ handler }) => {
-  const { statusCode } = await handler(event, context), cold = Date.now();
-  for (let i = 0; i < 50; i++) await handler(event, context);
-  console.log("\\n" + JSON.stringify([statusCode, cold, (Date.now() - cold) / 50, process.memoryUsage.rss() / 2 ** 20])); process.exit();
-});`;
-const PYTHON_DRIVER = `import json, os, resource, time, types
-event, context = json.loads(os.environ["EVENT"]), types.SimpleNamespace(get_remaining_time_in_millis=lambda: 9000)
-from handler import handler
-status, cold = handler(event, context)["statusCode"], time.time() * 1000
-for _ in range(50): handler(event, context)
-print(json.dumps([status, cold, (time.time() * 1000 - cold) / 50, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024]))`;
-
-interface Build {
-  label: string;
-  folder: string;
-  layers: string[];
-  env: Record<string, string>;
+function copyOf(folder: string): string {
+  const copy = scratchFolder();
+  cpSync(folder, copy, { recursive: true });
+  return copy;
 }
 
-const sizeOf = (folder: string): number =>
-  readdirSync(folder, { recursive: true, encoding: "utf8" }).reduce((sum, path) => sum + statSync(join(folder, path)).size, 0);
+const megabytes = (...folders: string[]): number =>
+  folders
+    .flatMap((folder) => readdirSync(folder, { recursive: true, encoding: "utf8" }).map((path) => statSync(join(folder, path))))
+    .reduce((sum, entry) => sum + (entry.isFile() ? entry.size / 2 ** 20 : 0), 0);
 
-async function buildsOf(name: string, tools: Awaited<ReturnType<typeof installTools>>): Promise<Build[]> {
-  const app = join(APPS, name, "app");
-  const python = tools.interpreters["python3.12"]!;
-  const build = async (folder: string): Promise<string> => (
-    await exec(tools.sam, ["build"], { cwd: folder, env: tools.env }),
-    join(folder, ".aws-sam/build")
-  );
-  const out = join(scratchFolder(), "out");
-  const { blueprint, report } = await run(app, "migrate", { out });
-  const { method, path } = REQUESTS[name]!;
-  const owner = blueprint!.lambda_functions.find(
-    ({ trigger }) => trigger.type === "http" && trigger.routes[0]!.method === method && trigger.routes[0]!.path === path,
+const precompile = (project: string, isPython: boolean, { python }: Tools): Promise<unknown> =>
+  exec(isPython ? python : process.execPath, [`scripts/precompile.${isPython ? "py" : "cjs"}`], { cwd: project });
+
+/** How many of the app's golden steps a project passes on the local stack, and how many there are. */
+function replay(app: string, project: string): Promise<[number, number]> {
+  return serving(project, { envFile: envOf(app) }, async ({ url }: { url: string }) => {
+    const script = join(APPS, "../support/replay.mjs");
+    const { stdout } = await exec(process.execPath, [script, join(APPS, app), url]).catch((error: { stdout: string }) => error);
+    const [, passed, failed] = /(\d+) passed, (\d+) failed\n$/.exec(stdout)!.map(Number);
+    return [passed, passed! + failed!];
+  });
+}
+
+function routeF1(app: string, { lambda_functions }: Blueprint): number {
+  const keys = (routes: { method: string; path: string }[]): Set<string> => new Set(routes.map(({ method, path }) => `${method} ${path}`));
+  const truth = keys(readCase(app, "truth.json").routes);
+  const made = keys(lambda_functions.flatMap(({ trigger }) => (trigger.type === "http" ? trigger.routes : [])));
+  return (2 * [...made].filter((key) => truth.has(key)).length) / (made.size + truth.size);
+}
+
+/** Our function for the timed request: as `sam build` leaves it, and deployed as MIGRATION.md says. */
+async function buildOurs(app: string, tools: Tools) {
+  const { out, report, blueprint } = await migrated(join(APPS, app, "app"));
+  const sam = (...args: string[]) => exec(tools.sam, args, { cwd: out, env: tools.env });
+  const isValid = await sam("validate", "--lint").then(Boolean, () => false);
+  await sam("build");
+  const { method, path } = REQUESTS[app]!;
+  const functions = blueprint!.lambda_functions.filter(({ trigger }) => trigger.type === "http");
+  const owner = functions.find(
+    ({ trigger }) => "routes" in trigger && trigger.routes.some((route) => route.method === method && route.path === path),
   )!;
-  const built = await build(out);
-  const isPython = report.language === "python";
-  if (isPython) await exec(python, ["scripts/precompile.py"], { cwd: out });
-
-  const baseline = async (label: string, isTuned: boolean): Promise<Build> => {
-    const folder = scratchFolder();
-    cpSync(app, folder, { recursive: true });
-    writeBaseline(folder, report, isTuned);
-    const result = join(await build(folder), "App");
-    if (isPython && isTuned) await exec(python, ["-m", "compileall", "-q", "--invalidation-mode", "unchecked-hash", result]);
-    return { label, folder: result, layers: [], env: {} };
+  const template = readFileSync(join(out, BUILD, "template.yaml"), "utf8");
+  const files = template.includes("FilesLayer") ? [join(out, "shared")] : [];
+  const at = (folder: string, layer: string): Built => ({
+    folder,
+    env: {
+      PYTHONPATH: [folder, join(layer, "python")].join(delimiter),
+      NODE_OPTIONS: /NODE_OPTIONS: '?([^'\n]*)/.exec(template)?.[1] ?? "",
+      ...(files[0] && { APP_FILES: files[0] }),
+    },
+  });
+  const [folder, layer] = [join(out, BUILD, logicalId(owner.name)), join(out, BUILD, "SharedLayer")];
+  const isPython = existsSync(layer);
+  const plain = at(copyOf(folder), isPython ? copyOf(layer) : layer);
+  await precompile(out, isPython, tools);
+  // As after Lambda has moved to another V8.
+  const refused = at(copyOf(folder), layer);
+  for (const name of readdirSync(refused.folder)) if (name.endsWith(".bytecode")) rmSync(join(refused.folder, name));
+  const grants = functions.map((item) => grantsOf({ permissions: item.permissions ?? [] }) as string[]);
+  return {
+    out,
+    report,
+    isValid,
+    builds: { ours: at(folder, layer), plain, ...(!isPython && { refused }) },
+    size: megabytes(folder, ...(isPython ? [layer] : files)),
+    grants: grants.flat().length / grants.length,
+    allGrants: new Set(blueprint!.lambda_functions.flatMap(({ permissions = [] }) => grantsOf({ permissions }))).size,
+    f1: routeF1(app, blueprint!),
   };
-  const folder = join(built, `${pascal(owner.name)}Function`);
-  const options = readFileSync(join(built, "template.yaml"), "utf8").match(/NODE_OPTIONS: '?([^'\n]*)/)?.[1];
-  const layers = readdirSync(built)
-    .filter((id) => id.endsWith("Layer"))
-    .map((id) => join(built, id));
-  const env = {
-    PYTHONPATH: [folder, join(built, "SharedLayer/python")].join(delimiter),
-    NODE_OPTIONS: options ?? "",
-    ...(existsSync(join(built, "FilesLayer")) && { APP_FILES: join(built, "FilesLayer") }),
-  };
-  const files =
-    layers.length === 0 && readFileSync(join(out, "template.yaml"), "utf8").includes("FilesLayer")
-      ? { APP_FILES: join(out, "shared") }
-      : {};
-  return [
-    { label: "samshift", folder, layers, env: { ...env, ...files } },
-    await baseline("adapter", false),
-    await baseline("tuned", true),
-  ];
 }
 
-function eventOf(name: string): object {
-  const { method, path, body, type = "application/json" } = REQUESTS[name]!;
-  const headers = { host: "localhost", "content-type": type, ...(body && { "content-length": String(body.length) }) };
-  return {
-    version: "2.0",
-    rawPath: path,
-    rawQueryString: "",
-    headers,
-    body,
-    isBase64Encoded: false,
-    requestContext: { http: { method, path, sourceIp: "127.0.0.1", protocol: "HTTP/1.1" } },
-  };
+/** The baseline as its guide says, and tuned: given our bundling and our bytecode. */
+async function buildBaseline(app: string, { out, report }: Awaited<ReturnType<typeof buildOurs>>, tools: Tools) {
+  const project = copyOf(join(APPS, app, "app"));
+  const isPython = report.language === "python";
+  writeBaseline(project, report, out);
+  await exec(tools.sam, ["build", ...(report.language === "typescript" ? ["--build-in-source"] : [])], { cwd: project, env: tools.env });
+  const folder = join(project, BUILD, "App");
+  const tuned = isPython ? copyOf(project) : scratchFolder();
+  cpSync(join(out, "scripts"), join(tuned, "scripts"), { recursive: true });
+  if (!isPython) {
+    await bundleBaseline(report.language === "typescript" ? project : folder, tuned, report.language === "typescript");
+    cpSync(join(project, BUILD, "template.yaml"), join(tuned, BUILD, "template.yaml"));
+    symlinkSync(join(out, "node_modules"), join(tuned, "node_modules"));
+  }
+  await precompile(tuned, isPython, tools);
+  return { project, size: megabytes(folder), builds: { adapter: { folder }, tuned: { folder: join(tuned, BUILD, "App") } } };
+}
+
+async function prepare(app: string, tools: Tools) {
+  console.error(`Building and replaying ${app}`);
+  const ours = await buildOurs(app, tools);
+  const baseline = await buildBaseline(app, ours, tools);
+  return { app, ours, baseline, passed: await replay(app, ours.out), baselinePassed: await replay(app, baseline.project) };
 }
 
 async function main(): Promise<void> {
-  const tools = await installTools();
-  const dynamo = createServer((request, response) =>
-    request.resume().on("end", () => response.setHeader("content-type", "application/x-amz-json-1.0").end("{}")),
-  );
-  await once(dynamo.listen(0, "127.0.0.1"), "listening");
-  const aws = {
-    AWS_ENDPOINT_URL: `http://127.0.0.1:${(dynamo.address() as AddressInfo).port}`,
-    AWS_EC2_METADATA_DISABLED: "true",
-    AWS_REGION: "us-east-1",
-    AWS_DEFAULT_REGION: "us-east-1",
-    AWS_ACCESS_KEY_ID: "x",
-    AWS_SECRET_ACCESS_KEY: "x",
-    AWS_LAMBDA_FUNCTION_NAME: "bench",
+  const installed = await installTools();
+  const tools = { ...installed, python: installed.interpreters["python3.12"]! };
+  const waiting = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(REQUESTS);
+  const prepared: Awaited<ReturnType<typeof prepare>>[] = [];
+  // Building is not timed, so two apps go at once.
+  const work = async (): Promise<void> => {
+    for (let app; (app = waiting.shift());) prepared.push(await prepare(app, tools));
   };
-  const rows: (string | number)[][] = [];
-  for (const name of process.argv.length > 2 ? process.argv.slice(2) : Object.keys(REQUESTS)) {
-    const builds = await buildsOf(name, tools);
-    const samples = builds.map((): number[][] => []);
-    const driver = join(scratchFolder(), "driver.cjs");
-    writeFileSync(driver, NODE_DRIVER);
-    for (let round = 0; round < ROUNDS; round++) {
-      for (const [index, { folder, env: own }] of builds.entries()) {
-        const handler = readdirSync(folder).find((file) => /^handler\.([cm]?js|py)$/.test(file))!;
-        const env = {
-          ...parseEnv(readFileSync(join(APPS, name, "app/.env.example"), "utf8")),
-          ...aws,
-          ...own,
-          EVENT: JSON.stringify(eventOf(name)),
-          HANDLER: join(folder, handler),
-        };
-        const [program, ...args] = handler.endsWith(".py")
-          ? [tools.interpreters["python3.12"]!, "-B", "-c", PYTHON_DRIVER]
-          : [process.execPath, driver];
-        const start = Date.now();
-        const [status, cold, warm, memory] = JSON.parse(
-          (await exec(program!, args, { cwd: folder, env })).stdout.trim().split("\n").at(-1)!,
-        ) as number[];
-        if (status !== REQUESTS[name]!.status) throw new Error(`${name} in ${folder} answered ${status}.`);
-        samples[index]!.push([cold! - start, warm!, memory!]);
-      }
-    }
-    const [ours, adapter, tuned] = samples.map((runs) => [0, 1, 2].map((column) => median(runs.map((values) => values[column]!)))) as [
-      number[],
-      number[],
-      number[],
-    ];
-    const megabytes = builds.map(({ folder, layers }) => ([folder, ...layers].map(sizeOf).reduce((a, b) => a + b) / 2 ** 20).toFixed(1));
-    const pair = (column: number, digits: number): string => `${ours[column]!.toFixed(digits)} / ${adapter[column]!.toFixed(digits)}`;
-    rows.push([
-      name,
-      ...[ours, adapter, tuned].map((values) => values[0]!.toFixed(0)),
-      `${(adapter[0]! / ours[0]!).toFixed(2)}x`,
-      `${(tuned[0]! / ours[0]!).toFixed(2)}x`,
-      pair(1, 1),
-      pair(2, 0),
-      megabytes.slice(0, 2).join(" / "),
-    ]);
+  await Promise.all([work(), work()]);
+  const apps = [];
+  for (const one of prepared.sort((a, b) => a.app.localeCompare(b.app))) {
+    console.error(`Timing ${one.app}`);
+    apps.push({ ...one, times: await timeBuilds<string>(one.app, { ...one.ours.builds, ...one.baseline.builds }, tools.python) });
   }
-  dynamo.close();
+
+  const gain = ({ times }: (typeof apps)[number], over = "adapter", figure: "cold" | "cpu" = "cold"): number =>
+    times[over]![figure] / times.ours![figure];
+  const times = (ratio: number): string => `${ratio.toFixed(2)}x`;
+  const pair = (digits: number, ...values: number[]): string => values.map((value) => value.toFixed(digits)).join(" / ");
+  const builtins = process.features.cached_builtins ? "" : ", a build with no bytecode for its own modules";
+  console.log(`Node.js ${process.version}${builtins}. Cold starts, in ms:\n`);
   printTable(
-    [
-      "App",
-      "Ours, ms",
-      "Adapter, ms",
-      "Tuned adapter, ms",
-      "Gain",
-      "Gain over tuned",
-      "Warm, ms (ours / adapter)",
-      "Memory, MB",
-      "Package, MB",
-    ],
-    rows,
+    ["App", "Ours", "Ours, bytecode refused", "Ours, plain build", "Adapter", "Tuned adapter", "Gain", "Gain in CPU time", "Over tuned"],
+    apps.map((one) => [
+      one.app,
+      ...["ours", "refused", "plain", "adapter", "tuned"].map((build) => one.times[build]?.cold.toFixed(0) ?? ""),
+      ...[gain(one), gain(one, "adapter", "cpu"), gain(one, "tuned")].map(times),
+    ]),
   );
+  console.log("\nOurs / the adapter:\n");
+  printTable(
+    ["App", "Warm request, ms", "Memory, MB", "Package, MB", "Permissions per function", "Replay steps passed", "Of", "Route F1"],
+    apps.map(({ app, ours, baseline, passed, baselinePassed, times }) => [
+      app,
+      pair(2, times.ours!.warm, times.adapter!.warm),
+      pair(0, times.ours!.memory, times.adapter!.memory),
+      pair(1, ours.size, baseline.size),
+      `${ours.grants.toFixed(1)} / ${ours.allGrants}`,
+      pair(0, passed[0], baselinePassed[0]),
+      passed[1],
+      ours.f1.toFixed(2),
+    ]),
+  );
+  console.log();
+  for (const language of ["Node.js", "Python"]) {
+    const own = apps.filter(({ ours }) => (ours.report.language === "python") === (language === "Python"));
+    if (own.length > 0) console.log(`- ${language}: a geometric mean of ${times(geometricMean(own.map((one) => gain(one))))}.`);
+  }
+  const steps = (index: 0 | 1): number => apps.reduce((sum, { passed }) => sum + passed[index], 0);
+  console.log(`- ${apps.filter(({ ours }) => ours.isValid).length} of ${apps.length} projects validate and build.`);
+  console.log(`- ${steps(0)} of ${steps(1)} replay steps pass.`);
 }
 
 void main();

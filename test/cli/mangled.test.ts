@@ -5,14 +5,10 @@ import { parseBlueprint } from "../../src/blueprint/read";
 import { UserError } from "../../src/errors";
 import { compile } from "../../src/pipeline";
 import { APPS, scratchFolder } from "../support/apps";
+import { randomFrom } from "../support/random";
 
 const ROUNDS = Number(process.env.SAMSHIFT_ROUNDS ?? 25);
 const ODD = ["null", "[]", "0", '""', "x", "undefined", "None", "(1)"];
-
-function randomFrom(seed) {
-  const below = (limit) => (seed = (seed * 48271) % 2147483647) % limit;
-  return { below, pick: (items) => items[below(items.length)] };
-}
 
 /** Drops or repeats a line, or swaps a word or a string for something odd. Most results still parse. */
 function mangle(text, { below, pick }) {

@@ -1,5 +1,7 @@
 // Preloaded into a monolith: whatever address it asks for, its first server listens on samshift's loopback port, and any
 // other on a free one.
+require("./aws-hosts.cjs");
+require("./contained.cjs");
 const { Server } = require("node:http");
 
 const { listen } = Server.prototype;

@@ -16,7 +16,12 @@ function expressionOf(path: string): RegExp {
 
 /** The first route that matches, as the frameworks pick it. `routes` are in the order in which the app tries them. */
 export function findRoute<Route extends RoutePattern>(routes: Route[], method: string, path: string): Route | undefined {
-  const found = routes.find((route) => ["ANY", method].includes(route.method) && expressionOf(route.path).test(path.split("?")[0]!));
+  const [pathname = ""] = path.split("?");
+  const [first, ...later] = routes.filter((route) => ["ANY", method].includes(route.method) && expressionOf(route.path).test(pathname));
+  // An app that has both `/a` and `/a/` tells them apart.
+  const twin =
+    first && later.find((route) => [`${first.path}/`, first.path.replace(/\/$/, "")].includes(route.path) && route.path !== first.path);
+  const found = twin && twin.path.endsWith("/") === pathname.endsWith("/") ? twin : first;
   return found ?? (method === "HEAD" ? findRoute(routes, "GET", path) : undefined);
 }
 

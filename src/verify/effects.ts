@@ -4,33 +4,28 @@ import { type Fact, type FactOf, placeOf } from "../analysis/evaluate/facts";
 import { allArguments, entry, knownString, lineage } from "../analysis/evaluate/values";
 import { namesOf } from "../analysis/resources";
 import type { Place } from "../errors";
+import { callsService, staysInProcess, storeOf } from "./packages";
 
 export interface Effect extends Place {
-  kind: "read" | "write" | "external";
+  /** `unknown` is a call into a package that may do anything. */
+  kind: "read" | "write" | "external" | "unknown";
   /** A store, such as `dynamodb:${USERS_TABLE}`, `mongodb` or `sql`; for an external call, the package or service. */
   target: string;
   operation: string;
 }
 
 const AWS_STORES = ["dynamodb", "s3"];
-const AWS_READ = /^(Get|BatchGet|TransactGet|Query|Scan|List|Head|Describe|ConditionCheck|Receive|PartiQLSelect)/;
-const STORES: [string, RegExp][] = [
-  ["mongodb", /^(mongoose|mongodb|pymongo|motor|mongoengine|flask_(pymongo|mongoengine)|beanie|@typegoose\/.*)$/],
-  ["redis", /^(redis|ioredis|aioredis|flask_redis)$/],
-  [
-    "sql",
-    /^(pg|pg-promise|postgres|knex|objection|sequelize(-typescript)?|typeorm|kysely|drizzle-orm.*|@prisma\/client|mysql2?|(better-|aio)?sqlite3?|(flask_)?sqlalchemy|sqlmodel|psycopg2?|asyncpg|pymysql|peewee|tortoise|databases)$/,
-  ],
-];
+const AWS_READ = /^(Get|BatchGet|TransactGet|Query|Scan|List|Head|Describe|ConditionCheck|PartiQLSelect)/;
 const STORE_WRITE =
-  /^(add|append|insert|create|save|update|upsert|replace|delete|destroy|remove|drop|merge|commit|flush|bulk|truncate|incr|decr|expire|[hm]?set(ex|nx)?$|h?del$|[lr]p(ush|op)|[sz](add|rem)|publish|find\w*(And|_and_|OrCreate)|get_or_create|\$executeRaw)/i;
+  /^(add|append|insert|create|save|update|upsert|replace|delete|destroy|remove|drop|merge|commit|flush|bulk|truncate|incr|decr|set$|del$|patch|restore|callproc|find\w*(And|_and_|OrCreate)|get_or_create|\$executeRaw)/i;
 const RUNS_SQL = /^(query|execute\w*|exec|raw|run|none|one|any|many|text)$/;
-const NETWORK =
-  /^(axios|got|ky|superagent|node-fetch|undici|needle|nodemailer|stripe|twilio|openai|anthropic|@anthropic-ai\/.*|@sendgrid\/.*|sendgrid|resend|postmark|mailgun.*|@slack\/.*|slack_sdk|firebase.admin|cloudinary|@google-cloud\/.*|@elastic\/.*|elasticsearch|amqplib|pika|kafkajs|kafka|bull(mq)?|celery|rq|requests|httpx|aiohttp|urllib3|smtplib|flask_mail|fastapi_mail)$/;
-const NETWORK_CALL = /^(fetch$|https?\.(request|get)$|urllib\.request\.urlopen|http\.client\.)/;
+/** Redis has too many commands that write to list them. */
+const REDIS_READ =
+  /^((redis|create_?client|from_url|connect|on|ping|p?ttl|type|keys|exists|[hm]?get(all)?|hmget|h(keys|vals|exists)|[hsz]?scan\w*)$|.?(len|card|range\w*|members|ismember|score)$)/i;
+/** The guard that `rollout init` gives the monolith only talks to the facade. */
+const GUARD_FILE = /(^|\/)job[-_]guard\.(c?js|py)$/;
 
 const operationOf = ({ callee }: FactOf<"external">): string => /([\w$]+)\W*$/.exec(callee.path)?.[1] ?? callee.path;
-export const storeOf = (packageName: string): string | undefined => STORES.find(([, packages]) => packages.test(packageName))?.[0];
 
 function effectOf(fact: Fact): Omit<Effect, keyof Place>[] {
   if (fact.kind === "aws") {
@@ -39,15 +34,16 @@ function effectOf(fact: Fact): Omit<Effect, keyof Place>[] {
     if (!AWS_STORES.includes(service)) return isRead ? [] : [{ kind: "external", target: `aws:${service}`, operation }];
     return namesOf(fact.resource).map((name) => ({ kind: isRead ? "read" : "write", target: `${service}:${name ?? "?"}`, operation }));
   }
-  if (fact.kind !== "external") return [];
+  if (fact.kind !== "external" || GUARD_FILE.test(fact.site.file.path)) return [];
   const { callee } = fact;
   const operation = operationOf(fact);
-  if (NETWORK.test(callee.package) || NETWORK_CALL.test(callee.path)) {
+  if (callsService(fact)) {
     return [{ kind: "external", target: callee.path === "fetch" ? "fetch" : callee.package, operation }];
   }
   const target = storeOf(callee.package);
-  if (!target) return [];
-  return [{ kind: STORE_WRITE.test(operation) || runsWritingSql(fact) ? "write" : "read", target, operation }];
+  if (!target) return staysInProcess(fact) ? [] : [{ kind: "unknown", target: callee.package, operation }];
+  const isWrite = target === "redis" ? !REDIS_READ.test(operation) : STORE_WRITE.test(operation) || runsWritingSql(fact);
+  return [{ kind: isWrite ? "write" : "read", target, operation }];
 }
 
 /** SQL that is not known counts as writing, unless a query builder made it: then the builder's own call tells. */

@@ -5,16 +5,18 @@ import { UserError } from "../errors";
 import { readProjectTemplate } from "../local/build";
 import { surveySources } from "../local/sources";
 import { compareOutcomes, type Outcome, replay, routeOf } from "./cases/replay";
-import { onlyAllowed, readCases, saveCases, sessionsOf, verificationFile } from "./cases/suite";
+import { readCases, saveCases, sessionsOf, verificationFile } from "./cases/suite";
 import { contractOf, readContract } from "./contract";
-import { effectsOf, isSafeMethod, outsideCalls, writes } from "./effects";
+import { outsideCalls } from "./effects";
 import { save } from "./files";
 import { generateCases } from "./generate/explore";
 import { type Fault, faultsFor } from "./mutate";
 import { judge, type Trial } from "./report";
 import { analyseFor } from "./routes";
 import { Rig, type RigOptions, type Side, using } from "./sides/rig";
+import { ALLOW } from "./sides/settings";
 import type { Case, Mutant, VerifyReport } from "./types";
+import { Withheld } from "./withheld";
 
 export interface VerifyOptions extends RigOptions {
   /** Replaces the generated cases. They are otherwise generated only when there are none. */
@@ -40,7 +42,7 @@ export async function verify(dir: string, out: string, options: VerifyOptions = 
   let cases = readCases(out).filter(({ source }) => !(options.regenerate && source === "generated"));
   const analysis = await analyseFor(dir, out);
   const { routes } = analysis;
-  const withheld = new Map(routes.flatMap((route) => withholding(route, options).map((reason) => [route, reason] as const)));
+  const withheld = new Withheld(routes, options);
 
   return Rig.use(analysis, options, async (rig) => {
     if (!cases.some(({ source }) => source === "generated")) {
@@ -52,13 +54,11 @@ export async function verify(dir: string, out: string, options: VerifyOptions = 
       ];
       saveCases(out, cases);
     }
-    const allowed = onlyAllowed(cases, (step) => {
-      const route = routeOf(routes, step);
-      return route ? !withheld.has(route) : !url || Boolean(options.allowWrites) || isSafeMethod(step.method);
-    });
-    const run = runner(rig, sessionsOf(allowed), routes, options);
     const startMonolith = async () => ({ ...(await rig.startMonolith()), ...(url && { dump: undefined }) });
-    const first = await run("the monolith", startMonolith);
+    const { allowed, first } = await firstRun(cases, withheld, (some) =>
+      runner(rig, sessionsOf(some), routes, options)("the monolith", startMonolith),
+    );
+    const run = runner(rig, sessionsOf(allowed), routes, options);
     const second = await run("the monolith again", startMonolith);
     const third = await run(url ?? "the migration", async () => (url ? { url, close: async () => undefined } : rig.startMigration(out)));
     const trials = sessionsOf(allowed)
@@ -71,7 +71,7 @@ export async function verify(dir: string, out: string, options: VerifyOptions = 
     const listed = routes.filter(({ isListed }) => isListed);
     const findings = judge(trials, {
       routes: listed,
-      withheld,
+      withheld: withheld.reasons,
       contract: givenContract ?? contract,
       ignore,
       secrets: rig.settings.secrets,
@@ -94,12 +94,27 @@ export async function verify(dir: string, out: string, options: VerifyOptions = 
   });
 }
 
-/** The reason, if there is one, why a route is sent nothing. */
-function withholding(route: Route, { url, allowWrites, allowExternal }: VerifyOptions): string[] {
-  const [call] = allowExternal ? [] : outsideCalls(route.facts);
-  if (call) return [`it calls ${call.target} (${call.file}:${call.line}); pass --allow-external to let it`];
-  const hasEffects = writes(route) || effectsOf(route.facts).some(({ kind }) => kind === "external");
-  return url && !allowWrites && hasEffects ? ["it may write to the deployed stack; pass --allow-writes to let it"] : [];
+/** The monolith was refused a connection while it ran the last of these cases. */
+class Escape extends UserError {
+  constructor(
+    readonly address: string,
+    readonly sent: Case[],
+  ) {
+    super(`The monolith connects to ${address}, which verify did not start.`, ALLOW);
+  }
+}
+
+/** Runs the cases that are allowed, again and again, until no route is left that tries to reach outside. */
+async function firstRun(cases: Case[], withheld: Withheld, run: (allowed: Case[]) => Promise<Outcome[]>) {
+  for (;;) {
+    const allowed = withheld.allowed(cases);
+    try {
+      return { allowed, first: await run(allowed) };
+    } catch (error) {
+      if (!(error instanceof Escape)) throw error;
+      if (!withheld.blame(error.address, error.sent)) throw error;
+    }
+  }
 }
 
 function runner(rig: Rig, sessions: Case[][], routes: Route[], { progress, signal }: VerifyOptions) {
@@ -108,9 +123,12 @@ function runner(rig: Rig, sessions: Case[][], routes: Route[], { progress, signa
     const outcomes: Outcome[] = [];
     for (const cases of sessions) {
       await using(start(), async (side) => {
+        const start = outcomes.length;
         for await (const outcome of replay(side, cases, routes, rig.settings.variables)) {
           signal?.throwIfAborted();
           outcomes.push(outcome);
+          const address = side.refused?.();
+          if (address) throw new Escape(address, cases.slice(0, outcomes.length - start));
         }
       });
     }

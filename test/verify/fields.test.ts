@@ -3,6 +3,7 @@ import { analyse } from "../../src/analysis/analysis";
 import { Definitions } from "../../src/verify/generate/code";
 import { FieldFinder } from "../../src/verify/generate/fields";
 import { type Field, kindOf } from "../../src/verify/generate/hints";
+import { fieldsMissed } from "../../src/verify/generate/refusals";
 import { expressApp, folderWith } from "./projects";
 
 const show = (field: Field): string =>
@@ -31,6 +32,10 @@ const EXPRESS = {
     `const make = ({ title }) => title.trim(); app.post("/", (req, res) => res.json(make(req.body)));`,
     "title:string",
   ],
+  "a list of editable fields": [
+    `const EDITABLE = ["title", "stars"]; app.post("/", (req, res) => res.json(EDITABLE.map((key) => req.body[key])));`,
+    "title:?, stars:?",
+  ],
   "a Mongoose model": [
     `const mongoose = require("mongoose"); const Note = mongoose.model("Note", new mongoose.Schema({ stars: { type: Number, required: [true, "Needed"] }, tags: [String] }));
     app.post("/", async (req, res) => res.json(await Note.create(req.body)));`,
@@ -57,5 +62,22 @@ def make(shop: str, item: Item, dry: bool = False, x_voter: str = Header()):
 `;
     const fields = await fieldsOf(folderWith({ "requirements.txt": "fastapi", "main.py": main }));
     assert.equal(fields, "name:string, count:integer, query dry:boolean, header x-voter:string");
+  });
+});
+
+describe("a refusal", () => {
+  it("names the fields that are missing, in each validator's words", () => {
+    const refusals = [
+      { detail: [{ type: "missing", loc: ["body", "city"], msg: "Field required" }] },
+      { issues: [{ code: "invalid_type", path: ["city"], message: "Required" }] },
+      { errors: { city: ["Missing data for required field."] } },
+      { message: { city: "Missing required parameter in the JSON body" } },
+      { error: '"city" is required' },
+      { error: "must have required property 'city'" },
+      { error: "Missing field: city" },
+    ];
+    const missed = (body: unknown) => fieldsMissed(body, "body").map(({ name }) => name);
+    for (const body of refusals) assert.deepEqual(missed(body), ["city"], JSON.stringify(body));
+    assert.deepEqual(missed({ error: "Authentication required" }), []);
   });
 });

@@ -4,6 +4,7 @@ import { type Observation, observe } from "../../../runtime/facade/observe";
 import type { Variables } from "../../local/parameters";
 import type { Case } from "../types";
 import { encodePath } from "../../../runtime/facade/match";
+import { tokenFor } from "./tokens";
 import { mapLeaves } from "./values";
 
 const TIMEOUT_MS = 35_000;
@@ -16,7 +17,7 @@ const IMAGE = Buffer.from("iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQ
 /** The cases that this one takes values from. */
 export const sourcesOf = (step: Case): string[] =>
   [...JSON.stringify(step).matchAll(REFERENCE)]
-    .map(([, source]) => source!)
+    .flatMap(([, source, path]) => (source === "jwt" ? (path!.split(".")[2] ?? []) : source!))
     .filter((source) => !["env", "secret", "basic"].includes(source));
 
 export class Client {
@@ -72,11 +73,12 @@ export class Client {
   }
 
   private lookUp(source: string, path: string): unknown {
-    const [first = "", second] = path.split(".");
+    const [first = "", second, third, ...rest] = path.split(".");
     // `{{env.NAME.0}}` is an item of a list that is separated by commas.
     if (source === "env") return second ? this.variables[first]?.split(",")[Number(second)]?.trim() : this.variables[first];
     if (source === "secret") return `Stand-in#${first}x9Kq`;
     if (source === "basic") return Buffer.from(`${this.variables[first]}:${this.variables[second ?? ""]}`).toString("base64");
+    if (source === "jwt") return tokenFor(second ?? "", this.variables[first] ?? "", third && String(this.lookUp(third, rest.join("."))));
     return at(this.answers.get(source), path);
   }
 }

@@ -46,6 +46,8 @@ export async function* replay(side: Side, cases: Case[], routes: Route[], variab
   let before = (await side.dump?.()) ?? {};
   for (const [index, step] of cases.entries()) {
     const observation = await client.send(step);
+    // One case that ends the monolith must not fail all that follow.
+    if (observation.status === 0) await side.revive?.();
     const route = routeOf(routes, step);
     // What a refused request writes is rare, and shows with the next case that is looked at.
     const isLookedAt = index === cases.length - 1 || (route && writes(route) && isSuccess(observation.status));

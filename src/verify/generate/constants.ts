@@ -1,4 +1,5 @@
 import type { Route } from "../../analysis/analysis";
+import { textOf } from "../../analysis/languages/syntax";
 import type { Project } from "../../analysis/project/project";
 import { parseJson } from "../../local/http";
 import { leavesOf } from "../cases/values";
@@ -19,5 +20,7 @@ export function constantsFor(route: Route, project: Project): Json[] {
   // `/manuals/{file+}` may serve the folder `manuals`.
   const folder = /([^/]+)\/\{\w+\+\}$/.exec(route.path)?.[1];
   const served = project.files.flatMap((path) => (folder && `/${path}`.split(`/${folder}/`)[1]) || []);
-  return [...served.slice(0, 2), ...found].slice(0, MAX_CONSTANTS);
+  // Flask's `<any(en, de):lang>`.
+  const choices = route.rules.flatMap(({ site }) => /<any\(\W*(\w+)/.exec(textOf(site.file, site.node))?.[1] ?? []);
+  return [...choices, ...served.slice(0, 2), ...found].slice(0, MAX_CONSTANTS);
 }

@@ -1,14 +1,13 @@
 /** A request in the making: one choice for each path variable and field, which the monolith's refusals move on. */
-import { looksRandom } from "../../../runtime/facade/compare";
 import { encodePath } from "../../../runtime/facade/match";
 import type { Observation } from "../../../runtime/facade/observe";
 import type { Route } from "../../analysis/analysis";
-import { leavesOf } from "../cases/values";
 import { isSafeMethod } from "../effects";
 import type { Case, Json } from "../types";
-import { type Field, kindOf, noHints } from "./hints";
+import { type Field, kindOf, newField } from "./hints";
 import type { Memory } from "./memory";
-import { samplesFor, snake } from "./samples";
+import { fieldsMissed, valuesTold, withoutEcho } from "./refusals";
+import { SAMPLE_UUID, samplesFor, snake } from "./samples";
 
 /** A path variable, or a field at any depth. */
 export interface Slot {
@@ -43,7 +42,7 @@ export class Draft {
     const variables = [...route.path.matchAll(/([\w-]*)\/?[^/{]*\{(\w+)\+?\}/g)].map(([, noun, name = ""]) => ({
       key: `{${name}}`,
       noun,
-      field: { name, in: "query" as const, fields: [], ...noHints() },
+      field: { ...newField(name), in: "query" as const },
     }));
     this.slots = [...variables, ...slotsOf(fields, "")];
   }
@@ -90,7 +89,7 @@ export class Draft {
     const seen = this.memory.valuesFor(field.name, noun).map((value) => (kindOf(field) === "list" ? [value] : value));
     const samples = samplesFor(field, serial);
     const told = this.told.get(key) ?? [];
-    if (noun !== undefined) return [...seen, ...samples.slice(0, 1), 1, ...this.constants];
+    if (noun !== undefined) return [...told, ...seen, ...samples.slice(0, 1), 1, ...this.constants, SAMPLE_UUID, 1.5];
     const name = snake(field.name);
     // A route that makes a thing takes a new name for it, and any other takes one that exists.
     const isOwnName = this.memory.isMadeBy(this.route, name) && !/ids?$/.test(name);
@@ -101,6 +100,8 @@ export class Draft {
 
   /** Moves on the choices that a refusal points at, or else some that it may be about. */
   revise({ status, body }: Observation, random: (limit: number) => number): void {
+    const isAboutInput = status === 400 || status === 422;
+    if (isAboutInput && this.addMissed(withoutEcho(body))) return;
     const text = snake(JSON.stringify(withoutEcho(body)));
     const named = this.slots.filter(({ field }) => new RegExp(`(?<![a-z_])${snake(field.name).replace(/\W/g, ".")}(?![a-z_])`).test(text));
     const told = named.map(({ key, field }) => ({ key, values: valuesTold(withoutEcho(body), field.name, named.length === 1) }));
@@ -113,7 +114,6 @@ export class Draft {
     const references = this.slots.filter(
       ({ field, noun }) => noun !== undefined || REFERS.test(snake(field.name)) || this.memory.isKey(field.name),
     );
-    const isAboutInput = status === 400 || status === 422;
     const suspects = isAboutInput || references.length === 0 ? this.slots : references;
     const blamed = isAboutInput && named.length > 0 && random(4) > 0 ? named : [];
     const isGuess = blamed.length === 0;
@@ -127,6 +127,16 @@ export class Draft {
   restart(all: boolean): void {
     if (all) this.told.clear();
     for (const { key, noun } of this.slots) if (all || noun !== undefined) this.choices.delete(key);
+  }
+
+  /** Whether the refusal asks for fields that the analysis did not find. */
+  private addMissed(body: unknown): boolean {
+    const place = isSafeMethod(this.route.method) ? "query" : "body";
+    const isKnown = ({ name }: Field) => this.slots.some(({ key }) => snake(key).split(/\W/).includes(snake(name)));
+    const missed = fieldsMissed(body, place).filter((field) => !isKnown(field));
+    this.fields.push(...missed);
+    this.slots.push(...slotsOf(missed, ""));
+    return missed.length > 0;
   }
 
   private chosen(slot: Slot, serial: number): Json | undefined {
@@ -143,22 +153,3 @@ function slotsOf(fields: Field[], prefix: string): Slot[] {
 
 const encode = (value: Json, how: (text: string) => string = encodeURIComponent): string =>
   String(value).startsWith("{{") ? String(value) : how(String(value));
-
-/** What a refusal says that a field should be: "must be one of: a, b", or `"expected": "12.50"`. */
-function valuesTold(body: unknown, field: string, isOnlyField: boolean): Json[] {
-  const about = leavesOf(body).filter(({ path, value }) => isOnlyField || path.includes(field) || String(value).includes(field));
-  return about.flatMap(({ name, value }): Json[] => {
-    const listed = /(?:one of|should be(?= ')|expected(?= '))(.*)/i.exec(String(value))?.[1]?.match(/[\w-]+/g);
-    if (listed) return listed.filter((word) => !/^(or|received)$/.test(word));
-    return /^(expected|allowed|options|valid)/.test(name) &&
-      !looksRandom(String(value)) &&
-      !/^(string|number|array|object)$/.test(String(value))
-      ? [value]
-      : [];
-  });
-}
-
-/** Validators send the input back, which would name every field. */
-function withoutEcho(body: unknown): unknown {
-  return JSON.parse(JSON.stringify(body, (key, value) => (["input", "url", "stack", "instance"].includes(key) ? undefined : value)));
-}

@@ -25,8 +25,11 @@ import { variantsOf } from "./variants";
 
 const MAX_ROUNDS = 6;
 const MAX_TRIES = 30;
+/** Each costs a new start of the monolith. */
+const MAX_CRASHES = 2;
 const SIGNS_IN = /(log|sign)[-_]?in|token|sessions?\/?$|authenticate|auth\/?$/i;
 const SIGNS_UP = /register|sign[-_]?up|\/(users|accounts|members|customers)\/?$/i;
+const USES_JWT = /jwt|jose|jsonwebtoken|passport/;
 const UNDOES = /cancel|(log|sign)[-_]?out|archive|close|revoke|deactivate|disable|retire|remove|delete|password/i;
 
 interface Reach {
@@ -71,7 +74,13 @@ class Explorer {
       const text = codeOf(route)
         .map(({ file, node }) => textOf(file, node))
         .join("\n");
-      return new Draft(route, new FieldFinder(route, definitions).find(), this.memory, text, constantsFor(route, analysis.project));
+      return new Draft(
+        route,
+        new FieldFinder(route, definitions, analysis.tables).find(),
+        this.memory,
+        text,
+        constantsFor(route, analysis.project),
+      );
     });
   }
 
@@ -81,6 +90,7 @@ class Explorer {
     const reading = doing.filter(({ route }) => isSafeMethod(route.method));
 
     await this.signIn();
+    if (factsOf(this.analysis.facts, "external").some(({ callee }) => USES_JWT.test(callee.package))) this.memory.mintTokens();
     await this.reachAll(doing);
     await this.repeat(reading, "after the writes");
     for (const draft of doing.toSorted((a, b) => Number(reading.includes(a)) - Number(reading.includes(b)))) await this.vary(draft);
@@ -113,7 +123,8 @@ class Explorer {
     if (!first) return;
     const named = first.slots.flatMap(({ key, field }) => this.memory.settingsFor(field.name).map((value) => ({ [key]: value })));
     const roles = first.slots.filter(({ key }) => /role|admin/i.test(key)).map(({ key }) => [key, undefined]);
-    for (const overrides of [...named, {}, Object.fromEntries(roles)]) {
+    const withRole = roles.length > 0 ? this.memory.roles.map((role) => ({ [roles[0]![0]!]: role })) : [];
+    for (const overrides of [...named, {}, ...withRole, Object.fromEntries(roles)]) {
       const made = await this.reach(first, overrides);
       if (!made || !signUp || !signIn) continue;
       const sent = leavesByName(made);
@@ -155,7 +166,7 @@ class Explorer {
   private async reach(draft: Draft, overrides?: Overrides, maxTries = MAX_TRIES): Promise<Request | undefined> {
     const identities = this.identitiesFor(draft);
     const tried = new Set<string>();
-    let who = 0;
+    let [who, crashes] = [0, 0];
     for (let tries = 0; tries < maxTries + identities.length - 1 && who < identities.length; tries++) {
       const identity = identities[who];
       const request = signed(draft.build(this.serial + 1, overrides), identity);
@@ -164,15 +175,19 @@ class Explorer {
         continue;
       }
       tried.add(JSON.stringify(request));
-      const answer = await this.send(request);
+      const answer = await this.send(request, draft.route);
       if (isAccepted(answer)) {
         this.serial++;
-        await this.accept(draft, request, answer, "valid", identity);
+        this.memory.learn(this.add(draft, request, "valid"), draft.route, answer, identity);
         this.reached.set(draft, { identity, overrides });
         return request;
       }
-      this.lastRefusals.set(draft, request);
-      if (identities.length > 1 && (answer.status === 401 || answer.status === 403 || isSuccess(answer.status))) who++;
+      const { status } = answer;
+      if (status > 0) this.lastRefusals.set(draft, request);
+      else if (++crashes === MAX_CRASHES) break;
+      if (identities.length > 1 && (status === 401 || status === 403 || isSuccess(status))) who++;
+      // A guard may fail on a token that lacks a claim. The request is revised once all have had their turn.
+      else if (status >= 500 && identity) identities.push(...identities.splice(who, 1));
       else draft.revise(answer, this.random);
     }
     return undefined;
@@ -181,7 +196,7 @@ class Explorer {
   /** Those that have worked come first, so that one person makes things and then owns them. */
   private identitiesFor({ route }: Draft): (Identity | undefined)[] {
     const worked = new Set([...this.reached.values()].map(({ identity }) => identity));
-    const rank = (identity: Identity) => Number(worked.has(identity)) * 2 + Number(identity.isPrivileged);
+    const rank = (identity: Identity) => Number(worked.has(identity)) * 2 + (identity.isMinted ? -1 : Number(identity.isPrivileged));
     const known = this.memory.identities.toSorted((a, b) => rank(b) - rank(a));
     return route.auth.requirement === "none" ? [undefined, ...known] : [...known, undefined];
   }
@@ -224,22 +239,19 @@ class Explorer {
     await this.keep(draft, { method: "OPTIONS", path: request.path, headers: preflight }, "its preflight");
   }
 
-  private send(request: Request): Promise<Observation> {
+  /** In Express 4, a rejected promise ends the monolith, also one in the background. Such a request has the status 0. */
+  private async send(request: Request, route?: Route): Promise<Observation> {
+    const { side } = this;
     this.signal?.throwIfAborted();
-    return this.client.send({ ...request, id: `g${this.cases.length + 1}` });
+    const answer = await this.client.send({ ...request, id: `g${this.cases.length + 1}` });
+    const goesOn = isSuccess(answer.status) && factsOf(route?.facts ?? [], "detached").length > 0;
+    if (goesOn && side.dump) await settled(side.dump, route);
+    return (goesOn || answer.status === 0) && (await side.revive?.()) ? { ...answer, status: 0 } : answer;
   }
 
-  /** A request that gets no answer may have ended the monolith, and is no use as a case. */
+  /** A request that gets no answer is no use as a case. */
   private async keep(draft: Draft | undefined, request: Request, name: string): Promise<void> {
-    const answer = await this.send(request);
-    if (answer.status === 0) return;
-    this.add(draft, request, name);
-    if (draft && isSuccess(answer.status)) await this.waitForWork(draft.route);
-  }
-
-  private async accept(draft: Draft, request: Request, answer: Observation, name: string, identity?: Identity): Promise<void> {
-    this.memory.learn(this.add(draft, request, name), draft.route, answer, identity);
-    await this.waitForWork(draft.route);
+    if ((await this.send(request, draft?.route)).status > 0) this.add(draft, request, name);
   }
 
   private add(draft: Draft | undefined, request: Request, name: string): Case {
@@ -251,10 +263,6 @@ class Explorer {
     };
     this.cases.push(step);
     return step;
-  }
-
-  private async waitForWork(route: Route): Promise<void> {
-    if (this.side.dump && factsOf(route.facts, "detached").length > 0) await settled(this.side.dump, route);
   }
 }
 

@@ -5,9 +5,11 @@ import { allArguments, flatten, lineage } from "../../analysis/evaluate/values";
 import { layersOf } from "../../analysis/frameworks/model";
 import { dottedName, type Expression, type FunctionNode, stringOf, textOf } from "../../analysis/languages/syntax";
 import { boundNames, type SyntaxNode, walk } from "../../analysis/languages/walk";
+import type { Table } from "../../analysis/report-types";
+import { namesOf } from "../../analysis/resources";
 import { isSafeMethod } from "../effects";
 import { type Code, codeOf, type Definitions, distinct, functionsIn } from "./code";
-import { collectHints, type Field, noHints } from "./hints";
+import { collectHints, type Field, newField } from "./hints";
 import { isBody, type Read, type Reader, readsIn } from "./reads";
 
 const MAX_NESTING = 3;
@@ -21,6 +23,7 @@ export class FieldFinder {
   constructor(
     private readonly route: Route,
     private readonly definitions: Definitions,
+    private readonly tables: Table[] = [],
   ) {
     const given = factsOf(route.facts, "call").flatMap(({ call, site }) => {
       const position = call?.args.findIndex(({ value }) => isBody(value, { file: site.file, node: value })) ?? -1;
@@ -32,6 +35,7 @@ export class FieldFinder {
   find(): Field[] {
     const found = this.functions.map((code) => ({ code, fields: this.fieldsIn(code, 0) }));
     const fields = merge([...found.flatMap(({ code, fields }) => (this.nested.has(code.node) ? [] : fields)), ...this.modelFields()]);
+    if (!fields.some((field) => field.in === "body" || field.in === "form")) fields.push(...this.tableKeys());
     const own = fields.filter(({ name }) => !this.route.path.includes(`{${name}}`) && !this.route.path.includes(`{${name}+}`));
     return isSafeMethod(this.route.method) ? own.map((field) => (field.in === "header" ? field : { ...field, in: "query" })) : own;
   }
@@ -178,12 +182,20 @@ export class FieldFinder {
     });
   }
 
+  /** A route that stores its body as it comes needs at least the table's key. */
+  private tableKeys(): Field[] {
+    if (!this.functions.some(({ file, node }) => /\b(req\.body|request\.(get_)?json)\b/.test(textOf(file, node)))) return [];
+    const written = factsOf(this.route.facts, "aws").flatMap(({ action, resource, detached }) =>
+      action === "PutItem" && !detached ? namesOf(resource) : [],
+    );
+    const keys = this.tables.flatMap(({ name, schema }) => (schema && written.includes(name) ? schema.KeySchema : []));
+    return merge(keys.map(({ AttributeName }) => newField(AttributeName)));
+  }
+
   private entriesOf({ file, node }: Code & { node: { kind: "object" } }, depth: number): Field[] {
     return node.entries.flatMap(({ key, value }) => (stringOf(key) ? [this.describe(stringOf(key)!, [value], file, depth)] : []));
   }
 }
-
-const newField = (name: string): Field => ({ name, in: "body", fields: [], ...noHints() });
 
 function merge(fields: Field[]): Field[] {
   const byName = new Map<string, Field>();

@@ -30,7 +30,7 @@ const KINDS: [Kind, RegExp][] = [
   ["string", /^(is|con)?(str|string|trim|strip|length|enum|literal|choice|in)(field)?$/],
 ];
 
-export const noHints = (): Hints => ({ words: [], strings: [], numbers: [], patterns: [] });
+export const newField = (name: string): Field => ({ name, in: "body", fields: [], words: [], strings: [], numbers: [], patterns: [] });
 
 export function kindOf({ words, fields }: Field): Kind | undefined {
   const kind = KINDS.find(([, pattern]) => words.some((word) => pattern.test(word)))?.[0];

@@ -1,8 +1,10 @@
 /** What the monolith's answers have shown so far: ids and other values to use again, and ways to sign in. */
 import type { Observation } from "../../../runtime/facade/observe";
 import type { Route } from "../../analysis/analysis";
+import { layersOf } from "../../analysis/frameworks/model";
 import type { Settings } from "../sides/settings";
 import { isCredentialName } from "../cases/redact";
+import { isSignedWith } from "../cases/tokens";
 import { type Leaf, leavesOf, referenceTo } from "../cases/values";
 import type { Case, Json } from "../types";
 import { snake } from "./samples";
@@ -11,6 +13,8 @@ export interface Identity {
   headers: Record<string, string>;
   /** Whether it may hold a role: it comes from the app's settings. */
   isPrivileged: boolean;
+  /** Its token was not given out by the app, so it is the last resort. */
+  isMinted?: boolean;
 }
 
 interface Seen extends Leaf {
@@ -21,7 +25,12 @@ interface Seen extends Leaf {
 
 const ID = /^(_?id|uuid|slug|code|sku|key|name)$/;
 const TOKEN = /^((access_?|auth_?|id_?|api_?)?(token|key)|jwt|access)$/i;
+const SIGNS_TOKENS = /JWT|SIGN|(TOKEN|AUTH)_(SECRET|KEY)|SECRET(_KEY)?$/;
+/** A guard that the analysis may not have understood: `@needs("auditor")`, `can("refund")`. */
+const NAMES_ROLE =
+  /\b(?:\w*(?:[rR]ole|[pP]ermission|[sS]cope)\w*|needs|can|allow|permit|authori[sz]e|restrictTo)(?:\(|: |=)\[?["']([\w:-]+)["']/g;
 const MAX_CHOICES = 5;
+const MAX_ROLES = 6;
 const singular = (word: string): string => snake(word).replace(/ies$/, "y").replace(/s$/, "");
 const nounsOf = (path: string): string[] =>
   path
@@ -35,12 +44,21 @@ export class Memory {
   /** The newest first. */
   private seen: Seen[] = [];
 
+  /** Those that the routes ask for. */
+  readonly roles: string[];
+
   /** `keyHeaders` are the headers that the app's guards read. */
   constructor(
     private readonly settings: Settings,
     private readonly keyHeaders: string[],
     private readonly routes: Route[],
   ) {
+    const asked = routes.flatMap(({ auth }) => /^role:(.*)/.exec(auth.requirement)?.[1]?.split(",") ?? []);
+    const files = new Set(
+      routes.flatMap(({ rules }) => rules.flatMap(({ site, view }) => [site.file, ...layersOf(view).map(({ scope }) => scope.file)])),
+    );
+    for (const { text } of files) asked.push(...[...text.matchAll(NAMES_ROLE)].map(([, role]) => role!));
+    this.roles = [...new Set(asked.map((role) => (/^[\w:-]+$/.test(role) ? role : "admin")))].slice(0, MAX_ROLES);
     const names = Object.keys(settings.variables);
     const add = (header: string, value: string) => this.identities.push({ headers: { [header]: value }, isPrivileged: true });
     for (const name of Object.keys(settings.secrets)) {
@@ -54,8 +72,27 @@ export class Memory {
     }
   }
 
-  /** `identity` sent the case. Gives the identities that the answer makes. */
-  learn(step: Case, route: Route, { body, cookies }: Observation, identity: Identity | undefined): Identity[] {
+  /** Adds a token for each role: a copy of the first that the app gave out, or one from nothing when it gives out none. */
+  mintTokens(): void {
+    const secrets = Object.entries(this.settings.secrets);
+    const [copied] = this.seen
+      .toReversed()
+      .flatMap(({ value, written }) =>
+        secrets.flatMap(([name, secret]) =>
+          isSignedWith(String(value), secret) ? [[name, String(written).replace(/^\{\{(.*)\}\}$/, ".$1")]] : [],
+        ),
+      );
+    const sources = copied ? [copied] : secrets.flatMap(([name]) => (SIGNS_TOKENS.test(name) ? [[name, ""]] : [])).slice(0, 2);
+    for (const [secret, model] of sources) {
+      for (const role of new Set([...this.roles, "admin", "user"])) {
+        const headers = { authorization: `Bearer {{jwt.${secret}.${role}${model}}}` };
+        this.identities.push({ headers, isPrivileged: role !== "user", isMinted: true });
+      }
+    }
+  }
+
+  /** `identity` sent the case. */
+  learn(step: Case, route: Route, { body, cookies }: Observation, identity: Identity | undefined): void {
     const answered = leavesOf(body, ["body"]).map((leaf) => ({ ...leaf, written: referenceTo(step.id, leaf), route }));
     const sent = leavesOf(step.json ?? step.form).map((leaf) => ({ ...leaf, written: leaf.value, route }));
     // PUT may make a thing under the name that its path gives.
@@ -66,14 +103,12 @@ export class Memory {
 
     const jar = Object.entries(cookies).filter(([, { value }]) => value);
     const cookie = jar.map(([name]) => `${name}=${referenceTo(step.id, { path: ["cookies", name, "value"] })}`).join("; ");
-    if (identity && route.auth.requirement !== "none") return [];
+    if (identity && route.auth.requirement !== "none") return;
     const tokens = answered.filter(({ name, value }) => TOKEN.test(name) && String(value).length >= 16);
     const token = tokens.find(({ path }) => !path.join().includes("refresh"));
     const ways = token ? this.carriers().map(([header, scheme]) => ({ [header]: `${scheme}${token.written}` })) : cookie ? [{}] : [];
     const isPrivileged = /\{\{env\.|admin/i.test(JSON.stringify(step.json ?? step.form ?? ""));
-    const made = ways.map((headers) => ({ headers: { ...headers, ...(cookie && { cookie }) }, isPrivileged }));
-    this.identities.push(...made);
-    return made;
+    this.identities.push(...ways.map((headers) => ({ headers: { ...headers, ...(cookie && { cookie }) }, isPrivileged })));
   }
 
   /** Values seen before that suit a field or a path variable. `noun` is what the path calls the thing. */

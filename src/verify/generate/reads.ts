@@ -48,7 +48,10 @@ function readsAt(node: SyntaxNode, parent: SyntaxNode | undefined, code: Reader)
     return (parent?.kind === "call" && parent.callee === node) || NOT_A_FIELD.test(node.name)
       ? []
       : one(node.name, placeOf(node.object, code));
-  if (node.kind === "index") return one(stringOf(node.index), placeOf(node.object, code));
+  if (node.kind === "index") {
+    const names = node.index.kind === "name" ? listedIn(code) : [stringOf(node.index)];
+    return names.flatMap((name) => one(name, placeOf(node.object, code)));
+  }
   if (node.kind === "objectPattern" && code.holders?.includes(node)) return unpacked(node, "body");
   if (node.kind === "declare")
     return node.declarators.flatMap(({ target, value }) => (value ? unpacked(target, placeOf(value, code)) : []));
@@ -64,10 +67,26 @@ function readsAt(node: SyntaxNode, parent: SyntaxNode | undefined, code: Reader)
     return one(/^(x-(?!forwarded|.*(key|token|auth))|idempot).*/i.exec(stringOf(first) ?? "")?.[0], "header");
   const holder = callee.kind === "member" && (placeOf(callee.object, code) ?? (VALIDATOR.test(dottedName(callee.object) ?? "") && "body"));
   if (holder) return one(stringOf(first), holder);
-  // `require_text(data, "title")`, and `require(data, ["title", "price"])`.
-  const names = second?.kind === "list" ? second.items : node.args.slice(1);
+  // `require_text(data, "title")`, `require(data, ["title", "price"])` and `pick(req.body, EDITABLE)`.
+  const list = second?.kind === "name" ? constantIn(code, second.name) : second;
+  const names = list?.kind === "list" ? list.items : node.args.slice(1);
   return first ? names.flatMap(({ value }) => one(stringOf(value), placeOf(first, code))) : [];
 }
+
+/** The texts in the lists that the code holds or names: `for (const key of EDITABLE) note[key] = req.body[key]`. */
+function listedIn(code: Code): (string | undefined)[] {
+  const names: (string | undefined)[] = [];
+  walk([code.node], (node) => {
+    const list = node.kind === "name" ? constantIn(code, node.name) : node;
+    if (list?.kind === "list") names.push(...list.items.map(({ value }) => stringOf(value)));
+  });
+  return names;
+}
+
+const constantIn = ({ file }: Code, name: string): Expression | undefined =>
+  file.body
+    .flatMap((statement) => (statement.kind === "declare" ? statement.declarators : []))
+    .find(({ target }) => dottedName(target) === name)?.value;
 
 function unpacked(target: Pattern, place: Read["place"] | undefined): Found[] {
   if (!place || target.kind !== "objectPattern") return [];

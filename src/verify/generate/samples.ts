@@ -9,6 +9,8 @@ export function seeded(seed: number): (limit: number) => number {
   return (limit) => Math.floor(((state = (Math.imul(state, 1664525) + 1013904223) >>> 0) / 2 ** 32) * limit);
 }
 
+export const SAMPLE_UUID = "7b0a5c1e-3f52-4c6d-9a77-0d2f6f1b8e41";
+
 const letters = (serial: number): string => [...String(serial)].map((digit) => "abcdefghij"[Number(digit)]).join("");
 const day = (serial: number): string => new Date(Date.UTC(2040, 0, 1 + serial)).toISOString().slice(0, 10);
 
@@ -23,7 +25,7 @@ const WELL_KNOWN: [RegExp, (serial: number) => Json[]][] = [
   [/pass(word|wd|phrase)?/, () => ["{{secret.1}}"]],
   [/^isbn/, (serial) => [isbn(serial)]],
   [/^iban/, () => ["DE89370400440532013000"]],
-  [/uuid/, () => ["7b0a5c1e-3f52-4c6d-9a77-0d2f6f1b8e41"]],
+  [/uuid/, () => [SAMPLE_UUID]],
   [/url$|^(link|website|href)$/, (serial) => [`https://example.com/${serial}`]],
   [/phone|mobile/, (serial) => [`+1202555${1000 + serial}`]],
   [/datetime|_at$|iso8601|^(start|end)s?(_?time)?$/, (serial) => [`${day(serial)}T10:00:00Z`, day(serial)]],

@@ -56,6 +56,11 @@ function describe(name: string, routes: Route[], callers: Caller[], { requests, 
         .filter((hazard) => hazard.status === "blocker" && hazard.routes.some((key) => keys.includes(key)))
         .map(({ what, file, line }) => ({ question: `${what} How will this work on Lambda?`, file, line })),
       ...accesses("external").map(({ target, file, line }) => ({ question: `Is this call to ${target} safe to make twice?`, file, line })),
+      ...[...new Map(accesses("unknown").map((call) => [call.target, call])).values()].map(({ target, file, line }) => ({
+        question: `Does ${target} reach a store or a service?`,
+        file,
+        line,
+      })),
       ...effects
         .filter(({ target }) => target.endsWith(":?"))
         .map(({ file, line }) => ({ question: "Which store does this call use?", file, line })),

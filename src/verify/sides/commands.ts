@@ -99,7 +99,7 @@ async function installPython({ project, entry, manifest, app }: Analysis, copy: 
     bin: dirname(python),
     // Cached bytecode could hide a seeded change that is made within the same second.
     variables: {
-      PYTHONPATH: project.python.roots.map((root) => join(copy, root)).join(delimiter),
+      PYTHONPATH: [assetPath("local", "python", "contained"), ...project.python.roots.map((root) => join(copy, root))].join(delimiter),
       PYTHONDONTWRITEBYTECODE: "1",
       PYTHONUNBUFFERED: "1",
     },

@@ -6,8 +6,9 @@ import type { DatabaseKind } from "./settings";
 export type Tables = Record<string, unknown[]>;
 
 export interface DatabaseClient {
-  /** Gives the connection string of an empty database. */
-  reset(): Promise<string>;
+  /** Its connection string. */
+  url: string;
+  reset(): Promise<void>;
   dump(): Promise<Tables>;
   close(): Promise<void>;
 }
@@ -24,9 +25,9 @@ async function openMongo(): Promise<DatabaseClient> {
     return listed.databases.filter(({ name }) => !["admin", "config", "local"].includes(name)).map(({ name }) => client.db(name));
   }
   return {
+    url: server.url,
     async reset() {
       for (const database of await databases()) await database.dropDatabase();
-      return server.url;
     },
     async dump() {
       const tables: Tables = {};
@@ -47,12 +48,12 @@ async function openPostgres(): Promise<DatabaseClient> {
   const admin = connect(server.url);
   let sql = connect(url);
   return {
+    url,
     async reset() {
       await sql.end();
       await admin`drop database if exists app with (force)`;
       await admin`create database app`;
       sql = connect(url);
-      return url;
     },
     async dump() {
       const tables: Tables = {};

@@ -1,5 +1,5 @@
 /** Runs a temporary copy of the monolith. */
-import { cpSync, mkdtempSync, readdirSync, realpathSync, rmSync } from "node:fs";
+import { cpSync, mkdtempSync, readdirSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -12,9 +12,10 @@ import type { Variables } from "../../local/parameters";
 import { IS_WINDOWS, lastLines, NO_AMBIENT_CREDENTIALS, type Supervisor } from "../../local/processes";
 import { redactText } from "../cases/redact";
 import { type Command, type Commands, install, type Workshop } from "./commands";
-import type { Settings } from "./settings";
+import { ALLOW, type Settings } from "./settings";
 
 const START_TIMEOUT_MS = 120_000;
+const REFUSED_FILE = "samshift-refused.txt";
 const ENV_FILE = /(^|\/)(\.env(\.[^/]*)?|[^/]*\.env)$/;
 /** Any other variable of the user's shell could lead to something real. */
 const INHERITED = /^(HOME|USERPROFILE|SYSTEMROOT|COMSPEC|PATHEXT|(LOCAL)?APPDATA|TE?MP(DIR)?|LANG|npm_config_registry)$/i;
@@ -22,6 +23,19 @@ const INHERITED = /^(HOME|USERPROFILE|SYSTEMROOT|COMSPEC|PATHEXT|(LOCAL)?APPDATA
 export interface Running {
   url: string;
   close(): Promise<void>;
+  /** For the monolith: the first address that it has tried to reach and was refused. */
+  refused?(): string | undefined;
+  /** For the monolith: starts it again, at the same address, if it has ended. Gives whether it had. */
+  revive?(): Promise<boolean>;
+}
+
+/** What one run of the app is given. */
+export interface Surroundings {
+  variables: Variables;
+  /** Its moto. */
+  awsUrl: string;
+  /** The ports of the servers that were started for it. With these, it can connect to no other. */
+  ownPorts?: string[];
 }
 
 export const shellCommand = (line: string): Command => (IS_WINDOWS ? ["cmd.exe", "/d", "/c", line] : ["/bin/sh", "-c", line]);
@@ -48,17 +62,37 @@ export class Monolith {
     copySources(this.analysis, this.folder);
   }
 
-  /** Runs one of the app's commands to its end. `variables` hold its settings and `awsUrl` is its moto. */
-  async run([program, ...args]: Command, variables: Variables, awsUrl: string): Promise<void> {
-    const { ok, output } = await this.supervisor.run(program, args, { cwd: this.folder, env: this.environment(variables, awsUrl, 0) });
+  /** Runs one of the app's commands to its end. */
+  async run([program, ...args]: Command, surroundings: Surroundings): Promise<void> {
+    const { ok, output } = await this.supervisor.run(program, args, { cwd: this.folder, env: this.environment(surroundings, 0) });
     if (!ok) throw this.failure(`\`${args.join(" ")}\` failed`, output);
   }
 
-  async start(variables: Variables, awsUrl: string, [program, ...args] = this.commands.start): Promise<Running> {
+  async start(surroundings: Surroundings, command = this.commands.start): Promise<Running> {
     const port = await freePort();
+    const file = join(this.folder, REFUSED_FILE);
+    const refused = () => readFileSync(file, "utf8").split("\n")[0] || undefined;
+    const launch = () => this.launch(command, this.environment(surroundings, port), port);
+    writeFileSync(file, "");
+    let close = await launch().catch((error: unknown) => (refused() ? async () => undefined : Promise.reject(error)));
+    if (refused()) {
+      await close();
+      throw new UserError(`The monolith's start-up connects to ${refused()}, which verify did not start.`, ALLOW);
+    }
+    const revive = async () => {
+      if (await isListening(port)) return false;
+      await close();
+      close = await launch();
+      return true;
+    };
+    return { url: `http://${LOOPBACK}:${port}`, close: () => close(), refused, revive };
+  }
+
+  /** Gives the way to end it, once it listens. */
+  private async launch([program, ...args]: Command, env: NodeJS.ProcessEnv, port: number): Promise<() => Promise<void>> {
     const output: string[] = [];
     const log = (line: string) => void (output.push(line) > 100 && output.shift());
-    const child = this.supervisor.start(program, args, { cwd: this.folder, env: this.environment(variables, awsUrl, port), log });
+    const child = this.supervisor.start(program, args, { cwd: this.folder, env, log });
     let hasEnded = false;
     const ended = child.ended.then(() => void (hasEnded = true));
     const close = () => (child.signal("SIGKILL"), ended);
@@ -68,7 +102,7 @@ export class Monolith {
       this.supervisor.signal.throwIfAborted();
       throw this.failure("The monolith did not start", output.join("\n"));
     }
-    return { url: `http://${LOOPBACK}:${port}`, close };
+    return close;
   }
 
   private failure(what: string, output: string): UserError {
@@ -76,7 +110,7 @@ export class Monolith {
     return new UserError(`${what}:\n${redactText(lastLines(output), this.settings.secrets)}`, nextStep);
   }
 
-  private environment(variables: Variables, awsUrl: string, port: number): NodeJS.ProcessEnv {
+  private environment({ variables, awsUrl, ownPorts }: Surroundings, port: number): NodeJS.ProcessEnv {
     return {
       ...Object.fromEntries(Object.entries(process.env).filter(([name]) => INHERITED.test(name))),
       PATH: [this.commands.bin, process.env.PATH].join(delimiter),
@@ -92,6 +126,7 @@ export class Monolith {
       AWS_SECRET_ACCESS_KEY: "local",
       ...(port > 0 && { PORT: String(port) }),
       SAMSHIFT_PORT: String(port),
+      ...(ownPorts && { SAMSHIFT_OWN_PORTS: [...ownPorts, port].join(), SAMSHIFT_REFUSED: join(this.folder, REFUSED_FILE) }),
     };
   }
 }

@@ -10,7 +10,7 @@ import { startStack } from "../../local/stack";
 import { Tools } from "../../local/tools";
 import { redactText } from "../cases/redact";
 import type { Tables } from "./database-clients";
-import { Monolith, type Running, shellCommand } from "./monolith";
+import { Monolith, type Running, shellCommand, type Surroundings } from "./monolith";
 import { checkContained, type Settings, settingsOf } from "./settings";
 import { Stores } from "./stores";
 
@@ -77,7 +77,7 @@ export class Rig {
   /** Starts the monolith on the stores as they are. */
   async joinWithMonolith(variables: Variables): Promise<Side> {
     const { start } = this.options;
-    const running = await this.monolith.start(variables, this.stores.moto.url, start ? shellCommand(start) : undefined);
+    const running = await this.monolith.start(this.surroundings(variables), start ? shellCommand(start) : undefined);
     return { ...running, dump: () => this.stores.dump() };
   }
 
@@ -113,7 +113,11 @@ export class Rig {
   private async prepare(variables: Variables): Promise<void> {
     const { build, migrate } = this.monolith.commands;
     const setup = this.options.setup ? shellCommand(this.options.setup) : this.settings.database && migrate;
-    for (const command of [build, setup]) if (command) await this.monolith.run(command, variables, this.stores.moto.url);
+    for (const command of [build, setup]) if (command) await this.monolith.run(command, this.surroundings(variables));
+  }
+
+  private surroundings(variables: Variables): Surroundings {
+    return { variables, awsUrl: this.stores.moto.url, ownPorts: this.options.allowExternal ? undefined : this.stores.ports };
   }
 }
 

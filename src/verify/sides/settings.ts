@@ -7,7 +7,8 @@ import { allArguments, entry, knownString } from "../../analysis/evaluate/values
 import { exampleFiles, isSetByLambda } from "../../analysis/variables";
 import { UserError } from "../../errors";
 import { readEnvFile, type Variables } from "../../local/parameters";
-import { outsideCalls, storeOf } from "../effects";
+import { outsideCalls } from "../effects";
+import { storeOf } from "../packages";
 
 export type DatabaseKind = "mongodb" | "postgresql";
 
@@ -23,7 +24,7 @@ export interface Settings {
 
 export type AddressPart = "url" | "host" | "port" | "user" | "password" | "name";
 
-const ALLOW = "If that service is yours to write to, pass --allow-external.";
+export const ALLOW = "If that service is yours to write to, pass --allow-external.";
 const AWS_ENDPOINT = /(DYNAMO|DDB|S3|SQS|SNS|AWS|LOCALSTACK)\w*ENDPOINT|^ENDPOINT_URL$|DYNAMO\w*_(URL|HOST)$/;
 const ADDRESS_PARTS: [AddressPart, RegExp][] = [
   ["url", /(DATABASE|DB|MONGO|POSTGRES|PG)\w*(URL|URI|DSN|CONNECTION(_STRING)?)$/],

@@ -25,12 +25,17 @@ export class Stores {
     return new Stores(moto, analysis, settings, settings.database && (await openDatabase(settings.database.kind)));
   }
 
+  get ports(): string[] {
+    return [this.moto, this.database].flatMap((server) => (server ? new URL(server.url).port : []));
+  }
+
   /** Empties everything, and gives the app's settings with the way to the new database. */
   async reset(): Promise<Variables> {
     await this.moto.reset();
     const { variables, database } = this.settings;
     if (!database || !this.database) return variables;
-    const url = new URL(await this.database.reset());
+    await this.database.reset();
+    const url = new URL(this.database.url);
     const address = {
       url: url.href,
       host: url.hostname,

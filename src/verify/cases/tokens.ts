@@ -1,0 +1,40 @@
+/** JSON Web Tokens that are signed with one of the app's own local secrets, for roles that no sign-up gives out. */
+import { createHmac } from "node:crypto";
+import { parseJson } from "../../local/http";
+import { asFields } from "../../sam/values";
+
+/** Under the names that apps commonly read. It never changes, so that every side gets the same token. */
+const SOMEONE = {
+  ...Object.fromEntries(["id", "userId", "user_id", "username", "jti"].map((name) => [name, "someone"])),
+  email: "someone@example.com",
+  type: "access",
+  exp: Date.UTC(2100, 0) / 1000,
+};
+
+const decode = (part = ""): Record<string, unknown> => asFields(parseJson(Buffer.from(part, "base64url")));
+const encode = (fields: object): string => Buffer.from(JSON.stringify(fields)).toString("base64url");
+
+function signatureOf(header: string, claims: string, secret: string): string | undefined {
+  const bits = /^HS(256|384|512)$/.exec(String(decode(header).alg))?.[1];
+  return bits && createHmac(`sha${bits}`, secret).update(`${header}.${claims}`).digest("base64url");
+}
+
+export function isSignedWith(token: string, secret: string): boolean {
+  const [header = "", claims = "", signature = ""] = token.split(".");
+  return signatureOf(header, claims, secret) === signature;
+}
+
+/** The holder of `model`, or else a made-up person, in that role. */
+export function tokenFor(role: string, secret: string, model?: string): string {
+  const [header = "", given] = model?.split(".") ?? [encode({ alg: "HS256", typ: "JWT" })];
+  const powers = {
+    role,
+    roles: [role],
+    scope: role,
+    scopes: [role],
+    permissions: [role],
+    ...(role.toLowerCase() === "admin" && { isAdmin: true, is_admin: true }),
+  };
+  const claims = encode({ sub: "someone", ...(model ? decode(given) : SOMEONE), ...powers });
+  return `${header}.${claims}.${signatureOf(header, claims, secret)}`;
+}

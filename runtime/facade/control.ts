@@ -1,8 +1,9 @@
 /** The API that `samshift rollout` and the monolith's job guard use, and the switch in front of the new side's jobs. */
-import { createHash, timingSafeEqual } from "node:crypto";
+import { timingSafeEqual } from "node:crypto";
 import { activityId, type Figures } from "./figures";
 import { type GatewayEvent, type GatewayResult, jsonAnswer, toQuestion, toResult } from "./gateway";
 import type { Answer } from "./http";
+import { digestOf, overreach, type People } from "./people";
 import { type Side, sideOfJob, type State } from "./state";
 import type { Backends, Store } from "./store";
 
@@ -10,6 +11,10 @@ export interface Snapshot {
   state: State;
   figures: Record<string, Figures>;
   backends: Backends;
+  /** Whose token was used, if it is a personal one. */
+  person?: string;
+  /** The shared token was used, and some people have their own. */
+  needsPerson?: boolean;
 }
 
 export interface ControlParts {
@@ -17,16 +22,17 @@ export interface ControlParts {
   backends: Backends;
   /** The second only lets the monolith ask whose turn a job is. */
   tokens: { operator?: string; job?: string };
+  people?: People;
 }
 
 export const STATE_PATH = "/_rollout/state";
 const JOBS_PATH = "/_rollout/jobs/";
+const RUNS_PATH = "/_rollout/runs";
 const MIN_TOKEN_LENGTH = 16;
+const MAX_NAME_LENGTH = 300;
 
-function holds({ headers }: GatewayEvent, token = ""): boolean {
-  const [given, wanted] = [headers.authorization ?? "", `Bearer ${token}`].map((text) => createHash("sha256").update(text).digest());
-  return token.length >= MIN_TOKEN_LENGTH && timingSafeEqual(given!, wanted!);
-}
+const isToken = (digest: string, token = ""): boolean =>
+  token.length >= MIN_TOKEN_LENGTH && timingSafeEqual(Buffer.from(digest), Buffer.from(digestOf(token)));
 
 /** Whether this run of a job is `side`'s. It also notes that the side has asked, which shows that its guard is in place. */
 export async function takeTurn(store: Store, job: string, side: Side, dueAt: number): Promise<boolean> {
@@ -35,21 +41,42 @@ export async function takeTurn(store: Store, job: string, side: Side, dueAt: num
   return isOurs;
 }
 
-export function createControl({ store, backends, tokens }: ControlParts): (event: GatewayEvent) => Promise<GatewayResult> {
-  async function answer(event: GatewayEvent): Promise<Answer> {
-    const { method, body } = toQuestion(event);
-    const isJob = event.rawPath.startsWith(JOBS_PATH);
-    if (!holds(event, isJob ? tokens.job : tokens.operator)) return jsonAnswer(401, { message: "Unauthorized" });
-    if (isJob) return jsonAnswer(200, { run: await takeTurn(store, event.rawPath.slice(JOBS_PATH.length), "legacy", Date.now()) });
-    if (method === "GET") {
-      const [state, figures] = await Promise.all([store.readState(), store.readFigures()]);
-      return jsonAnswer(200, { state, figures, backends } satisfies Snapshot);
-    }
-    const state = parseState(String(body));
-    if (!state) return jsonAnswer(400, { message: "The body is not a state of version 1." });
-    return (await store.writeState(state)) ? jsonAnswer(200, {}) : jsonAnswer(409, { message: "The state has changed." });
+export function createControl({
+  store,
+  backends,
+  tokens,
+  people = new Map(),
+}: ControlParts): (event: GatewayEvent) => Promise<GatewayResult> {
+  async function answerMonolith(path: string, body: string): Promise<Answer> {
+    if (path !== RUNS_PATH) return jsonAnswer(200, { run: await takeTurn(store, path.slice(JOBS_PATH.length), "legacy", Date.now()) });
+    await store.count(activityId(body.slice(0, MAX_NAME_LENGTH)), {}, { legacyAt: Date.now() });
+    return jsonAnswer(200, {});
   }
-  return async (event) => toResult(await answer(event));
+
+  async function answerOperator(method: string, body: string, person: string | undefined): Promise<Answer> {
+    const before = await store.readState();
+    if (method === "GET") {
+      const needsPerson = people.size > 0 && !person;
+      return jsonAnswer(200, { state: before, figures: await store.readFigures(), backends, person, needsPerson } satisfies Snapshot);
+    }
+    const state = parseState(body);
+    if (!state) return jsonAnswer(400, { message: "The body is not a state of version 1." });
+    const isCurrent = state.revision === before.revision + 1;
+    const message = isCurrent && overreach(before, state, people, person);
+    if (message) return jsonAnswer(403, { message });
+    return isCurrent && (await store.writeState(state)) ? jsonAnswer(200, {}) : jsonAnswer(409, { message: "The state has changed." });
+  }
+
+  return async (event) => {
+    const { method, body } = toQuestion(event);
+    const digest = digestOf(/^Bearer (.*)/.exec(event.headers.authorization ?? "")?.[1] ?? "");
+    const isMonolith = event.rawPath.startsWith(JOBS_PATH) || event.rawPath === RUNS_PATH;
+    const isAllowed = isMonolith ? isToken(digest, tokens.job) : people.has(digest) || isToken(digest, tokens.operator);
+    if (!isAllowed) return toResult(jsonAnswer(401, { message: "Unauthorized" }));
+    return toResult(
+      await (isMonolith ? answerMonolith(event.rawPath, String(body)) : answerOperator(method, String(body), people.get(digest))),
+    );
+  };
 }
 
 function parseState(text: string): State | undefined {

@@ -2,15 +2,21 @@
 import { enqueue, startFunction, store } from "./aws";
 import { createControl, takeTurn } from "./control";
 import { createMonitor } from "./monitor";
+import { parsePeople } from "./people";
 import plan from "./plan.json";
 import { createProxy } from "./proxy";
 
-const { LEGACY_URL = "", NEW_URL = "", NEW_STACK_NAME, ROLLOUT_TOKEN, ROLLOUT_JOB_TOKEN } = process.env;
+const { LEGACY_URL = "", NEW_URL = "", NEW_STACK_NAME, ROLLOUT_TOKEN, ROLLOUT_JOB_TOKEN, PEOPLE } = process.env;
 const backends = { legacy: LEGACY_URL, new: NEW_URL };
 
 export const proxy = createProxy({ plan, backends, store, enqueue });
 export const monitor = createMonitor({ plan, backends, store });
-export const control = createControl({ store, backends, tokens: { operator: ROLLOUT_TOKEN, job: ROLLOUT_JOB_TOKEN } });
+export const control = createControl({
+  store,
+  backends,
+  tokens: { operator: ROLLOUT_TOKEN, job: ROLLOUT_JOB_TOKEN },
+  people: parsePeople(PEOPLE),
+});
 
 /** Runs on each job's schedule, in place of the new stack's own. */
 export async function jobs({ job, target, time }: { job: string; target: string; time: string }): Promise<{ ran: boolean }> {

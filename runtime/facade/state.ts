@@ -16,12 +16,16 @@ export interface PlannedRoute extends RoutePattern {
   /** `METHOD /path`. */
   key: string;
   writes: boolean;
-  /** The packages and services that it calls. */
+  /** The services that it calls, and the packages that may call one. */
   externalCalls: string[];
   stores: string[];
   needsCredentials: boolean;
   /** How long the new side gets. */
   timeoutMs: number;
+  /** Its bounded context, and the wave in which that moves. */
+  context?: string;
+  wave?: number;
+  isFirstSlice?: boolean;
 }
 
 export interface Tolerance {
@@ -75,6 +79,8 @@ export interface State {
   jobs: Record<string, { side: Side; since: number }>;
   /** Callers of the old code that a person has stopped, with that person's name. */
   retired: Record<string, string>;
+  /** When that was. A later run undoes it. */
+  retiredAt?: Record<string, number>;
   /** What the two sides at `urls` were last shown to share. */
   pairing?: { urls: string[]; stores: string[]; credentials: boolean };
   rollback: RollbackRule;

@@ -18,6 +18,11 @@ Parameters:
   SecretId:
     Type: String
     Description: A Secrets Manager secret, a JSON object with ROLLOUT_TOKEN and ROLLOUT_JOB_TOKEN of 16 characters or more.
+  People:
+    Type: String
+    AllowedPattern: ^([\w.@-]+:[0-9a-f]{64}(,|$))*$
+    Default: ""
+    Description: Who may approve and promote, as `samshift rollout token` prints it, with commas between. Empty lets ROLLOUT_TOKEN do so.
 
 Globals:
   Function:
@@ -77,6 +82,7 @@ Resources:
       Handler: src/handlers.control
       Environment:
         Variables:
+          PEOPLE: !Ref People
           ROLLOUT_TOKEN: !Sub "{{resolve:secretsmanager:${SecretId}:SecretString:ROLLOUT_TOKEN}}"
           ROLLOUT_JOB_TOKEN: !Sub "{{resolve:secretsmanager:${SecretId}:SecretString:ROLLOUT_JOB_TOKEN}}"
       Policies:
@@ -94,6 +100,9 @@ Resources:
         Turn:
           Type: HttpApi
           Properties: { ApiId: !Ref Api, Method: POST, Path: "/_rollout/jobs/{job}" }
+        Run:
+          Type: HttpApi
+          Properties: { ApiId: !Ref Api, Method: POST, Path: /_rollout/runs }
     Metadata: *bundle
 
   # It has each job's schedule, and starts the migrated function when the job's switch says so.

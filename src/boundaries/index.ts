@@ -62,15 +62,24 @@ export function boundariesOf(studied: Study, edits = NO_EDITS, mappings: Mapping
   };
 }
 
-/** Each route's context, and the waves in which the contexts move. Routes that belong to no domain are in `shared`. */
-export function routePlan(analysis: Analysis, edits: BoundaryEdits = NO_EDITS): { contexts: Map<Route, string>; waves: Wave[] } {
+export interface RoutePlan {
+  /** Routes that belong to no domain are in `shared`. */
+  contexts: Map<Route, string>;
+  waves: Wave[];
+  firstSlice?: string;
+}
+
+export function routePlan(analysis: Analysis, edits: BoundaryEdits = NO_EDITS): RoutePlan {
   const builder = new ModelBuilder();
   const handlers = readScripts(analysis, builder, ".");
   const studied = studyOf(builder.build(), []);
   const split = splitOf(studied, applyEdits(studied.model.units, studied.proposal, edits).assignment);
+  const contexts = contextsOf(split, []);
+  const waves = wavesOf(split, contexts);
   return {
     contexts: new Map([...handlers].map(([route, unit]) => [route, unit ? split.contextOf(unit.id) : SHARED])),
-    waves: wavesOf(split, contextsOf(split, [])),
+    waves,
+    firstSlice: planOf(split, contexts, waves, []).first_slice?.name,
   };
 }
 

@@ -1,4 +1,6 @@
+import { randomBytes } from "node:crypto";
 import { type Command, InvalidArgumentError, Option } from "commander";
+import { digestOf } from "../../runtime/facade/people";
 import { UserError } from "../errors";
 import type { Facade } from "../rollout/facade";
 import { parseUrl, print } from "./options";
@@ -10,6 +12,7 @@ interface Flags {
   role: string;
   env?: string;
   allowWrites?: boolean;
+  outOfOrder?: boolean;
   json?: boolean;
 }
 
@@ -17,7 +20,7 @@ type Api = typeof import("../rollout");
 /** Gives the result, and the same as text. */
 type Action = (api: Api, facade: Facade, args: string[], flags: Flags) => Promise<[data: unknown, text: string]>;
 
-const ROUTES = ["<routes...>", '"METHOD /path", a capability, or all'] as const;
+const ROUTES = ["<routes...>", '"METHOD /path", a capability, a context, wave-N, or all'] as const;
 
 export function addRolloutCommand(program: Command): void {
   const rollout = program.command("rollout").description("move traffic from the monolith to its migration, route by route");
@@ -34,6 +37,13 @@ export function addRolloutCommand(program: Command): void {
       print(json, plan, `Wrote a facade for ${plan.routes.length} routes to ${out}. All start as legacy.`);
     });
 
+  rollout
+    .command("token")
+    .description("make a token for one person, and the entry for it in the facade's parameter People")
+    .argument("<name>")
+    .option("--json", "print both as JSON")
+    .action(makeToken);
+
   const query = (name: string, description: string, action: Action) =>
     rollout
       .command(name)
@@ -48,10 +58,12 @@ export function addRolloutCommand(program: Command): void {
       .option("--json", "print the result")
       .action((...given: unknown[]) => perform(action, given.at(-1) as Command));
   const step = (name: string, description: string, action: Action) =>
-    query(name, description, action).requiredOption("--by <name>", "the person who takes this step", parseName);
+    query(name, description, async (api, facade, args, flags) =>
+      action(api, facade, args, { ...flags, by: await facade.nameFor(flags.by) }),
+    ).option("--by <name>", "who takes this step (default: the holder of a personal token)", parseName);
   const routeStep = (name: "shadow" | "promote" | "rollback", description: string) =>
-    step(name, description, async (api, facade, names, { by }) => {
-      await api[name](facade, facade.select(names), by);
+    step(name, description, async (api, facade, names, { by, outOfOrder }) => {
+      await api[name](facade, facade.select(names), by, { outOfOrder });
       return showStatus(api, facade);
     }).argument(...ROUTES);
 
@@ -71,7 +83,7 @@ export function addRolloutCommand(program: Command): void {
     .argument(...ROUTES)
     .requiredOption("--role <role>", "such as capability-owner, on-call-engineer or no-shadow");
   query("evidence", "print what `samshift gate` reads, for one route", evidence).argument("<route>", '"METHOD /path"');
-  routeStep("promote", "move to the next stage, if the gate allows it");
+  routeStep("promote", "move to the next stage, if the gate allows it").option("--out-of-order", "do not wait for earlier waves");
   routeStep("rollback", "send all traffic to legacy again");
   step("job", "choose the side that runs a scheduled job", job).argument("<job>").argument("<side>", "legacy or new");
   step("retire", "record that a script, command or listener no longer calls the old code", async (api, facade, [name], { by }) => [
@@ -85,7 +97,7 @@ async function perform(action: Action, command: Command): Promise<void> {
   const api = await import("../rollout");
   const flags = command.opts<Flags>();
   const token = process.env.ROLLOUT_TOKEN;
-  if (!token) throw new UserError("ROLLOUT_TOKEN is not set.", "Set it to the value in the facade's secret.");
+  if (!token) throw new UserError("ROLLOUT_TOKEN is not set.", "Set it to your own token, or to the one in the facade's secret.");
   try {
     print(flags.json, ...(await action(api, new api.Facade(flags.facade, flags.url, token), command.args, flags)));
   } catch (error) {
@@ -134,6 +146,17 @@ const complete: Action = async (api, facade, capabilities) => {
     lines.join("\n") || "No known caller of the old code is left. Nothing has been deleted.",
   ];
 };
+
+function makeToken(name: string, { json }: { json?: boolean }): void {
+  if (!/^[\w.@-]{1,64}$/.test(name)) throw new UserError("That name cannot go in the parameter.", "Use letters, digits and . _ @ -.");
+  const token = randomBytes(24).toString("base64url");
+  const entry = `${name}:${digestOf(token)}`;
+  print(
+    json,
+    { token, entry },
+    `Your token, which is not stored:\n  ROLLOUT_TOKEN=${token}\nAdd this to People, and deploy the facade:\n  ${entry}`,
+  );
+}
 
 function parseName(text: string): string {
   if (!/^[^\p{Cc}]{1,100}$/u.test(text.trim())) throw new InvalidArgumentError("Give a person's name.");

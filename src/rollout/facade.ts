@@ -43,19 +43,31 @@ export class Facade {
     this.project = resolve(folder, this.config.project);
   }
 
-  /** Each name is `METHOD /path`, a capability, or `all`. */
+  /** Each name is `METHOD /path`, a capability, `all`, or failing those a context or a wave such as `wave-2`. */
   select(names: string[]): PlannedRoute[] {
     const chosen = names.flatMap((name) => {
       const wanted = name.trim().replace(/^\w+\s+/, (method) => `${method.trim().toUpperCase()} `);
       const found = this.routes.filter((route) => [route.key, capabilityOf(route), "all"].includes(wanted));
       if (found.length > 0) return found;
-      throw new UserError(`The app has no route or capability named ${name}.`, "`samshift rollout status` lists the routes.");
+      const together = this.routes.filter(({ context, wave }) => [context, `wave-${wave}`].includes(wanted));
+      if (together.length > 0) return together;
+      throw new UserError(
+        `The app has no route, capability, context or wave named ${name}.`,
+        "`samshift rollout status` lists the routes.",
+      );
     });
     return [...new Set(chosen)];
   }
 
   async read(): Promise<Snapshot> {
     return (await this.call("GET", STATE_PATH)).data as unknown as Snapshot;
+  }
+
+  /** The name that a step is taken in: the token's holder's, or for the shared token the one given. */
+  async nameFor(given: string | undefined): Promise<string> {
+    const name = given ?? (await this.read()).person;
+    if (!name) throw new UserError("The shared token does not say who takes this step.", "Give your name with --by.");
+    return name;
   }
 
   /** The revision that the proxy goes by. */
@@ -84,7 +96,11 @@ export class Facade {
     );
     const data = asFields(parseJson(bytes));
     if (status === 401)
-      throw new UserError("The facade refused the token.", "Set ROLLOUT_TOKEN to the value in its secret, of 16 characters or more.");
+      throw new UserError(
+        "The facade refused the token.",
+        "Set ROLLOUT_TOKEN to your own token, or to the one in its secret, of 16 characters or more.",
+      );
+    if (status === 403 && body && typeof data.message === "string") throw new Refusal([data.message]);
     if (status === 409 || (status === 200 && (body || "state" in data || "revision" in data))) return { status, data };
     throw new UserError(`${this.url} answered ${status}, and not as a facade does.`, "Check --url, and the facade's log.");
   }

@@ -6,6 +6,7 @@ import { devDependencies } from "../../package.json";
 import { DEFAULT_ROLLBACK, type Plan, type PlannedRoute } from "../../runtime/facade/state";
 import type { Route } from "../analysis/analysis";
 import type { Fact } from "../analysis/evaluate/facts";
+import { packageJsonOf } from "../analysis/project/node-manifest";
 import type { Hazard, HazardKind } from "../analysis/report-types";
 import { assetPath } from "../assets";
 import { readBlueprint } from "../blueprint/read";
@@ -20,6 +21,7 @@ import { analyseFor } from "../verify/routes";
 import { CONFIG, PLAN, readConfig } from "./config";
 import { DEFAULT_THRESHOLDS } from "./gate";
 import type { RolloutConfig } from "./types";
+import { placesInWaves } from "./waves";
 
 /** A cold start, and then each store and each service that the route waits for. */
 const TIMEOUT_MS = { base: 4000, store: 1500, external: 8000 };
@@ -36,8 +38,11 @@ export async function writeFacade(dir: string, project: string, out: string, { f
   const scheduled = analysis.jobs.filter(({ name }) =>
     blueprint.schedules.some(({ job, expressions }) => job === name && expressions.length > 0),
   );
+  const placeOf = await placesInWaves(analysis);
   const plan: Plan = {
-    routes: analysis.routes.filter(({ isListed }) => isListed).map((route) => planRoute(route, analysis.hazards)),
+    routes: analysis.routes
+      .filter(({ isListed }) => isListed)
+      .map((route) => ({ ...planRoute(route, analysis.hazards), ...placeOf(route) })),
     jobs: Object.fromEntries(scheduled.map(({ name, facts }) => [name, { stores: targetsOf(facts, "read", "write") }])),
   };
   const from = (folder: string) => relative(resolve(out), resolve(folder)).replaceAll("\\", "/");
@@ -58,7 +63,8 @@ export async function writeFacade(dir: string, project: string, out: string, { f
     [PLAN, json(plan)],
   ]);
   for (const name of readdirSync(runtime).filter((file) => file.endsWith(".ts"))) files.set(`src/${name}`, { copyOf: join(runtime, name) });
-  if (blueprint.schedules.length > 0) files.set(`for-the-monolith/${guard}`, { copyOf: join(runtime, "guards", guard) });
+  const isModule = blueprint.framework === "express" && packageJsonOf(analysis.project).type === "module";
+  files.set(`for-the-monolith/${isModule ? "job-guard.cjs" : guard}`, { copyOf: join(runtime, "guards", guard) });
   writeOutput(out, files, { force, merged: [CONFIG], isComplete: true });
   return plan;
 }
@@ -84,7 +90,7 @@ function planRoute({ key, method, path, facts, auth }: Route, hazards: Hazard[])
     ({ kind, status, routes }) => LOCAL_STATE.includes(kind) && status === "blocker" && (routes.length === 0 || routes.includes(key)),
   );
   const stores = [...targetsOf(facts, "read", "write"), ...new Set(local.map(({ kind }) => kind))];
-  const externalCalls = targetsOf(facts, "external");
+  const externalCalls = targetsOf(facts, "external", "unknown");
   const writes = targetsOf(facts, "write").length > 0 || !(isSafeMethod(method) || method === "ANY");
   const needed = TIMEOUT_MS.base + stores.length * TIMEOUT_MS.store + externalCalls.length * TIMEOUT_MS.external;
   const timeoutMs = writes ? MAX_TIMEOUT_MS.write : Math.min(needed, MAX_TIMEOUT_MS.read);

@@ -4,7 +4,7 @@ import { OTHER_ROUTES } from "../../runtime/facade/proxy";
 import { type Mode, type PlannedRoute, type State, stateOf } from "../../runtime/facade/state";
 import { section } from "../verify/format";
 
-export interface RouteStatus {
+export interface RouteStatus extends Pick<PlannedRoute, "context" | "wave"> {
   route: string;
   mode: Mode;
   percent: number;
@@ -29,7 +29,7 @@ const HOUR_MS = 3_600_000;
 const total = (numbers: number[]): number => numbers.reduce((sum, number) => sum + number, 0);
 
 export function statusOf(planned: PlannedRoute[], { state, figures }: Snapshot): Status {
-  const routes = planned.map(({ key }): RouteStatus => {
+  const routes = planned.map(({ key, context, wave }): RouteStatus => {
     const { mode, percent, stage, shadowStage, rollbacks, startedAt, movedAt } = stateOf(state, key);
     const { served = 0, servedByNew = 0 } = figures[stageId(key, stage)] ?? {};
     const shadow: Figures = figures[stageId(key, shadowStage ?? -1)] ?? {};
@@ -37,6 +37,8 @@ export function statusOf(planned: PlannedRoute[], { state, figures }: Snapshot):
     const end = movedAt ? Date.parse(movedAt) : Date.now();
     return {
       route: key,
+      context,
+      wave,
       mode,
       percent,
       requests: served,
@@ -57,13 +59,16 @@ export function statusOf(planned: PlannedRoute[], { state, figures }: Snapshot):
 
 export function formatStatus({ trafficMoved, routes, jobs, history }: Status): string {
   const rows = [
-    ["Route", "Mode", "Requests", "By new", "Shadowed", "Mismatches", "Rollbacks", "Lead time"],
-    ...routes.map(({ route, mode, percent, requests, servedByNew, shadowRequests, mismatches, rollbacks, leadTimeHours }) => [
-      route,
-      mode === "canary" ? `canary ${percent}%` : mode,
-      ...[requests, servedByNew, shadowRequests, mismatches, rollbacks].map(String),
-      leadTimeHours === undefined ? "" : `${leadTimeHours} h`,
-    ]),
+    ["Route", "Wave", "Mode", "Requests", "By new", "Shadowed", "Mismatches", "Rollbacks", "Lead time"],
+    ...routes
+      .toSorted((a, b) => (a.wave ?? 0) - (b.wave ?? 0))
+      .map(({ route, context, wave, mode, percent, requests, servedByNew, shadowRequests, mismatches, rollbacks, leadTimeHours }) => [
+        route,
+        wave ? `${wave} ${context}` : "",
+        mode === "canary" ? `canary ${percent}%` : mode,
+        ...[requests, servedByNew, shadowRequests, mismatches, rollbacks].map(String),
+        leadTimeHours === undefined ? "" : `${leadTimeHours} h`,
+      ]),
   ];
   const widths = rows[0]!.map((_, column) => Math.max(...rows.map((row) => row[column]!.length)));
   return [

@@ -16,6 +16,7 @@ import { clearedCallsOf, currentReport, evidenceFor } from "./evidence";
 import { type Facade, Refusal } from "./facade";
 import { decide } from "./gate";
 import { pairingBlockers } from "./pairing";
+import { waveBlockers } from "./waves";
 
 const REHEARSAL_LIMIT_MS = 15_000;
 const MINUTE_MS = 60_000;
@@ -58,7 +59,7 @@ export function approve(facade: Facade, routes: PlannedRoute[], role: string, by
 }
 
 /** Moves the routes to their next stage, all or none. Nothing but this step, which a person runs, gives the new side users. */
-export function promote(facade: Facade, routes: PlannedRoute[], by: string): Promise<State> {
+export function promote(facade: Facade, routes: PlannedRoute[], by: string, { outOfOrder = false } = {}): Promise<State> {
   const { stages, gate, rollback: rule } = facade.config;
   const report = currentReport(facade);
   return facade.update((snapshot) => {
@@ -67,6 +68,7 @@ export function promote(facade: Facade, routes: PlannedRoute[], by: string): Pro
     if (moving.length === 0) return state;
     refuseAny(moving, (route) => [
       ...(report ? [] : ["`samshift verify` has no valid report for the project as it is now"]),
+      ...(outOfOrder ? [] : waveBlockers(route, moving, facade.routes, state)),
       ...pairingBlockers(route, snapshot, facade.routes),
       ...decide(evidenceFor(route, snapshot, report), gate).blockers,
     ]);
@@ -91,9 +93,10 @@ export function rollback(facade: Facade, routes: PlannedRoute[], by: string): Pr
 export async function rehearse(facade: Facade, routes: PlannedRoute[], by: string): Promise<number> {
   let before!: State;
   const start = Date.now();
-  const { revision } = await facade.update(({ state }) =>
-    withRoutes((before = state), keysOf(routes), () => ({ mode: "legacy", percent: 0 }), by, "rehearsing a rollback"),
-  );
+  const { revision } = await facade.update(({ state, needsPerson }) => {
+    refuseAny(routes, ({ key }) => (needsPerson && stateOf(state, key).percent > 0 ? ["only a person could put its users back"] : []));
+    return withRoutes((before = state), keysOf(routes), () => ({ mode: "legacy", percent: 0 }), by, "rehearsing a rollback");
+  });
   let isSeen = false;
   while (!(isSeen = (await facade.seenRevision()) >= revision) && Date.now() - start < REHEARSAL_LIMIT_MS) await sleep(250);
   const waited = Date.now() - start;
@@ -123,10 +126,4 @@ export function switchJob(facade: Facade, job: string, side: Side, by: string, n
     const entry = { side, since: current.since > now ? 0 : since };
     return changed(state, { jobs: { ...state.jobs, [job]: entry } }, by, `${job} runs on the ${side} side`);
   });
-}
-
-export function retire(facade: Facade, caller: string, by: string): Promise<State> {
-  return facade.update(({ state }) =>
-    changed(state, { retired: { ...state.retired, [caller]: by } }, by, `${caller} no longer calls the old code`),
-  );
 }

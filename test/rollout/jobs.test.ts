@@ -4,7 +4,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { promisify } from "node:util";
-import { createControl, takeTurn } from "../../runtime/facade/control";
+import { takeTurn } from "../../runtime/facade/control";
 import { isOurTurn } from "../../runtime/facade/guards/job-guard";
 import { sideOfJob, withRoutes } from "../../runtime/facade/state";
 import { jsonReply, listen, type Listener } from "../../src/local/http";
@@ -12,6 +12,7 @@ import * as rollout from "../../src/rollout";
 import { readConfig, readPlan } from "../../src/rollout/config";
 import { writeMap } from "../../src/verify/map/write";
 import { appFolder, expressApp, folderWith } from "../verify/projects";
+import { serveControl } from "./control";
 import { MemoryStore } from "./memory-store";
 import { JOB_TOKEN, projectsFor, TOKEN } from "./projects";
 
@@ -27,18 +28,7 @@ describe("a job that calls a migrated capability", function () {
   let job: string;
 
   before(async () => {
-    const control = createControl({ store, backends, tokens: { operator: TOKEN, job: JOB_TOKEN } });
-    const front = await listen(0, async (request) => {
-      const http = { method: request.method!, sourceIp: "::1" };
-      const event = {
-        rawPath: request.url!,
-        rawQueryString: "",
-        headers: request.headers as Record<string, string>,
-        isBase64Encoded: false,
-      };
-      const { statusCode, body } = await control({ ...event, body: await text(request), requestContext: { http } });
-      return { status: statusCode, body: Buffer.from(body, "base64") };
-    });
+    const front = await serveControl({ store, backends });
     // Each side knows only what was written to it.
     const side = (names: string[] = []) =>
       listen(0, async (request) => (request.method === "POST" && names.push(await text(request)), jsonReply(200, names)));
@@ -124,12 +114,19 @@ describe("a job that calls a migrated capability", function () {
     assert.equal(stdout.trim(), "True");
   });
 
+  it("is let through by the guard's copy in the migrated project", async () => {
+    const env = { PATH: process.env.PATH, AWS_LAMBDA_FUNCTION_NAME: "job" };
+    const guard = JSON.stringify(join(__dirname, "../../runtime/facade/guards/job-guard.js"));
+    const { stdout } = await promisify(execFile)(process.execPath, ["-e", `require(${guard}).isOurTurn("job").then(console.log)`], { env });
+    assert.equal(stdout.trim(), "true");
+  });
+
   it("is run from the command line, which exits with 1 for a refusal", async () => {
     const env = { ...process.env, ROLLOUT_URL: servers[0]!.url, ROLLOUT_TOKEN: TOKEN };
     const main = join(__dirname, "../../src/cli/main.ts");
     const samshift = (...args: string[]) =>
       promisify(execFile)(process.execPath, ["--import", "tsx", main, "rollout", ...args, "--facade", folder], { env });
-    assert.match((await samshift("status")).stdout, /GET \S+\/menu +new [^]*% of traffic has moved/);
+    assert.match((await samshift("status")).stdout, /GET \S+\/menu +3 menu +new [^]*% of traffic has moved/);
     await assert.rejects(samshift("promote", "orders", "--by", "Ada"), { code: 1, stdout: /Refused:[^]*no valid report/ });
     await assert.rejects(samshift("promote", "orders"), { code: 2, stderr: /--by/ });
   });

@@ -1,34 +1,13 @@
 // Starts the app as the monolith started, up to the point where it would open its port.
-const fs = require("node:fs");
 const http = require("node:http");
-const { syncBuiltinESMExports } = require("node:module");
 const net = require("node:net");
 const { finishBackground, watchRequests } = require("./background");
+const { printLogFiles, tolerateFolders } = require("./read-only");
 const { mapStackTraces } = require("./stack-traces");
 const { provideParts, state } = require("./state");
 
 /** After this long, requests go ahead without the connection, and fail as they would have in the monolith. */
 const MAX_CONNECT_MS = 10_000;
-
-/** Apps often create their upload or log folder at start, and Lambda's disk is read-only. Returns the undo. */
-function tolerateFolders() {
-  const { mkdirSync } = fs;
-  fs.mkdirSync = /** @type {any} */ (
-    (/** @type {Parameters<typeof mkdirSync>} */ ...args) => {
-      try {
-        return mkdirSync(...args);
-      } catch (error) {
-        if (!/^(EROFS|EACCES|ENOENT)$/.test(/** @type {any} */ (error).code)) throw error;
-      }
-    }
-  );
-  // For `import { mkdirSync } from "fs"`.
-  syncBuiltinESMExports();
-  return () => {
-    fs.mkdirSync = mkdirSync;
-    syncBuiltinESMExports();
-  };
-}
 
 /**
  * Resolves to the first HTTP server that is told to listen, which then opens no port.
@@ -61,6 +40,7 @@ async function start({ app, endpoints = {}, parts = {} }) {
   // The runtime's own arguments are not for the app.
   process.argv.splice(2);
   if (process.env.APP_FILES) process.chdir(process.env.APP_FILES);
+  printLogFiles();
   const restoreFolders = tolerateFolders();
   const listening = captureServer();
   await app();

@@ -73,7 +73,7 @@ export async function analyse(folder: string, options: AnalysisOptions = {}): Pr
   ]);
   const facts = [...machine.startup.facts, ...requests.all()];
 
-  const found = findTables(project, facts);
+  const found = findTables(machine, facts);
   const variables = findVariables(project, files, facts);
   const scriptVariables = findVariables(project, new Set(), found.scriptFacts).variables;
   const defaultName = (name: string): string | undefined => {

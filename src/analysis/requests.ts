@@ -11,6 +11,8 @@ export interface Followed extends Outcome {
 }
 
 const CALLS_NO_HOOKS = /^(global|builtins|process|https?|click|request|flask|fastapi|express|atexit|signal)$/;
+/** Flask-Login loads the user for every template. */
+const RENDERS = /^flask\.(render|stream)_template/;
 const ONLY_PREPARES = /^passport\.initialize\(\)$/;
 const ORDER = { before: 0, handler: 1, after: 2 };
 
@@ -105,7 +107,11 @@ export class Requests {
   private hooksOf(facts: Fact[]): Trace[] {
     const packagesIn = (found: Fact[]): string[] =>
       factsOf(found, "external").flatMap(({ callee }) =>
-        !CALLS_NO_HOOKS.test(callee.package) && !ONLY_PREPARES.test(callee.path) ? [callee.package] : [],
+        RENDERS.test(callee.path)
+          ? ["flask_login"]
+          : !CALLS_NO_HOOKS.test(callee.package) && !ONLY_PREPARES.test(callee.path)
+            ? [callee.package]
+            : [],
       );
     const packages = new Set(packagesIn(facts));
     for (const name of packages) for (const next of packagesIn(this.followHooks(name).facts)) packages.add(next);

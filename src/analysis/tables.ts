@@ -5,6 +5,9 @@ import { type Fact, factsOf, placeOf } from "./evaluate/facts";
 import type { Machine } from "./evaluate/machine";
 import { constant, entry, optionsOf, type Site, UNKNOWN, type Value } from "./evaluate/values";
 import { createMachine } from "./libraries";
+import { dynamooseTables } from "./libraries/dynamoose";
+import { createTableInput } from "./libraries/mapped-tables";
+import { pynamodbTables } from "./libraries/pynamodb";
 import { isTestFile } from "./project/files";
 import { lineOf } from "./project/manifest";
 import type { Project } from "./project/project";
@@ -130,7 +133,16 @@ export interface Tables {
   scriptFacts: Fact[];
 }
 
-export function findTables(project: Project, facts: Fact[]): Tables {
+function definitionsInModels(machine: Machine): Definition[] {
+  return [...pynamodbTables(machine), ...dynamooseTables(machine)].flatMap((table) =>
+    namesOf(table.name).flatMap((name) =>
+      name ? [{ name, schema: schemaFrom(createTableInput(table)), expiry: table.expiry, ...placeOf(table.site) }] : [],
+    ),
+  );
+}
+
+export function findTables(machine: Machine, facts: Fact[]): Tables {
+  const { project } = machine;
   const candidates = facts.some((fact) => fact.kind === "aws" && fact.service === "dynamodb") ? schemaCandidates(project) : [];
   const scriptFacts: Fact[] = [];
   const fromCandidates = candidates.flatMap((path) => {
@@ -145,7 +157,7 @@ export function findTables(project: Project, facts: Fact[]): Tables {
         : error;
     }
   });
-  const definitions = [...definitionsIn(facts), ...fromCandidates];
+  const definitions = [...definitionsIn(facts), ...fromCandidates, ...definitionsInModels(machine)];
   const tables = new Map<string, Table>();
   for (const { resource, site, service } of factsOf(facts, "aws")) {
     for (const name of service === "dynamodb" ? namesOf(resource) : [])

@@ -140,11 +140,13 @@ function assemble(sources: Sources, file: SourceFile, excerpt: Excerpt, path: st
 }
 
 /** What is left of a Python view: enough for the framework to register it under the same name and methods. */
-export function stubOf({ file, slot, span }: Endpoint): string {
+export function stubOf({ file, slot, span }: Endpoint, keepsDocstring: boolean): string {
   if (slot.kind !== "view") return "";
   const { node } = slot.statement;
-  if (node.kind === "function") return `def ${node.name}(): ...`;
   const indent = `\n${indentAt(file, span.start)}${indentUnit(file)}`;
+  const [first] = node.body;
+  const docstring = keepsDocstring && first?.kind === "expression" && first.value.kind === "literal" ? textOf(file, first) : undefined;
+  if (node.kind === "function") return `def ${node.name}():${docstring ? indent + docstring : " ..."}`;
   const members = node.body.flatMap((statement) => {
     const [name = ""] = declaredNames(statement);
     return HTTP_METHODS.includes(name) || name === "dispatch_request"

@@ -1,5 +1,6 @@
 /** The requirement files and the rest of what makes the output a Python project. */
 import { readFileSync } from "node:fs";
+import { usesDroppedNames } from "../analysis/project/old-packages";
 import { assetPath } from "../assets";
 import { runtimeFiles } from "./node-project";
 import { type Files, PYTHON_RUNTIME, SHARED, type Sources } from "./sources";
@@ -9,6 +10,7 @@ const lines = (items: string[]): string => items.map((item) => `${item}\n`).join
 export function pythonProject(sources: Sources): Files {
   const { used, development, constraints } = sources.plan.analysis.manifest;
   const files = runtimeFiles(`python/${PYTHON_RUNTIME}`, `${sources.pythonRoot}/${PYTHON_RUNTIME}`);
+  if (!used.some(usesDroppedNames)) files.delete(`${sources.pythonRoot}/${PYTHON_RUNTIME}/old_packages.py`);
   files.set("scripts/precompile.py", readFileSync(assetPath("runtime", "python", "precompile.py"), "utf8"));
   files.set(
     `${SHARED}/requirements.txt`,

@@ -21,7 +21,9 @@ export function sharedCode(sources: Sources): Files {
     for (const [endpoint, excerpt] of cut.excerpts) files.set(sources.pathOf(endpoint), endpointFile(sources, endpoint, excerpt));
     if (cut.helpers.units.length > 0) files.set(sources.helpersPathOf(cut.file), helpersFile(sources, cut));
   }
-  for (const endpoint of endpoints) (endpoint.staysBecause ? placeGate : placeSlot)(sources, endpoint);
+  const { project, files: loaded } = sources.plan.analysis;
+  const readsDocstrings = [...loaded].some((path) => /\.__doc__|\bgetdoc\(/.test(project.text(path)));
+  for (const endpoint of endpoints) (endpoint.staysBecause ? placeGate : placeSlot)(sources, endpoint, readsDocstrings);
   for (const cut of cuts.values()) removeMoved(sources, cut);
   for (const file of new Set([...cuts.keys(), ...parts.all.map((part) => part.file)])) {
     rewriteImports(
@@ -64,7 +66,7 @@ function gateBefore(sources: Sources, file: SourceFile, span: Span, name: string
   else sources.editsOf(file).wrap(span, `${gate},${next}`, "");
 }
 
-function placeSlot(sources: Sources, endpoint: Endpoint): void {
+function placeSlot(sources: Sources, endpoint: Endpoint, readsDocstrings: boolean): void {
   const { file, name, slot, ancestors } = endpoint;
   const style = styleOf(sources.plan, file);
   const edits = sources.editsOf(file);
@@ -83,7 +85,7 @@ function placeSlot(sources: Sources, endpoint: Endpoint): void {
   const comments = commentsOf(endpoint);
   if (comments) edits.replace(comments, "");
 
-  if (slot.kind === "view") return edits.replace(span, `@${call}\n${indentAt(file, span.start)}${stubOf(endpoint)}`);
+  if (slot.kind === "view") return edits.replace(span, `@${call}\n${indentAt(file, span.start)}${stubOf(endpoint, readsDocstrings)}`);
   if (slot.kind === "arguments") {
     const { argsSpan, args } = slot.registration.call;
     const kept = args.filter(({ end }) => end <= span.start);

@@ -76,8 +76,12 @@ class Finder {
   /** The functions and classes that something uses other than as its own handler. */
   private readonly usedElsewhere = new Set<FunctionNode | ClassNode>();
 
+  /** A hook that reads marks on views, such as "public", must find them on the stand-ins too. */
+  private readonly inspectsViews: boolean;
+
   constructor(private readonly analysis: Analysis) {
-    const { app, machine, requests, jobs } = analysis;
+    const { app, machine, requests, jobs, project, files } = analysis;
+    this.inspectsViews = app.framework === "flask" && [...files].some((path) => project.text(path).includes("view_functions"));
     for (const { registration } of app.rules) {
       if (registration) this.runs.set(registration.call, (this.runs.get(registration.call) ?? new Set<Registration>()).add(registration));
     }
@@ -157,7 +161,9 @@ class Finder {
     const statement = ancestors.at(-1);
     if (statement?.kind !== "define" || ancestors.some(({ kind }) => kind === "class")) return undefined;
     const { decorators } = target.node;
-    const keptDecorators = decorators.findLastIndex((decorator) => this.analysis.machine.registering.has(decorator)) + 1;
+    const { registering, marking } = this.analysis.machine;
+    const keptDecorators =
+      decorators.findLastIndex((decorator) => registering.has(decorator) || (this.inspectsViews && marking.has(decorator))) + 1;
     const span = { start: decorators[keptDecorators]?.start ?? target.node.start, end: statement.end };
     const scope = target.kind === "class" ? target.scope.parent! : target.scope;
     return { key: statement, file, slot: { kind: "view", statement, keptDecorators, scope }, span, ancestors: ancestors.slice(0, -1) };

@@ -8,6 +8,23 @@ const DEPENDENCIES = { ejs: "^3.0.0", unused: "^1.0.0" };
 const FLASK = "import flask, jwt\napp = flask.Flask(__name__)\n";
 
 describe("dependencies", () => {
+  it("bounds what an old Flask brings along, and runs it on the oldest Python with the names that it needs", async () => {
+    const { text, files, blueprint, blockers } = await compiled(
+      appOf({ "app.py": FLASK, "requirements.txt": "Flask==1.0.2\nPyJWT\nclick==6.7\n" }),
+    );
+    assert.deepEqual(text("shared/constraints.txt").trim().split("\n").slice(1), [
+      "click==6.7",
+      "itsdangerous<2",
+      "jinja2<3",
+      "markupsafe<2.1",
+      "werkzeug<1",
+    ]);
+    assert.deepEqual([blueprint.lambda_functions[0].runtime, blockers], ["python3.11", []]);
+    assert.ok(files.has("shared/lambda_runtime/old_packages.py"));
+    const current = await compiled(appOf({ "app.py": FLASK, "requirements.txt": "Flask==3.1.0\nPyJWT\n" }));
+    assert.ok(!current.files.has("shared/lambda_runtime/old_packages.py"));
+  });
+
   const NODE_LOCKS = {
     "package-lock.json": JSON.stringify({
       packages: { "node_modules/express": { version: "5.1.7" }, "node_modules/ejs": { version: "3.1.9" } },

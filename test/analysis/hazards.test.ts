@@ -92,7 +92,7 @@ def upload():
 
 describe("Python's logging configuration", () => {
   const handler = (fields) => `logging.config.dictConfig({"version": 1, "handlers": {"main": {${fields}}}})`;
-  for (const [code, isBlocker] of [
+  for (const [code, isReported] of [
     [handler(`"class": "logging.handlers.RotatingFileHandler", "filename": "logs/app.log"`), true],
     [handler(`"class": "logging.FileHandler", "filename": "/tmp/app.log"`), false],
     [handler(`"class": "logging.StreamHandler"`), false],
@@ -100,10 +100,11 @@ describe("Python's logging configuration", () => {
     [`logging.basicConfig(filename=os.environ.get("LOG_FILE"))`, false],
     [`logging.basicConfig(level="INFO")`, false],
   ]) {
-    it(`is ${isBlocker ? "a" : "no"} blocker: ${code}`, async () => {
+    it(`is ${isReported ? "reported as handled" : "not reported"}: ${code}`, async () => {
       const app = `import flask, logging.config, os\n${code}\napp = flask.Flask(__name__)\n`;
-      const { blockers } = await compiled(appOf({ "app.py": app, "requirements.txt": "flask" }));
-      assert.deepEqual(blockers, isBlocker ? ["local-disk app.py:2"] : []);
+      const { report } = await compiled(appOf({ "app.py": app, "requirements.txt": "flask" }));
+      const found = report.hazards.filter(({ kind }) => kind === "local-disk").map(({ status, line }) => `${status} ${line}`);
+      assert.deepEqual(found, isReported ? ["handled 2"] : []);
     });
   }
 });

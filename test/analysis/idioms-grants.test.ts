@@ -18,6 +18,18 @@ db = boto3.resource("dynamodb")
 
 /** Each defines `run`, which the only route calls. */
 const JAVASCRIPT_IDIOMS: Record<string, [code: string, ...grants: string[]]> = {
+  "an await before parentheses": [`async function run() { await (await Promise.resolve(doc)).scan({ TableName: "a" }); }`, "Scan a"],
+  "a switch on a known value, with its fall-through": [
+    `function act(kind) { switch (kind) { case "put": return doc.put({ TableName: "a" }); case "both": doc.get({ TableName: "a" }); case "scan": return doc.scan({ TableName: "a" }); default: return doc.delete({ TableName: "a" }); } }
+const run = () => act("both");`,
+    "GetItem a",
+    "Scan a",
+  ],
+  "a switch on the request": [
+    `function run(req) { switch (req.query.k) { case "get": return doc.get({ TableName: "a" }); default: return doc.scan({ TableName: "a" }); } }`,
+    "GetItem a",
+    "Scan a",
+  ],
   "an index that is only sometimes named": [
     `function run(req) { const input = { TableName: "a" }; if (req.query.by) input.IndexName = "i"; return doc.query(input); }`,
     "Query a",
@@ -133,6 +145,18 @@ const JAVASCRIPT_IDIOMS: Record<string, [code: string, ...grants: string[]]> = {
 };
 
 const PYTHON_IDIOMS: Record<string, [code: string, ...grants: string[]]> = {
+  "a match on a known value": [
+    `def act(kind):\n  match kind:\n    case "get" | "read": db.Table("a").get_item()\n    case "scan": db.Table("a").scan()\ndef run(): act("read")`,
+    "GetItem a",
+  ],
+  "a read of Flask-Login's user": [
+    `import flask_login\nlogin = flask_login.LoginManager(app)\n@login.user_loader\ndef load(id): return db.Table("a").get_item()\ndef run(): return str(flask_login.current_user.is_authenticated)`,
+    "GetItem a",
+  ],
+  "a template, for which Flask-Login loads the user": [
+    `import flask_login\nlogin = flask_login.LoginManager(app)\n@login.user_loader\ndef load(id): return db.Table("a").get_item()\ndef run(): return flask.render_template("a.html")`,
+    "GetItem a",
+  ],
   LocalProxy: [`from werkzeug.local import LocalProxy\ntable = LocalProxy(lambda: db.Table("a"))\ndef run(): table.scan()`, "Scan a"],
   SimpleNamespace: [`import types\nnames = types.SimpleNamespace(a="a")\ndef run(): db.Table(names.a).scan()`, "Scan a"],
   NamedTuple: [

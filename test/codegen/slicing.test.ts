@@ -2,6 +2,33 @@ import assert from "node:assert/strict";
 import { appOf, compiled, expressApp } from "../support/apps";
 
 describe("slicing", () => {
+  it("leaves on a stand-in the marks and the docstring that the app reads from its views", async () => {
+    const { text } = await compiled(
+      appOf({
+        "requirements.txt": "flask",
+        "app.py": `
+            import flask
+            app = flask.Flask(__name__)
+
+            def public(view):
+                view.is_public = True
+                return view
+
+            @app.before_request
+            def check():
+                view = app.view_functions[flask.request.endpoint]
+                return None if hasattr(view, "is_public") else view.__doc__
+
+            @app.get("/a")
+            @public
+            def a():
+                """Says a."""
+                return "a"`,
+      }),
+    );
+    assert.match(text("shared/app.py"), /@public\n@lambda_runtime.endpoint\("get-a"\)\ndef a\(\):\n {4}"""Says a."""\n$/);
+  });
+
   it("moves a controller's handler with its comment and its own helper, and keeps a model's registration", async () => {
     const { text } = await compiled(
       expressApp(

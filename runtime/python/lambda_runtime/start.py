@@ -1,7 +1,6 @@
 """Starts the app as a WSGI or ASGI server would."""
 
 import contextlib
-import errno
 import gc
 import importlib
 import inspect
@@ -13,6 +12,7 @@ from typing import Any, Protocol
 
 from . import background
 from .gateway import Request, Response
+from .read_only import print_log_files, tolerating_folders
 from .state import state
 
 SOURCE_ROOT = Path(__file__).parent.parent
@@ -21,25 +21,6 @@ SOURCE_ROOT = Path(__file__).parent.parent
 class Server(Protocol):
     def ask(self, request: Request, deadline: float, /) -> Response: ...
     def run(self, job: Callable[[], object], deadline: float, /) -> None: ...
-
-
-@contextlib.contextmanager
-def _tolerating_folders() -> Iterator[None]:
-    """Apps often create their instance or upload folder at start, and Lambda's disk is read-only."""
-    mkdir = os.mkdir
-
-    def try_mkdir(*args: Any, **kwargs: Any) -> None:
-        try:
-            mkdir(*args, **kwargs)
-        except OSError as error:
-            if error.errno not in (errno.EROFS, errno.EACCES) and (error.errno != errno.ENOENT or str(args[0]).startswith("/tmp/")):
-                raise
-
-    os.mkdir = try_mkdir
-    try:
-        yield
-    finally:
-        os.mkdir = mkdir
 
 
 @contextlib.contextmanager
@@ -62,7 +43,10 @@ def start(app: str, endpoints: list[str] | None) -> Server:
     # The runtime's own arguments are not for the app.
     del sys.argv[1:]
     os.chdir(os.environ.get("APP_FILES", SOURCE_ROOT))
-    with _tolerating_folders(), _collecting_rarely():
+    if Path(__file__).with_name("old_packages.py").exists():
+        importlib.import_module(".old_packages", __package__)
+    print_log_files()
+    with tolerating_folders(), _collecting_rarely():
         module, _, expression = app.partition(":")
         application = getattr(importlib.import_module(module), expression.removesuffix("()"))
         server = _server_for(application() if expression.endswith("()") else application)

@@ -8,7 +8,7 @@ import { bindTo, classMember, getMember } from "./members";
 import { Scope } from "./scope";
 import { run } from "./statements";
 import type { Class, Dict, Invocation, Site, Value } from "./values";
-import { ancestry, BASE, constant, entry, externalBases, nativeFunction, optionsOf, UNDEFINED, UNKNOWN, union } from "./values";
+import { ancestry, BASE, constant, entry, externalBases, mainBase, nativeFunction, optionsOf, UNDEFINED, UNKNOWN, union } from "./values";
 
 /** Base classes that do not register their subclasses anywhere. */
 const INERT_BASE =
@@ -105,7 +105,12 @@ function initialise(machine: Machine, line: ReturnType<typeof ancestry>, instanc
   if (type?.kind !== "class") {
     if (type && bases.some((base) => base.kind === "class")) return initialise(machine, bases, instance, invocation);
     if (isPython) fillFields(machine, instance, invocation);
-    if (type) instance.props.set(BASE, callExternal(machine, type, { ...invocation, call: undefined }));
+    // A Python package's methods may depend on the class that extends its own.
+    const base =
+      type && isPython
+        ? machine.extend(mainBase(instance.class!)!, "", { positional: [instance.class!], named: new Map(), site: invocation.site })
+        : type;
+    if (base) instance.props.set(BASE, callExternal(machine, base, { ...invocation, call: undefined }));
     return;
   }
   const constructor = type.methods.get(isPython ? "__init__" : "constructor");

@@ -70,6 +70,8 @@ export class Machine {
   readonly instantiations = new Map<Span, number>();
   /** Arguments and decorators that add to a router or to other lasting state, and so have to run where they are. */
   readonly registering = new Set<Span>();
+  /** Decorators that set an attribute on a function. */
+  readonly marking = new Set<Span>();
   readonly stack: Closure[] = [];
 
   trace = this.startup;
@@ -92,6 +94,7 @@ export class Machine {
   private readonly classesByMethod = new Map<string, Class[]>();
   private indexedClasses = 0;
   private nextId = 0;
+  private marks = 0;
   private firstRoundDepth = -1;
   private registrations = 0;
 
@@ -158,9 +161,10 @@ export class Machine {
 
   /** Runs an argument or a decorator, and notes whether it registered anything. */
   watching<Result>(node: Span, run: () => Result): Result {
-    const { registrations } = this;
+    const { registrations, marks } = this;
     const result = run();
     if (this.registrations !== registrations) this.registering.add(node);
+    if (this.marks !== marks) this.marking.add(node);
     return result;
   }
 
@@ -268,6 +272,7 @@ export class Machine {
 
   noteWrite(holder: Holder, name: string, value: Value, site: Site, how: "set" | "change" | "remove" = "set"): void {
     if (this.atStartup) {
+      if ("kind" in holder && holder.kind === "function") this.marks++;
       if (
         holder.site &&
         !this.isLazyInitialisation(name) &&

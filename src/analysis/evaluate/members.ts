@@ -6,8 +6,8 @@ import {
   ancestry,
   BASE,
   constant,
-  externalBases,
   knownString,
+  mainBase,
   nativeFunction,
   optionsOf,
   somethingIn,
@@ -96,7 +96,7 @@ function staticMember(machine: Machine, type: Class, name: string, site: Site): 
   if (name === "name" || name === "__name__") return constant(type.node.name);
   if (name === "__subclasses__") return nativeFunction(() => machine.list(machine.classes.filter(({ bases }) => bases.includes(type))));
   if (name === "prototype") return { ...machine.dict(), props: type.methods, region: type.region, site: type.site };
-  const base = externalBases(type).find((external) => external.package !== "builtins") ?? externalBases(type)[0];
+  const base = mainBase(type);
   if (!base) return UNKNOWN;
   // `ItemView.as_view()` and `User.query` need to know which class they were reached from.
   const viewed = machine.extend(base, "", { positional: [type], named: new Map(), site });

@@ -53,7 +53,7 @@ export function includes(container: Value, item: Value): boolean | undefined {
     return found ? (optionsOf(found).some(isNothing) ? undefined : true) : false;
   }
   if (container.kind !== "list" || container.isOpen) return undefined;
-  const answers = container.items.map((other) => equals(other, item, false));
+  const answers = container.items.map((other) => equals(item, other, false) ?? equals(other, item, false));
   return answers.includes(true) || (answers.includes(undefined) ? undefined : false);
 }
 

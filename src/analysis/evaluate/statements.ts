@@ -5,7 +5,7 @@ import { defineClass } from "./classes";
 import { itemsOf, keysOf } from "./collections";
 import { closure, evaluate, noteOrigin } from "./expressions";
 import type { Machine } from "./machine";
-import { truthy } from "./operators";
+import { includes, truthy } from "./operators";
 import { Scope } from "./scope";
 import { NEVER, UNDEFINED, UNKNOWN, type Value } from "./values";
 
@@ -96,11 +96,8 @@ export function execute(machine: Machine, statement: Statement, scope: Scope): E
       if (test !== undefined) return block(machine, test ? statement.then : statement.otherwise, scope);
       return either([statement.then, statement.otherwise].map((body) => machine.maybe(() => block(machine, body, scope))));
     }
-    case "cases": {
-      evaluate(machine, statement.subject, scope);
-      const endings = statement.bodies.map((body) => machine.maybe(() => block(machine, body, scope)));
-      return endings.every((ending) => ending === "next" || ending === "break") ? "next" : "maybe";
-    }
+    case "cases":
+      return cases(machine, statement, scope);
     case "each":
       return each(machine, statement, scope);
     case "while":
@@ -154,6 +151,24 @@ function define(machine: Machine, { node }: Define, scope: Scope): void {
     scope,
     scope.file.language === "python" ? "set" : "declare",
   );
+}
+
+function cases(machine: Machine, { subject, selectors, bodies }: Statement & { kind: "cases" }, scope: Scope): Ending {
+  const { language } = scope.file;
+  const value = evaluate(machine, subject, scope);
+  const verdicts = selectors.map(
+    (options) => options && includes(machine.list(options.map((option) => evaluate(machine, option, scope))), value),
+  );
+  const sure = verdicts.indexOf(true);
+  let fallsThrough = false;
+  const endings = bodies.map((body, index): Ending => {
+    const isSelected = verdicts[index] !== false && (sure === -1 || index <= sure || language === "python");
+    if (!isSelected && !fallsThrough) return "next";
+    const ending = machine.maybe(() => block(machine, body, scope));
+    fallsThrough = language === "javascript" && (ending === "next" || ending === "maybe");
+    return ending;
+  });
+  return endings.every((ending) => ending === "next" || ending === "break") ? "next" : "maybe";
 }
 
 function each(machine: Machine, statement: Statement & { kind: "each" }, scope: Scope): Ending {

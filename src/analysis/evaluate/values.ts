@@ -232,6 +232,11 @@ function linearise(value: Class): (Class | External)[] {
 export const externalBases = (value: Class | undefined): External[] =>
   value ? ancestry(value).filter((base) => base.kind === "external") : [];
 
+/** The base from a package that gives a class its nature, as `Model` does in `class User(UserMixin, Model)`. */
+export const mainBase = (value: Class): External | undefined =>
+  externalBases(value).find(({ package: name, path }) => !/^(builtins|typing|abc)$/.test(name) && !path.endsWith("Mixin")) ??
+  externalBases(value)[0];
+
 export function modelOf<Model>(value: Value | undefined, type: abstract new (...args: never[]) => Model): Model[] {
   return optionsOf(value).flatMap((option): Model[] => {
     if (option.kind === "dict") return modelOf(option.props.get(BASE), type);

@@ -259,7 +259,7 @@ class Globals {
 }
 
 export const flaskLibrary: Library = {
-  packages: /^(flask|flask_(login|restful|restx|restplus|smorest|openapi3|apispec|swagger)|apiflask|apifairy|flasgger|spectree)$/,
+  packages: /^(flask|flask_(restful|restx|restplus|smorest|openapi3|apispec|swagger)|apiflask|apifairy|flasgger|spectree)$/,
   calls: [
     [
       /\.(Flask|APIFlask|OpenAPI)$/,
@@ -294,10 +294,7 @@ export const flaskLibrary: Library = {
     [/^flask\.request\.method$/, (machine) => machine.store(Probe).method],
     [/^flask\.request\.path$/, (machine) => probedPath(machine)],
     [/^flask\.request\.(endpoint|blueprint)$/, (machine, _, [, part]) => probedEndpoint(machine, part!) ?? UNKNOWN],
-    [
-      /^flask_login\.current_user\.is_authenticated$/,
-      (machine, site) => (noteCredentials(machine, site), machine.isProbing ? constant(false) : UNKNOWN),
-    ],
+
     [/^flask\.g$/, (machine) => (machine.store(Globals).g ??= carrier(machine, machine.package("request", "g")))],
     [/^flask\.(session|request\.(headers|cookies))$/, credentialStore],
     [/^flask\.request\.authorization$/, (machine, site) => (noteCredentials(machine, site), machine.isProbing ? NONE : UNKNOWN)],

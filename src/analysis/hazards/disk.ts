@@ -11,6 +11,8 @@ const WRITES =
   /^(fs|fs-extra|graceful-fs)\b.*\.(writeFile|appendFile|createWriteStream|outputFile|outputJson|writeJson)(Sync)?$|^pathlib\.Path\(\)\.(write_\w+|touch)$|^request\.files.*\.mv$|^sharp\(.*\.toFile$|^(flask\.request\.files|flask_wtf).*\.save$/;
 const COPIES =
   /^(fs|fs-extra)\b.*\.(rename|copyFile|cp|copy|move)(Sync)?$|^(shutil\.(copy\w?|copyfile|copytree|move)|os\.(rename|replace))$/;
+/** As in runtime/node/read-only.js, which prints these. */
+const LOG_FILE = /\.log\b[^/]*$|(^|\/)logs?\/[^/]+$/;
 const MAKES_FOLDER = /^(fs|fs-extra)\b.*\.(mkdir|ensureDir)(Sync)?$|^(os\.(makedirs|mkdir)|pathlib\.Path\(\)\.mkdir)$/;
 
 function isTemporary(value: Value | undefined): boolean {
@@ -57,21 +59,37 @@ function writes(findings: Findings): Found[] {
   logs.push(...callsTo(findings, /^logging\.config\.dictConfig$/).filter(({ invocation }) => configuresLogFile(invocation.positional[0])));
   logs.push(...callsTo(findings, /^logging\.basicConfig$/).filter(({ invocation: { named } }) => isLasting(named.get("filename"))));
 
+  const appendsLog = ({ fact, path }: (typeof targets)[number]): boolean =>
+    fact.callee.path.endsWith("createWriteStream") &&
+    /^a/.test(defaultString(entry(fact.invocation.positional[1], "flags")) ?? "") &&
+    patternsOf(path).every((text) => LOG_FILE.test(text));
+  logs.push(...targets.filter(appendsLog).map(({ fact }) => fact));
+  const otherLogs = callsTo(findings, /^(loguru\.logger\.add|pino\.destination)$/).filter(
+    ({
+      invocation: {
+        positional: [sink],
+      },
+    }) => /^(text|constant)$/.test(sink?.kind ?? "") && !/^\d$/.test(patternsOf(sink)[0]!) && !isTemporary(sink),
+  );
+
   return [
     ...targets
-      .filter(({ path }) => !isTemporary(path))
+      .filter((target) => !isTemporary(target.path) && !appendsLog(target))
       .map(({ fact }) => blocker("local-disk", fact.site, "A file is written to the local disk.", USE_S3, [fact])),
     ...uploads.map((fact) => blocker("local-disk", fact.site, "Uploads are saved to the local disk.", USE_S3, withUses(findings, fact))),
     ...logs
       .slice(0, 1)
-      .map((fact) =>
-        blocker(
-          "local-disk",
-          fact.site,
-          `Logs are written to ${logs.length === 1 ? "a file" : "files"}, which fails at start-up.`,
-          "Log to standard output, which Lambda sends to CloudWatch.",
-        ),
+      .map(({ site }) =>
+        handled("local-disk", site, "Logs are written to a file.", "On Lambda they go to standard output, and so to CloudWatch."),
       ),
+    ...otherLogs.map(({ site }) =>
+      blocker(
+        "local-disk",
+        site,
+        "Logs are written to a file, which fails at start-up.",
+        "Log to standard output, which Lambda sends to CloudWatch.",
+      ),
+    ),
     ...callsTo(findings, MAKES_FOLDER)
       .filter(({ invocation }) => !isTemporary(invocation.positional[0]))
       .map((fact) =>

@@ -1,4 +1,5 @@
 import { lineOf } from "../project/manifest";
+import { usesDroppedNames } from "../project/old-packages";
 import { packageJsonOf } from "../project/node-manifest";
 import type { Findings } from "../analysis";
 import { factsOf } from "../evaluate/facts";
@@ -14,7 +15,6 @@ const BUILT_FOR_HOST: Record<string, string> = {
   canvas: "Use @napi-rs/canvas, which ships a binary for Lambda.",
 };
 const TOO_LARGE = /^(torch|tensorflow|transformers|sentence-transformers|spacy|opencv-python|puppeteer|playwright|@tensorflow\/tfjs-node)$/;
-const TOO_OLD = /^(flask==(0\.|1\.0)|jinja2==2\.(\d|10)(\.|$))/i;
 const MAX_PACKAGE_BYTES = 200 * 1024 * 1024;
 
 /** What the monolith's install or build made is not in the app's own files, and `sam build` does not make it. */
@@ -77,13 +77,14 @@ export function packaging(findings: Findings): Found[] {
         ]
       : []),
     ...manifest.used
-      .filter(({ spec }) => TOO_OLD.test(spec))
+      .filter(usesDroppedNames)
+      .slice(0, 1)
       .map((item) =>
-        blocker(
+        handled(
           "runtime-version",
           item,
-          `${item.spec} does not run on any Python that Lambda supports.`,
-          "Update the app to a current release first.",
+          `${item.spec} is older than every Python that Lambda supports.`,
+          "The functions run on Python 3.11, and lambda_runtime/old_packages.py brings back names that it dropped. Run `samshift verify`, and plan an update.",
         ),
       ),
     ...buildSteps(findings),
@@ -104,7 +105,7 @@ export function packaging(findings: Findings): Found[] {
         [fact],
       ),
     ),
-    ...callsTo(findings, /^(dynamoose\.model|electrodb\.Entity|dynamodb-toolbox\.Table|pynamodb\.attributes\.\w+|multer-s3)$/)
+    ...callsTo(findings, /^(electrodb\.Entity|dynamodb-toolbox\.Table|multer-s3)$/)
       .slice(0, 1)
       .map((fact) =>
         blocker(

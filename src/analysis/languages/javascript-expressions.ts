@@ -22,6 +22,8 @@ export abstract class JavaScriptExpressions {
 
   protected expression(node: TreeNode): Expression {
     const { start, end } = node;
+    const misread = this.source.startsWith("await", start) ? this.withoutAwait(node) : undefined;
+    if (misread) return this.awaited(misread, node);
     switch (node.type) {
       case "identifier":
       case "shorthand_property_identifier":
@@ -91,11 +93,8 @@ export abstract class JavaScriptExpressions {
         if (unary.operator === "void") markUse(unary, "isDiscarded");
         return unary;
       }
-      case "await_expression": {
-        const operand = this.expression(node.children[0]!);
-        markUse(operand, "isAwaited");
-        return { kind: "unary", operator: "await", operand, start, end };
-      }
+      case "await_expression":
+        return this.awaited(node.children[0]!, node);
       case "yield_expression":
         if (!node.children[0]) return { kind: "other", children: [], start, end };
         return { kind: "unary", operator: "yield", operand: this.expression(node.children[0]), start, end };
@@ -115,6 +114,21 @@ export abstract class JavaScriptExpressions {
     });
     if (childOf(node, "template_substitution")) return { kind: "template", parts, ...spanOf(node) };
     return { kind: "literal", value: this.string(node), ...spanOf(node) };
+  }
+
+  private awaited(node: TreeNode, whole: TreeNode): Expression {
+    const operand = this.expression(node);
+    markUse(operand, "isAwaited");
+    return { kind: "unary", operator: "await", operand, ...spanOf(whole) };
+  }
+
+  /** The JavaScript grammar reads `await (a).b()` as a call of a function named `await`. This gives its `(a).b()`. */
+  private withoutAwait(node: TreeNode): TreeNode | undefined {
+    const [head, ...rest] = /^(call|member|subscript)_expression$/.test(node.type) ? node.children : [];
+    if (head?.type === "identifier" && this.text(head) === "await" && rest[0]?.children.length === 1)
+      return { ...rest[0], type: "parenthesized_expression", field: node.field };
+    const inner = head && this.withoutAwait(head);
+    return inner && { ...node, start: inner.start, children: [inner, ...rest] };
   }
 
   private call(node: TreeNode): Expression {

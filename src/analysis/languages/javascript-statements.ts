@@ -79,11 +79,12 @@ export class JavaScriptStatements extends JavaScriptExpressions {
         return this.loop(node);
       case "switch_statement": {
         const cases = field(node, "body")!.children;
-        const tests = cases.flatMap((item) => this.optional(field(item, "value")) ?? []);
+        const values = cases.map((item) => this.optional(field(item, "value")));
         return {
           kind: "cases",
           subject: this.part(node, "value"),
-          tests,
+          tests: values.flatMap((value) => value ?? []),
+          selectors: values.map((value) => value && [value]),
           bodies: cases.map((item) => this.statements(fields(item, "body"))),
           ...span,
         };

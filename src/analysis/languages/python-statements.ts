@@ -72,6 +72,7 @@ export class PythonStatements extends PythonExpressions {
           kind: "cases",
           subject: this.part(node, "subject"),
           tests,
+          selectors: cases.map((item) => this.literalsOf(item.children.filter(({ type }) => type === "case_pattern"))),
           bodies: cases.map((item) => this.block(field(item, "consequence"))),
           ...span,
         };
@@ -79,6 +80,16 @@ export class PythonStatements extends PythonExpressions {
       default:
         return undefined;
     }
+  }
+
+  /** The strings of a pattern such as `"a" | "b"`. */
+  private literalsOf(patterns: TreeNode[]): Expression[] | undefined {
+    const [pattern] = patterns.length === 1 ? patterns[0]!.children : [];
+    const options =
+      pattern?.type === "union_pattern" && pattern.tokens.every(({ type }) => type === "|") ? pattern.children : pattern ? [pattern] : [];
+    return options.length > 0 && options.every(({ type }) => type === "string")
+      ? options.map((option) => this.expression(option))
+      : undefined;
   }
 
   private expressionStatement(node: TreeNode): Statement {

@@ -150,7 +150,15 @@ export type Statement =
   | Node<"if", { test: Expression; then: Statement[]; otherwise: Statement[] }>
   | Node<"each", { target: Pattern; iterable: Expression; body: Statement[]; overKeys?: boolean }>
   | Node<"while", { test?: Expression; step?: Expression; body: Statement[] }>
-  | Node<"cases", { subject: Expression; tests: Expression[]; bodies: Statement[][] }>
+  | Node<
+      "cases",
+      {
+        subject: Expression;
+        tests: Expression[];
+        bodies: Statement[][];
+        /** For each body, the values that select it. Undefined where any may. */ selectors: (Expression[] | undefined)[];
+      }
+    >
   | Node<"try", { body: Statement[]; handlers: { target?: Pattern; type?: Expression; body: Statement[] }[]; after: Statement[] }>;
 
 export interface SourceFile {

@@ -6,7 +6,10 @@ import { flask } from "../frameworks/flask";
 import type { Project } from "../project/project";
 import { aws } from "./aws";
 import { background } from "./background";
+import { currentUser } from "./current-user";
 import { documents } from "./documents";
+import { dynamoose } from "./dynamoose";
+import { pynamodb } from "./pynamodb";
 import { injection } from "./injection";
 import { javascript } from "./javascript";
 import { python } from "./python";
@@ -23,7 +26,10 @@ export function createMachine(project: Project): Machine {
     python,
     documents,
     injection,
+    currentUser,
     aws,
+    pynamodb,
+    dynamoose,
     background,
     schedules,
     typeorm,

@@ -5,6 +5,7 @@ import { parse as parseToml } from "smol-toml";
 import { UserError } from "../../errors";
 import { moduleUses } from "../languages/imports";
 import { lineOf, type Manifest, type Requirement } from "./manifest";
+import { boundsFor, needsOldestPython } from "./old-packages";
 import type { Project } from "./project";
 import { BROUGHT_ALONG, distributionOf, importNamesOf, isWellKnown, loadedBy, normalise, STANDARD_LIBRARY, TOOLS } from "./python-packages";
 
@@ -201,7 +202,7 @@ export function pythonManifest(project: Project, files: Set<string>, loadsUnknow
   ];
   const rest = all.filter((item) => !isUsed(item));
   const version = versionOf(project);
-  const constraints = new Map([...pins].map(([name, version]) => [name, `${name}==${version}`]));
+  const constraints = new Map([...boundsFor(used), ...[...pins].map(([name, version]): [string, string] => [name, `${name}==${version}`])]);
   for (const item of rest)
     if (isProduction(item) && /[<>=~]/.test(item.spec) && !item.spec.includes("://"))
       constraints.set(item.name, item.spec.replace(/\[.*?\]/, ""));
@@ -209,7 +210,11 @@ export function pythonManifest(project: Project, files: Set<string>, loadsUnknow
 
   return {
     name,
-    runtimeVersion: !/^\d/.test(version ?? "") && sources.some(needsLazyAnnotations) ? "3.14" : version,
+    runtimeVersion: used.some(needsOldestPython)
+      ? "3.11"
+      : !/^\d/.test(version ?? "") && sources.some(needsLazyAnnotations)
+        ? "3.14"
+        : version,
     // An app that lists nothing gets the packages that it imports.
     used: production.length > 0 ? used : [...used, ...guessed],
     development: rest,

@@ -30,6 +30,8 @@ export interface CompileOptions extends AnalysisOptions {
   edited?: EditedBlueprint;
   /** Regroups every route, whatever the blueprint says. */
   group?: "endpoint" | "context";
+  /** Chooses the sign-in, whatever the blueprint says. */
+  auth?: Wishes["auth"];
   progress?: (message: string) => void;
 }
 
@@ -46,7 +48,7 @@ export async function compile(folder: string, last: Stage, options: CompileOptio
   if (last === "analyze") return { report, files };
 
   progress?.("Planning the functions");
-  const plan = planOf(analysis, { edited, regroup: await grouping(analysis, options.group) });
+  const plan = planOf(analysis, { edited, auth: options.auth, regroup: await grouping(analysis, options.group) });
   const derived = blueprintOf(plan);
   const blueprint = withOwnEntries(derived, edited?.blueprint);
   files.set(BLUEPRINT, json(blueprint));

@@ -27,7 +27,12 @@ async function succeeded(response, action) {
   return response;
 }
 
-const JSON_SERVICES = { sqs: ["AmazonSQS", "1.0"], events: ["AWSEvents", "1.1"], dynamodb: ["DynamoDB_20120810", "1.0"] };
+const JSON_SERVICES = {
+  sqs: ["AmazonSQS", "1.0"],
+  events: ["AWSEvents", "1.1"],
+  dynamodb: ["DynamoDB_20120810", "1.0"],
+  "cognito-idp": ["AWSCognitoIdentityProviderService", "1.1"],
+};
 
 /**
  * @param {keyof typeof JSON_SERVICES} service
@@ -38,7 +43,9 @@ const JSON_SERVICES = { sqs: ["AmazonSQS", "1.0"], events: ["AWSEvents", "1.1"],
 async function call(service, action, input) {
   const [prefix, version] = JSON_SERVICES[service];
   const headers = { "content-type": `application/x-amz-json-${version}`, "x-amz-target": `${prefix}.${action}` };
-  return (await succeeded(await signed(service, "/", { method: "POST", headers, body: JSON.stringify(input) }), action)).json();
+  const response = await succeeded(await signed(service, "/", { method: "POST", headers, body: JSON.stringify(input) }), action);
+  // Some actions answer with no body.
+  return JSON.parse((await response.text()) || "{}");
 }
 
 /** Resolves to undefined when there is no such object. @param {string | undefined} bucket @param {string} key @param {RequestInit} [request] */

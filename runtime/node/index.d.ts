@@ -13,6 +13,25 @@ export interface FunctionOptions {
   parts?: Record<string, unknown>;
   /** Send a request on at once when routes.json names one of these functions for it. True stands for any. */
   forwards?: boolean | string[];
+  /** Finds out who is calling, before the app gets the request. */
+  identify?: (event: unknown) => Promise<void>;
+}
+
+/** A POST route of the app, and the fields that take the user's name and password. */
+export interface AccountForm {
+  path: string;
+  username: string;
+  passwords: string[];
+  isFormEncoded?: boolean;
+}
+
+export interface TriggerOptions extends FunctionOptions {
+  login: AccountForm;
+  registration?: AccountForm;
+  /** Users sign in with their address. */
+  usesEmail: boolean;
+  /** The pool's groups, whose members are the users with the role of that name. */
+  groups: string[];
 }
 
 export interface WorkOptions extends FunctionOptions {
@@ -66,6 +85,17 @@ export function staticUploads<Static>(serveStatic: Static): Static;
 /** On Lambda, a method that takes a path, such as `res.sendFile` or `fs.unlink`, and also finds uploads in S3. */
 export function withUploads<Target, Method extends keyof Target>(target: Target, method: Method): Target[Method];
 
+/** On Lambda, a JWT library's `verify` that takes only the user pool's ID tokens, and gives the claims that the app's login signed. */
+export function cognitoToken<Verify>(verify: Verify): Verify;
+/** The same, for the options of express-jwt or passport-jwt. */
+export function cognitoOptions<const Options>(options: Options): Options;
+/** These pass when a trigger calls the login for a user whom Cognito has authenticated. */
+export function passwordCheck<Check>(check: Check): Check;
+export function passwordMatches(isSame: boolean): boolean;
+export function passwordDiffers(isOther: boolean): boolean;
+/** When a trigger calls the registration, Cognito's `sub` in place of the UUID. */
+export function newUserId<Id extends string>(id: Id): Id;
+
 /** A path in `shared/`, which is not beside the code once that is bundled. */
 export function appPath(path: string): string;
 export function appUrl(path: string): string;
@@ -86,5 +116,6 @@ export function serveJob(options: FunctionOptions & { job: string }): LambdaHand
 export function serveQueue(options: WorkOptions): LambdaHandler;
 export function serveCalls(options: WorkOptions): LambdaHandler;
 export function serveSetup(options: FunctionOptions): LambdaHandler;
+export function serveTriggers(options: TriggerOptions): LambdaHandler;
 export function serveProxy(origin: string | undefined): LambdaHandler;
 export function runLocally(app: () => unknown): void;

@@ -5,8 +5,9 @@ const { background, later } = require("./background");
 const { errorType } = require("./calls");
 const { endpoint, gate, part, route, scheduled } = require("./slots");
 const { isMain, skipsSetup, provideParts, runLocally } = require("./state");
-const { serve, serveCalls, serveJob, serveProxy, serveQueue, serveSetup } = require("./serve");
+const { serve, serveCalls, serveJob, serveProxy, serveQueue, serveSetup, serveTriggers } = require("./serve");
 const { storedSessions } = require("./sessions");
+const { cognitoOptions, cognitoToken, newUserId, passwordCheck, passwordDiffers, passwordMatches } = require("./sign-in");
 const { staticUploads, storedUploads, withUploads } = require("./uploads");
 const { queued, worker } = require("./work");
 
@@ -16,6 +17,8 @@ module.exports = {
   awsOptions,
   background,
   classesIn,
+  cognitoOptions,
+  cognitoToken,
   designType,
   endpoint,
   errorType,
@@ -23,7 +26,11 @@ module.exports = {
   isMain,
   later,
   loadModule,
+  newUserId,
   part,
+  passwordCheck,
+  passwordDiffers,
+  passwordMatches,
   provideParts,
   queued,
   queuedIfPlain: queued,
@@ -38,6 +45,7 @@ module.exports = {
   serveProxy,
   serveQueue,
   serveSetup,
+  serveTriggers,
   skipsSetup,
   staticUploads,
   storedSessions,

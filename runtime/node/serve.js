@@ -21,6 +21,10 @@ function startOrExit(/** @type {FunctionOptions} */ options) {
   });
 }
 
+/** @param {import("node:net").Server} server @param {GatewayEvent} event @param {Context} context */
+const answerOf = (server, event, context) =>
+  askServer(server, event).finally(() => finishBackground(context.getRemainingTimeInMillis() - MARGIN_MS));
+
 /** @param {FunctionOptions} options */
 function serve(options) {
   // A function that mostly forwards starts the app only when it has to answer by itself.
@@ -31,7 +35,8 @@ function serve(options) {
       return invoke(route.function, event);
 
     const server = await (starting ??= startOrExit(options));
-    const response = await askServer(server, event).finally(() => finishBackground(context.getRemainingTimeInMillis() - MARGIN_MS));
+    await options.identify?.(event);
+    const response = await answerOf(server, event, context);
     const foreign = state.foreignEndpoint;
     state.foreignEndpoint = undefined;
     if (foreign === undefined) return response;
@@ -84,6 +89,16 @@ const serveQueue = (options) =>
 /** @param {import("./index").WorkOptions} options */
 const serveCalls = (options) => serveWork(options, require("./calls").answer);
 
+/** @param {import("./index").TriggerOptions} options */
+function serveTriggers(options) {
+  const starting = startOrExit(options);
+  return async (/** @type {{ response: object }} */ event, /** @type {Context} */ context) => {
+    const server = await starting;
+    const response = await require("./triggers").responseTo(event, { ...options, ask: (request) => answerOf(server, request, context) });
+    return { ...event, response: { ...event.response, ...response } };
+  };
+}
+
 /** Starts the app with its schema set-up, which other functions skip. @param {FunctionOptions} options */
 function serveSetup(options) {
   state.runsSetup = true;
@@ -107,4 +122,4 @@ function serveProxy(origin) {
     );
 }
 
-module.exports = { serve, serveCalls, serveJob, serveProxy, serveQueue, serveSetup };
+module.exports = { serve, serveCalls, serveJob, serveProxy, serveQueue, serveSetup, serveTriggers };

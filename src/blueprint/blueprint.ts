@@ -7,6 +7,7 @@ import { keptFacts } from "../messaging/plan";
 import { GATEWAY_TIMEOUT, MAX_FUNCTIONS, refOf } from "./choices";
 import { messagingOf } from "./messaging";
 import type { Plan, PlannedFunction } from "./plan";
+import { replacedRoutes, servedRoutes, signInNotes, signInOf } from "./sign-in";
 import { concerns, managedStateOf } from "./state";
 import { tableVariables } from "./table-variables";
 import type { Blocker, Blueprint, Dropped, LambdaFunction, Permission } from "./types";
@@ -77,11 +78,15 @@ export function blueprintOf(plan: Plan): Blueprint {
     blockers: blockersOf(plan),
     api_gateway: {
       type: "HTTP",
-      routes: analysis.routes.map((route) => ({ ...refOf(route), gateway_path: gateway.get(route), ...placeOf(route.rules[0]!.site) })),
+      routes: servedRoutes(analysis, plan.signIn).map((route) => ({
+        ...refOf(route),
+        gateway_path: gateway.get(route),
+        ...placeOf(route.rules[0]!.site),
+      })),
     },
     dynamodb_tables: analysis.tables.map((table) => ({ ...table, variable: overridable.get(table.name)?.variable })),
     s3_buckets: named("s3").map((bucket) => ({ ...bucket, default_name: analysis.defaultName(bucket.name) })),
-    cognito: null,
+    ...signInOf(plan),
     managed_state: managedStateOf(plan.state),
     ...messaging,
     sqs_queues: [...named("sqs"), ...messaging.sqs_queues],
@@ -102,8 +107,8 @@ export function blueprintOf(plan: Plan): Blueprint {
     lambda_invoke_permissions: functions.flatMap(({ name, invokes }) =>
       [...invokes].map(([to, site]) => ({ from: name, to, ...placeOf(site) })),
     ),
-    dropped_functions: droppedOf(plan),
-    notes: notesOf(plan),
+    dropped_functions: [...replacedRoutes(plan.signIn), ...droppedOf(plan)],
+    notes: [...notesOf(plan), ...signInNotes(plan.signIn)],
   };
 }
 

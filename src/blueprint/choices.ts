@@ -7,7 +7,7 @@ import { kebab, pascal, uniqueNames } from "../names";
 import type { Slices } from "../slicing/slices";
 import type { EditedBlueprint } from "./read";
 import { isPythonRuntime, nearestRuntime, type Runtime } from "./runtimes";
-import type { LambdaFunction, RouteRef, Trigger } from "./types";
+import type { LambdaFunction, RouteRef, SignInChoice, Trigger } from "./types";
 
 /** A stack holds 500 resources, and each function takes three. This leaves room for tables, alarms and schedules. */
 export const MAX_FUNCTIONS = 150;
@@ -40,10 +40,12 @@ export interface Wishes {
   edited?: EditedBlueprint;
   /** One function for each endpoint, or for each of these names. */
   regroup?: "endpoint" | Map<Route, string>;
+  auth?: SignInChoice["choice"];
 }
 
-export function choose(analysis: Analysis, slices: Slices, { edited, regroup }: Wishes): Choices {
-  const { routes, manifest, project, app } = analysis;
+/** `routes` are those that the API still has. */
+export function choose(analysis: Analysis, routes: Route[], slices: Slices, { edited, regroup }: Wishes): Choices {
+  const { manifest, project, app } = analysis;
   const isPython = app.framework !== "express";
   const given = edited?.blueprint;
   const { groups: listed, monolith } = edited ? readRoutes(edited, routes, isPython) : { groups: [], monolith: [] };

@@ -16,6 +16,7 @@ import { actionsNeeded } from "../state/offers";
 import { choose, type Choices, type FunctionChoice, refOf, type Wishes } from "./choices";
 
 import { bySpecificity, gatewayPaths, Routing } from "./routing";
+import { chooseSignIn, servedRoutes, type SignIn } from "./sign-in";
 import { chooseState, type StateChoices } from "./state";
 import type { Trigger } from "./types";
 
@@ -58,18 +59,24 @@ export interface Plan {
   table: TableRow[];
   work: Work[];
   state: StateChoices;
+  signIn: SignIn;
 }
 
 /** What the API, its log groups, alarms, domain and policies take of a stack's 500 resources. */
 const SHARED_RESOURCES = 25;
 /** A consumer with its role, mapping, two queues, alarm, rule and policy. */
 const RESOURCES_PER_QUEUE = 8;
+/** A user pool, its client, and its triggers' function with its role, policy and permission. */
+const RESOURCES_PER_POOL = 6;
 
 export function planOf(analysis: Analysis, wishes: Wishes = {}): Plan {
   const slices = slice(analysis);
-  const choices = choose(analysis, slices, wishes);
+  const signIn = chooseSignIn(analysis, wishes);
+  const { scheme } = signIn;
+  const choices = choose(analysis, servedRoutes(analysis, signIn), slices, wishes);
   const { app, requests, jobs, tables } = analysis;
-  const free = 500 - SHARED_RESOURCES - tables.length - 7 * jobs.length - 2 * choices.groups.length;
+  const pool = scheme ? RESOURCES_PER_POOL + scheme.roles.length : 0;
+  const free = 500 - SHARED_RESOURCES - pool - tables.length - 7 * jobs.length - 2 * choices.groups.length;
   const room = Math.floor((free - analysis.routes.length) / RESOURCES_PER_QUEUE) - 1;
   const unique = uniqueNames();
   const work = [
@@ -114,7 +121,7 @@ export function planOf(analysis: Analysis, wishes: Wishes = {}): Plan {
       gatewayRoutes,
       invokes: new Map(),
       endpoints: [],
-      answersRequests: ["http", "unmatched", "description"].includes(trigger.type),
+      answersRequests: ["http", "unmatched", "description", "cognito"].includes(trigger.type),
       sends: more.consumes ? [] : sendingsOf(queued, facts, choice.routes),
       ...more,
     };
@@ -138,7 +145,7 @@ export function planOf(analysis: Analysis, wishes: Wishes = {}): Plan {
     ),
   );
   const reach = app.reach.map((item) => ({ ...item, segments: segmentsOf(item.path) }));
-  const http = choices.groups.map((choice) => {
+  const serving = (choice: FunctionChoice, trigger: Trigger): PlannedFunction => {
     const { served, handedOver } = routing.reachOf(choice.routes, (rule) => owners.has(rule) && owners.get(rule) !== proxy?.name);
     const paths = choice.routes.map(({ path }) => segmentsOf(path));
     const routers =
@@ -154,7 +161,7 @@ export function planOf(analysis: Analysis, wishes: Wishes = {}): Plan {
     );
     return build(
       choice,
-      { type: "http", routes: choice.routes.map(refOf) },
+      trigger,
       rules.flatMap((rule) => requests.stepsOf(rule)),
       {
         site: choice.routes[0]!.rules[0]!.site,
@@ -169,7 +176,14 @@ export function planOf(analysis: Analysis, wishes: Wishes = {}): Plan {
       },
       routers,
     );
-  });
+  };
+  const http = choices.groups.map((choice) => serving(choice, { type: "http", routes: choice.routes.map(refOf) }));
+  const accountRoutes = [scheme?.login, scheme?.registration].flatMap((form) => form?.route ?? []);
+  const triggers = (scheme ? [{ type: "cognito" } as const] : []).map((trigger): PlannedFunction => ({
+    ...serving({ ...choices.special(trigger, "cognito-triggers"), routes: accountRoutes }, trigger),
+    forwards: false,
+    invokes: new Map(),
+  }));
 
   // The catch-all has no permissions on data, so it passes on what it could not answer without them.
   const everyRouter = reach.map(({ router }) => router);
@@ -230,7 +244,7 @@ export function planOf(analysis: Analysis, wishes: Wishes = {}): Plan {
       site: consumes.site,
     });
   });
-  for (const caller of [catchAll, ...answering, ...scheduled])
+  for (const caller of [catchAll, ...answering, ...triggers, ...scheduled])
     for (const { name, consumes, site } of consumers)
       if (caller.sends.some((sent) => sent.work === consumes && sent.via === "callee")) caller.invokes.set(name, site);
   const [migration] = slices.setup.migrations;
@@ -243,6 +257,7 @@ export function planOf(analysis: Analysis, wishes: Wishes = {}): Plan {
     table,
     work,
     state,
-    functions: [catchAll, ...answering, ...scheduled, ...consumers, ...setup],
+    signIn,
+    functions: [catchAll, ...answering, ...triggers, ...scheduled, ...consumers, ...setup],
   };
 }

@@ -225,7 +225,7 @@ export interface Blueprint {
   blockers: Blocker[];
   api_gateway: {
     type: "HTTP";
-    /** Every route of the app. One that is listed here, but in no function and not in `monolith_routes`, is left out. */
+    /** Every route of the app but those that Cognito replaces. One that is listed here, but in no function and not in `monolith_routes`, is left out. */
     routes: (RouteRef & Place & { gateway_path?: string })[];
   };
   dynamodb_tables: BlueprintTable[];

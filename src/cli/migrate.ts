@@ -1,7 +1,6 @@
 import type { Finding } from "../validator";
 import { type Command, Option } from "commander";
 import { openBlockers } from "../blueprint/blueprint";
-import { UserError } from "../errors";
 import { type Compiled, run, type Stage } from "../pipeline";
 import { addEngineOptions, checkEngineFlags, type ClaudeFlags, refineWithClaude } from "./claude";
 
@@ -11,7 +10,7 @@ interface Flags extends ClaudeFlags {
   blueprint?: string;
   force?: boolean;
   json?: boolean;
-  auth?: string;
+  auth?: "keep" | "cognito";
   group?: "endpoint" | "context";
 }
 
@@ -20,9 +19,6 @@ const DESCRIPTIONS: Record<Stage, string> = {
   plan: "write those and blueprint.json, for you to review and edit",
   migrate: "write the SAM project",
 };
-
-/** The first of each option's values is the one that this version has. */
-const CHOICES = { auth: ["keep", "cognito"] } as const;
 
 export function addMigrateCommands(program: Command): void {
   for (const stage of ["analyze", "plan", "migrate"] as const) {
@@ -35,24 +31,16 @@ export function addMigrateCommands(program: Command): void {
       .option("--force", "replace files in the output that you have edited")
       .option("--json", "print the result to stdout")
       .action((dir: string, flags: Flags) => runStage(stage, dir, flags));
-    if (stage !== "analyze") command.option("--blueprint <file>", "an edited blueprint to obey (default: the one in the output folder)");
-    if (stage !== "analyze")
-      command.addOption(
-        new Option("--group <by>", "one function for each endpoint, or for each bounded context").choices(["endpoint", "context"]),
-      );
-    if (stage !== "migrate") continue;
-    for (const [name, values] of Object.entries(CHOICES))
-      command.addOption(new Option(`--${name} <choice>`, `only "${values[0]}" is available`).choices(values));
-    addEngineOptions(command);
+    if (stage === "analyze") continue;
+    command
+      .option("--blueprint <file>", "an edited blueprint to obey (default: the one in the output folder)")
+      .addOption(new Option("--group <by>", "one function for each endpoint, or for each bounded context").choices(["endpoint", "context"]))
+      .addOption(new Option("--auth <choice>", "keep the app's own sign-in, or move it to Amazon Cognito").choices(["keep", "cognito"]));
+    if (stage === "migrate") addEngineOptions(command);
   }
 }
 
 async function runStage(stage: Stage, dir: string, flags: Flags): Promise<void> {
-  for (const [name, [available]] of Object.entries(CHOICES)) {
-    const value = flags[name as keyof typeof CHOICES] ?? available;
-    if (value !== available)
-      throw new UserError(`--${name} ${value} is not available in this version.`, `Leave the option out, or use --${name} ${available}.`);
-  }
   checkEngineFlags(flags);
   const result = await run(dir, stage, { ...flags, progress: (message) => console.error(`${message}…`) });
   const claude = flags.engine === "claude" ? await refineWithClaude(dir, flags.out, flags) : undefined;

@@ -1,8 +1,9 @@
 /** Each function's Lambda handler. */
 import type { PlannedFunction } from "../blueprint/plan";
 import type { Part } from "../slicing/parts";
+import { triggerOptions } from "./cognito";
 import { failureHandler, pythonWorker, workerModule } from "./queueing";
-import { type Files, PYTHON_RUNTIME, SHARED, type Sources, styleOf } from "./sources";
+import { type Files, NODE_RUNTIME, PYTHON_RUNTIME, SHARED, type Sources, styleOf } from "./sources";
 
 const PURPOSES: Record<string, string> = {
   "catch-all": "Gets what no route of the API matches. It passes a variant of a route to its owner, and lets the app answer the rest.",
@@ -10,9 +11,16 @@ const PURPOSES: Record<string, string> = {
   description: "Serves the API's description, for which it loads every endpoint.",
   proxy: "Passes requests to the monolith.",
   setup: "Runs the app's schema set-up. Invoke it by hand after a deploy that changes the schema.",
+  cognito: "Gets the user pool's triggers, for which it runs the app's own login and registration.",
 };
 
-const NODE_SERVERS: Record<string, string> = { schedule: "serveJob", queue: "serveQueue", invoke: "serveCalls", setup: "serveSetup" };
+const NODE_SERVERS: Record<string, string> = {
+  schedule: "serveJob",
+  queue: "serveQueue",
+  invoke: "serveCalls",
+  setup: "serveSetup",
+  cognito: "serveTriggers",
+};
 
 export function purposeOf({ trigger, routes, job, consumes }: PlannedFunction): string {
   if (consumes)
@@ -76,6 +84,7 @@ export function handlerOf(sources: Sources, name: string, purpose: string, modul
 
 function pythonHandler(sources: Sources, { type, purpose, endpoints, loadsAll, forwards, job, consumes }: Handler): string {
   const { analysis } = sources.plan;
+  const { scheme } = sources.plan.signIn;
   const app = `app=${JSON.stringify(`${analysis.project.python.moduleName(analysis.entry.file)}:${analysis.entry.expression}`)}`;
   const names = loadsAll ? "None" : `[${endpoints.map(({ name }) => JSON.stringify(name)).join(", ")}]`;
   const work = consumes
@@ -90,6 +99,7 @@ function pythonHandler(sources: Sources, { type, purpose, endpoints, loadsAll, f
     queue: ["serve_queue", app, ...work],
     invoke: ["serve_calls", app, ...work],
     setup: ["serve_setup", app],
+    cognito: scheme && ["serve_triggers", app, `endpoints=${names}`, ...triggerOptions(scheme, true, JSON.stringify)],
     proxy: ["serve_proxy", 'os.environ["MONOLITH_URL"]'],
   };
   const [serve, ...args] = calls[type] ?? [
@@ -99,7 +109,8 @@ function pythonHandler(sources: Sources, { type, purpose, endpoints, loadsAll, f
     ...(forwards ? [`forwards=${forwards === true ? "True" : JSON.stringify(forwards).replaceAll(",", ", ")}`] : []),
   ];
   const imports = `${type === "proxy" ? "import os\n\n" : ""}from ${PYTHON_RUNTIME} import ${serve}`;
-  return `# ${purpose}\n${imports}\n\nhandler = ${serve}(${args.join(", ")})\n`;
+  const written = type === "cognito" ? `\n${args.map((arg) => `    ${arg},\n`).join("")}` : args.join(", ");
+  return `# ${purpose}\n${imports}\n\nhandler = ${serve}(${written})\n`;
 }
 
 export function partImports(sources: Sources, parts: Part[], path: string): string[] {
@@ -154,6 +165,9 @@ function nodeHandler(sources: Sources, { path, type, purpose, endpoints, parts, 
     const loader = endpoint.stays ? `true, // In ${endpoint.path}.` : `${loaderOf(endpoint.path)},`;
     return `    ${style.string(endpoint.name)}: ${loader}\n`;
   });
+  const { scheme } = sources.plan.signIn;
+  const serve = NODE_SERVERS[type] ?? "serve";
+  const identifies = scheme && serve === "serve" && type !== "proxy";
   const options = [
     `app: ${appLoader(sources, path)}`,
     ...(entries.length > 0 ? [`endpoints: {\n${entries.join("")}  }`] : []),
@@ -164,14 +178,16 @@ function nodeHandler(sources: Sources, { path, type, purpose, endpoints, parts, 
     ...(consumes?.queued.repeats ? ["repeats: true"] : []),
     ...(onFailure ? [`onFailure: ${onFailure.code}`] : []),
     ...(forwards ? [`forwards: ${forwards === true ? "true" : `[${forwards.map((name) => style.string(name)).join(", ")}]`}`] : []),
+    ...(identifies ? ["identify"] : []),
+    ...(scheme && type === "cognito" ? triggerOptions(scheme, false, (text) => style.string(text)) : []),
   ];
-  const serve = NODE_SERVERS[type] ?? "serve";
   const call =
     type === "proxy" ? "serveProxy(process.env.MONOLITH_URL)" : `${serve}({\n${options.map((option) => `  ${option},\n`).join("")}})`;
   const start = style.isEsModule ? "export const handler" : "exports.handler";
   return [
     `// ${purpose}`,
     style.runtimeImport(path),
+    ...(identifies ? [style.importLine("{ identify }", path, `${NODE_RUNTIME}/cognito.js`)] : []),
     ...partImports(sources, parts, path),
     ...(onFailure?.imports ?? []),
     "",

@@ -11,6 +11,7 @@ import { handlerFileName } from "./handlers";
 import { maintenance } from "./maintenance-guide";
 import { bullets, code, escape, fence, section, table } from "./markdown";
 import type { NodePackaging } from "./node-packaging";
+import { signInWithCognito } from "./sign-in-guide";
 import { SHARED, type Sources } from "./sources";
 
 export function migrationGuide(sources: Sources, blueprint: Blueprint, settings: Settings, packaging: NodePackaging | undefined): string {
@@ -26,6 +27,7 @@ export function migrationGuide(sources: Sources, blueprint: Blueprint, settings:
     deploying(sources, blueprint, settings, packaging),
     layout(sources, blueprint),
     clients(blueprint),
+    signInWithCognito(blueprint),
     backgroundWork(blueprint),
     remoteCalls(blueprint),
     storedState(blueprint),
@@ -94,7 +96,9 @@ function layout(sources: Sources, blueprint: Blueprint): string {
       : endpoints.map((endpoint) => (endpoint.staysBecause ? `${SHARED}/${endpoint.file.path}` : sources.pathOf(endpoint)));
     const what = job
       ? `${code(job.worker)}, ${code(job.written)}`
-      : routes.map(({ key }) => code(key)).join(", ") || (consumes ? code(consumes.title) : trigger.type);
+      : trigger.type === "cognito"
+        ? "The user pool's triggers"
+        : routes.map(({ key }) => code(key)).join(", ") || (consumes ? code(consumes.title) : trigger.type);
     return [
       code(name),
       what,

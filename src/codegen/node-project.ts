@@ -15,7 +15,7 @@ import { type Files, NODE_RUNTIME, SHARED, type Sources, styleOf } from "./sourc
 
 export const PACKAGES_LAYER = "layers/packages";
 /** `sam build` bundles with esbuild, the runtime signs its hand-overs with aws4fetch, and `npm start` runs TypeScript with tsx. */
-const TOOLS = { esbuild: "0.28.2", aws4fetch: "1.0.20", tsx: "4.23.18" };
+const TOOLS = { esbuild: "0.28.2", aws4fetch: "1.0.20", "aws-jwt-verify": "5.2.1", tsx: "4.23.18" };
 const LIFECYCLE = /^(pre|post)?(install|prepare|publish|pack|start)$/;
 
 export const json = (value: unknown): string => `${JSON.stringify(value, null, 2)}\n`;
@@ -42,6 +42,9 @@ export function nodeProject(sources: Sources, packaging: NodePackaging): Files {
   const isChecked = style.isTypeScript && project.has("tsconfig.json");
 
   const files = new Map([...runtimeFiles("node", NODE_RUNTIME), ...runtimeFiles("node-scripts", "scripts")]);
+  const { scheme } = sources.plan.signIn;
+  // They need aws-jwt-verify.
+  if (!scheme) for (const name of ["cognito.js", "cognito.d.ts"]) files.delete(`${NODE_RUNTIME}/${name}`);
   files.set(`${SHARED}/package.json`, json(own));
   files.set(
     "package.json",
@@ -54,7 +57,13 @@ export function nodeProject(sources: Sources, packaging: NodePackaging): Files {
         start: `${style.isTypeScript ? "tsx" : "node"} ${local}`,
         ...(isChecked && { typecheck: "tsc" }),
       },
-      dependencies: versions([tool("aws4fetch"), tool("esbuild"), ...packaging.bundled, ...packaging.layered]),
+      dependencies: versions([
+        ...(scheme ? [tool("aws-jwt-verify")] : []),
+        tool("aws4fetch"),
+        tool("esbuild"),
+        ...packaging.bundled,
+        ...packaging.layered,
+      ]),
       devDependencies: versions([
         ...(style.isTypeScript ? [tool("tsx")] : []),
         ...manifest.development.filter(({ name }) => name !== "esbuild"),

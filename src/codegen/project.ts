@@ -3,6 +3,7 @@ import type { Plan } from "../blueprint/plan";
 import type { Blueprint } from "../blueprint/types";
 import { Settings } from "../template/settings";
 import { samconfigOf, templateOf } from "../template/template";
+import { markSignIn } from "./cognito";
 import { copiedFiles } from "./copied-files";
 import { handlers } from "./handlers";
 import { migrationGuide } from "./migration-guide";
@@ -20,6 +21,7 @@ export function projectFiles(plan: Plan, blueprint: Blueprint): Files {
   const sources = new Sources(plan);
   markQueuedWork(sources);
   markStoredState(sources);
+  markSignIn(sources);
   const packaging = analysis.app.framework === "express" ? nodePackaging(plan) : undefined;
   const settings = new Settings(plan, blueprint);
   const copies = copiedFiles(analysis).map((path): [string, Content] => {

@@ -5,6 +5,8 @@ import { assetPath } from "../assets";
 import { runtimeFiles } from "./node-project";
 import { type Files, PYTHON_RUNTIME, SHARED, type Sources } from "./sources";
 
+const TOKEN_VERIFIER = "pyjwt[crypto]  # lambda_runtime checks Cognito's tokens with it.";
+
 const lines = (items: string[]): string => items.map((item) => `${item}\n`).join("");
 
 export function pythonProject(sources: Sources): Files {
@@ -14,7 +16,11 @@ export function pythonProject(sources: Sources): Files {
   files.set("scripts/precompile.py", readFileSync(assetPath("runtime", "python", "precompile.py"), "utf8"));
   files.set(
     `${SHARED}/requirements.txt`,
-    lines([...(constraints.length > 0 ? ["-c constraints.txt"] : []), ...used.map(({ spec }) => spec)]),
+    lines([
+      ...(constraints.length > 0 ? ["-c constraints.txt"] : []),
+      ...used.map(({ spec }) => spec),
+      ...(sources.plan.signIn.scheme ? [TOKEN_VERIFIER] : []),
+    ]),
   );
   if (constraints.length > 0)
     files.set(`${SHARED}/constraints.txt`, lines(["# The app's versions of whatever its requirements bring along.", ...constraints]));

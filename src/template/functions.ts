@@ -4,6 +4,7 @@ import type { PlannedFunction } from "../blueprint/plan";
 import type { Blueprint, LambdaFunction } from "../blueprint/types";
 import { groupBy } from "../collections";
 import { pascal } from "../names";
+import { cognitoFor, routeAuth } from "./cognito";
 import { messagingFor } from "./messaging";
 import { alarm } from "./operations";
 import { invokeStatement, statementsFor } from "./policies";
@@ -36,7 +37,7 @@ export function functionResources(context: FunctionContext, planned: PlannedFunc
           callees.slice(index * ARNS_PER_POLICY, (index + 1) * ARNS_PER_POLICY),
         )
       : [];
-  const additions = [messagingFor(sources.plan, planned), ...stateFor(sources.plan, planned)];
+  const additions = [messagingFor(sources.plan, planned), ...stateFor(sources.plan, planned), cognitoFor(blueprint, planned)];
   const byCondition = groupBy(described.permissions ?? [], ({ resource }) => settings.conditionOf(resource));
   const statements = [
     ...statementsFor(byCondition.get(undefined) ?? [], settings),
@@ -65,7 +66,7 @@ export function functionResources(context: FunctionContext, planned: PlannedFunc
     ...(trigger.type === "catch-all" ? [["Default", { Type: "HttpApi", Properties: { ApiId: ref("Api") } }]] : []),
     ...gatewayRoutes.map(({ method, path }, index) => [
       numbered("Http", index),
-      { Type: "HttpApi", Properties: { ApiId: ref("Api"), Method: method, Path: path } },
+      { Type: "HttpApi", Properties: { ApiId: ref("Api"), Method: method, Path: path, Auth: routeAuth(blueprint, method, path) } },
     ]),
     ...(schedule?.expressions ?? []).map((expression, index) => [
       numbered("Schedule", index),

@@ -61,7 +61,7 @@ export function alarm(description: string, namespace: string, metric: string, di
   };
 }
 
-export function apiResources(): Record<string, object> {
+export function apiResources(Auth: object | undefined): Record<string, object> {
   const logs = (): object => ({
     Type: "AWS::Logs::LogGroup",
     DeletionPolicy: "RetainExceptOnCreate",
@@ -72,6 +72,7 @@ export function apiResources(): Record<string, object> {
     Api: {
       Type: "AWS::Serverless::HttpApi",
       Properties: {
+        Auth,
         AccessLogSettings: { DestinationArn: getAtt("AccessLogs.Arn"), Format: JSON.stringify(ACCESS_LOG) },
         DefaultRouteSettings: { ThrottlingRateLimit: ref("ThrottleRate"), ThrottlingBurstLimit: ref("ThrottleBurst") },
       },

@@ -10,7 +10,7 @@ import { call, literal, NO_VALUE, ref, sub } from "./yaml";
 /** CloudFormation's limit for one template. Whether repeats count is not documented, so they are counted. */
 const MAX_DYNAMIC_REFERENCES = 60;
 const OWN_PARAMETERS =
-  "Api StorageMode Schedules SecretId MonolithUrl DomainName CertificateArn AlarmTopicArn LogRetentionDays ThrottleRate ThrottleBurst SubnetIds SecurityGroupIds".split(
+  "Api StorageMode Schedules SecretId MonolithUrl DomainName CertificateArn AlarmTopicArn LogRetentionDays ThrottleRate ThrottleBurst SubnetIds SecurityGroupIds UserPool UserPoolClient".split(
     " ",
   );
 

@@ -7,6 +7,7 @@ import type { NodePackaging } from "../codegen/node-packaging";
 import { PACKAGES_LAYER } from "../codegen/node-project";
 import { SHARED, type Sources } from "../codegen/sources";
 import { buildProperties } from "./bundling";
+import { apiAuth, COGNITO_COMMENTS, cognitoOutputs, cognitoResources } from "./cognito";
 import { functionResources, logicalId } from "./functions";
 import { messagingResources } from "./messaging";
 import { apiResources, operationsConditions, operationsParameters, outputs, vpcConfig } from "./operations";
@@ -80,7 +81,8 @@ export function templateOf(sources: Sources, blueprint: Blueprint, settings: Set
     ...functions.map((planned, index) => functionResources({ sources, blueprint, settings, common, build }, planned, described[index]!)),
   ) as object;
 
-  const comments = new Map(functions.map((planned) => [logicalId(planned.name), purposeOf(planned)]));
+  const comments = new Map([...functions.map((planned) => [logicalId(planned.name), purposeOf(planned)] as const), ...COGNITO_COMMENTS]);
+  const triggers = functions.find(({ trigger }) => trigger.type === "cognito");
   const first = logicalId(functions[0]!.name);
   if (packaging)
     comments.set(
@@ -122,9 +124,10 @@ export function templateOf(sources: Sources, blueprint: Blueprint, settings: Set
       ...storage,
       ...stateResources(sources.plan),
       ...messagingResources(sources.plan, blueprint),
-      ...apiResources(),
+      ...(triggers && cognitoResources(blueprint.cognito!, logicalId(triggers.name))),
+      ...apiResources(apiAuth(blueprint)),
     },
-    Outputs: outputs(),
+    Outputs: { ...outputs(), ...cognitoOutputs(blueprint) },
   };
   return toYaml(template, comments, "bundle");
 }

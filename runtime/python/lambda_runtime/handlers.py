@@ -33,6 +33,8 @@ def serve(app: str, endpoints: list[str] | None, forwards: bool | list[str] = Fa
         if route and (not isinstance(forwards, list) or route["function"] in forwards):
             return invoke(route["function"], event)
         deadline = _deadline(context)
+        is_authorized = "jwt" in (event["requestContext"].get("authorizer") or {})
+        state.authorized_token = event["headers"].get("authorization", "").rpartition(" ")[2] if is_authorized else None
         try:
             answer = server().ask(Request(event), deadline)
         except BaseException:
@@ -111,6 +113,23 @@ def serve_calls(app: str, work: str, endpoints: list[str] | None = None) -> Call
 
     run = _start_worker(app, work, endpoints)
     return lambda event, context: answer(event, functools.partial(run, _deadline(context)))
+
+
+def serve_triggers(app: str, endpoints: list[str] | None, **options: Any) -> Callable[[Event, Any], Event]:
+    """`options` are the fields of `Triggers`."""
+    from .triggers import Triggers
+
+    server = start(app, endpoints)
+
+    def handler(event: Event, context: Any) -> Event:
+        deadline = _deadline(context)
+        try:
+            response = Triggers(lambda request: server.ask(Request(request), deadline), **options).response_to(event)
+        finally:
+            background.finish(deadline)
+        return {**event, "response": {**event["response"], **response}}
+
+    return handler
 
 
 def serve_setup(app: str) -> Callable[[Event, Any], None]:

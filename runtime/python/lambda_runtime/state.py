@@ -10,6 +10,8 @@ class State:
     endpoints: list[str] | None = None
     # The endpoint that the current request reached, if it is another function's.
     foreign_endpoint: str | None = None
+    # The current request's token, if the gateway's authorizer has verified it.
+    authorized_token: str | None = None
 
     def __init__(self) -> None:
         self.jobs: dict[str, Callable[[], object]] = {}

@@ -4,7 +4,7 @@ import type { Machine } from "../evaluate/machine";
 import { bindTo, classMember } from "../evaluate/members";
 import { truthy } from "../evaluate/operators";
 import type { Closure, External, Site, Value } from "../evaluate/values";
-import { argument, constant, isNothing, modelOf, NEVER, NONE, somethingIn, UNKNOWN, union } from "../evaluate/values";
+import { argument, constant, isNothing, knownString, modelOf, NEVER, NONE, somethingIn, UNKNOWN, union } from "../evaluate/values";
 import type { Parameter } from "../languages/syntax";
 import { layersOf } from "./model";
 import { noteCredentials, readCredential } from "./request";
@@ -50,7 +50,7 @@ export class Injector {
     if (results.has(target)) return results.get(target)!;
     results.set(target, UNKNOWN);
     if (target.kind === "external" && SECURITY_SCHEME.test(target.path)) {
-      noteCredentials(machine, site);
+      noteCredentials(machine, site, knownString(target.invocation?.named.get("name")) ?? "authorization");
       const isLenient = truthy(target.invocation?.named.get("auto_error") ?? constant(true), "python") === false;
       return machine.isProbing ? (isLenient ? NONE : NEVER) : UNKNOWN;
     }

@@ -297,7 +297,10 @@ export const flaskLibrary: Library = {
 
     [/^flask\.g$/, (machine) => (machine.store(Globals).g ??= carrier(machine, machine.package("request", "g")))],
     [/^flask\.(session|request\.(headers|cookies))$/, credentialStore],
-    [/^flask\.request\.authorization$/, (machine, site) => (noteCredentials(machine, site), machine.isProbing ? NONE : UNKNOWN)],
+    [
+      /^flask\.request\.authorization$/,
+      (machine, site) => (noteCredentials(machine, site, "authorization"), machine.isProbing ? NONE : UNKNOWN),
+    ],
     [/^flask\.(copy_current_request_context)$/, () => identity],
   ],
 };

@@ -8,18 +8,19 @@ import { layersOf, type Rule, type Step } from "./model";
 export const CREDENTIALS = "request.credentials";
 const CREDENTIAL_NAME = /authoriz|token|jwt|key$|secret|session|^sid$|^_?(current_?)?user(_?id|name)?$|^uid$|logged_?in|^auth/i;
 
-export function noteCredentials(machine: Machine, site: Site): void {
+/** `name` is that of the header, cookie or entry, when there is one. */
+export function noteCredentials(machine: Machine, site: Site, name?: string): void {
   machine.record(site, {
     kind: "external",
     callee: machine.package("request", CREDENTIALS),
-    invocation: { positional: [], named: new Map(), site },
+    invocation: { positional: name ? [constant(name)] : [], named: new Map(), site },
   });
 }
 
 export function readCredential(machine: Machine, key: Value | undefined, missing: Value, site: Site): Value {
   const name = knownString(key);
   if (name === undefined || !CREDENTIAL_NAME.test(name) || /csrf|xsrf|idempot/i.test(name)) return UNKNOWN;
-  noteCredentials(machine, site);
+  noteCredentials(machine, site, name);
   return machine.isProbing ? missing : UNKNOWN;
 }
 

@@ -1,6 +1,6 @@
 import { asFields } from "../../sam/values";
 import { type Check, error, fixOf, onlyOne, warning } from "../check";
-import { type GatewayRoute, gatewayRoutes, labelOf } from "../stack/routes";
+import { type GatewayRoute, gatewayRoutes, labelOf, shapeOf } from "../stack/routes";
 
 const OPEN = "NONE";
 const isProtected = (auth: string): boolean => auth.split(" | ").every((each) => /^(required|role:)/.test(each));
@@ -23,7 +23,11 @@ export const authorizers: Check = {
       const fix = only ? fixOf(`Use the authorizer ${only}`, source.set([...path, "Auth", "Authorizer"], only)) : undefined;
       const at = source.at([...path, "Auth", "Authorizer"]);
       const subject = `${fn.id}:${labelOf(route)}`;
-      const { auth } = stack.planned.get(fn) ?? {};
+      // A function may have routes of both kinds.
+      const listed = blueprint?.cognito?.protected_routes?.map((key) => shapeOf({ method: key.split(" ")[0]!, path: key.split(" ")[1]! }));
+      const isKnown =
+        listed && blueprint!.api_gateway.routes.some((each) => each.method === route.method && each.gateway_path === route.path);
+      const auth = isKnown ? (listed.includes(shapeOf(route)) ? "required" : "none") : stack.planned.get(fn)?.auth;
       if (name === "" || defined.some((each) => each.startsWith("Fn::"))) continue;
 
       if (![OPEN, "AWS_IAM", ...defined].includes(name) && !route.api.DefinitionBody && !route.api.DefinitionUri)

@@ -87,7 +87,11 @@ export function followGenerated(stack: Stack, runtimeFile: string, group: [Funct
       if (its?.[1] || appRule.rule.isPattern) return isLoaded(appRule) && shapes.has(shape);
       return its ? its[0].function === name : shapes.has(shape);
     };
-    const own = served.kind === "http" ? listed.filter(isOwn).map(({ appRule }) => appRule) : [];
+    // The pool's triggers call routes that the API no longer has.
+    const isTriggered = ({ appRule, rows: its }: (typeof listed)[number]): boolean => its?.[0].function === null && isLoaded(appRule);
+    const own = listed
+      .filter(served.kind === "triggers" ? isTriggered : (each) => served.kind === "http" && isOwn(each))
+      .map(({ appRule }) => appRule);
     const startsApp = served.kind !== "proxy" && !(served.forwards && fallback);
     const planned = stack.blueprint?.lambda_invoke_permissions.filter(({ from }) => from === stack.planned.get(code.fn)?.name) ?? [];
     const targets = served.forwards ? rows.map((row) => row.function) : [...served.forwardsTo, ...planned.map(({ to }) => to)];

@@ -12,6 +12,7 @@ import type { Invocation, Native, Site, Value } from "../../analysis/evaluate/va
 import { argument, constant, entry, flatten, knownString, nativeFunction, UNDEFINED, UNKNOWN, union } from "../../analysis/evaluate/values";
 import type { Rule } from "../../analysis/frameworks/model";
 import { parse } from "../../analysis/languages/parse";
+import { SIGN_IN_MARKS } from "../../cognito/tokens";
 import { WorkModel } from "../../messaging/work-model";
 import { stateMembers } from "../../state/state-model";
 
@@ -23,7 +24,7 @@ const PACKAGE = "lambda-runtime";
 /** What a handler file asks the runtime for. */
 export class Served {
   constructor(
-    readonly kind: "http" | "job" | "setup" | "proxy",
+    readonly kind: "http" | "job" | "setup" | "proxy" | "triggers",
     readonly site: Site,
     private readonly option: (name: string) => Value | undefined,
   ) {}
@@ -140,6 +141,8 @@ export class RuntimeModel {
       ...stateMembers(machine),
       serveSetup: serve("setup"),
       serveProxy: serve("proxy"),
+      serveTriggers: serve("triggers"),
+      ...Object.fromEntries(SIGN_IN_MARKS.map((name) => [name, identity])),
       endpoint: nativeFunction((call) => (this.isPython ? this.view(nameIn(call), call) : this.handlers(nameIn(call), call))),
       gate: nativeFunction((call) =>
         this.isPython

@@ -1,0 +1,98 @@
+"""The user pool's triggers. Cognito has the passwords, and the app's own table goes on saying who each user is."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from .accounts import Ask, Form, log_in, register
+from .aws import client
+from .gateway import Event
+
+# Ties a user of the pool to one of the app. Users cannot write it, and get no tokens without it.
+USER_ID = "custom:user_id"
+
+
+@dataclass
+class Triggers:
+    ask: Ask
+    login: Form
+    groups: Sequence[str]
+    uses_email: bool
+    registration: Form | None = None
+
+    def response_to(self, event: Event) -> dict[str, Any]:
+        """Never log the event: it may hold a password."""
+        source = event["triggerSource"]
+        if source == "PreSignUp_SignUp":
+            # The monolith sent no code to a new user either.
+            return {"autoConfirmUser": True}
+        if source == "PostConfirmation_ConfirmSignUp":
+            self._sign_up(event)
+        if source == "UserMigration_Authentication":
+            return self._migrate(event, str(event["request"]["password"]))
+        if source == "UserMigration_ForgotPassword":
+            return self._migrate(event, None)
+        return self._describe_user(event) if source.startswith("TokenGeneration_") else {}
+
+    def _username(self, event: Event) -> str:
+        return str(event["request"]["userAttributes"]["email"] if self.uses_email else event["userName"])
+
+    def _sign_up(self, event: Event) -> None:
+        request = event["request"]
+        try:
+            if not self.registration:
+                raise RuntimeError("Users cannot register")
+            profile = json.loads((request.get("clientMetadata") or {}).get("profile", "{}"))
+            register(self.ask, self.registration, self._username(event), request["userAttributes"]["sub"], profile)
+        except Exception:
+            # Cognito would keep the user, and the name may belong to someone who has yet to be migrated.
+            _admin(event, "admin_delete_user")
+            raise
+        _link(event, _unlinked(event))
+
+    def _migrate(self, event: Event, password: str | None) -> dict[str, Any]:
+        account = log_in(self.ask, self.login, event["userName"], password)
+        email = event["userName"] if self.uses_email else account.email
+        if not email and password is None:
+            raise RuntimeError("There is no address to send a code to")
+        return {
+            "userAttributes": {USER_ID: account.id, **({"email": email, "email_verified": "true"} if email else {})},
+            "finalUserStatus": "RESET_REQUIRED" if password is None else "CONFIRMED",
+            "messageAction": "SUPPRESS",
+        }
+
+    def _describe_user(self, event: Event) -> dict[str, Any]:
+        linked = event["request"]["userAttributes"].get(USER_ID)
+        if not linked:
+            raise RuntimeError("This user has no account in the app")
+        account = log_in(self.ask, self.login, self._username(event), None)
+        if linked == _unlinked(event):
+            _link(event, account.id)
+        elif linked != account.id:
+            raise RuntimeError("This name now belongs to another account in the app")
+
+        memberships = event["request"]["groupConfiguration"].get("groupsToOverride") or []
+        for group in self.groups:
+            if (group in account.roles) != (group in memberships):
+                _admin(event, "admin_add_user_to_group" if group in account.roles else "admin_remove_user_from_group", GroupName=group)
+        return {
+            "claimsOverrideDetails": {
+                # As JSON, because these claims can only be strings.
+                "claimsToAddOrOverride": {USER_ID: account.id, "app_claims": json.dumps(account.claims)},
+                "groupOverrideDetails": {"groupsToOverride": account.roles},
+            }
+        }
+
+
+def _unlinked(event: Event) -> str:
+    """Stands in `USER_ID` from registration until the first login tells the app's id."""
+    return f"new:{event['request']['userAttributes']['sub']}"
+
+
+def _admin(event: Event, action: str, **more: object) -> None:
+    getattr(client("cognito-idp"), action)(UserPoolId=event["userPoolId"], Username=event["userName"], **more)
+
+
+def _link(event: Event, user_id: str) -> None:
+    _admin(event, "admin_update_user_attributes", UserAttributes=[{"Name": USER_ID, "Value": user_id}])

@@ -1,0 +1,80 @@
+/** Where the app issues its tokens and where it checks them. */
+import type { Analysis, Route } from "../analysis/analysis";
+import { type Fact, type FactOf, factsOf } from "../analysis/evaluate/facts";
+import { flatten, knownString, type Site } from "../analysis/evaluate/values";
+import { CREDENTIALS } from "../analysis/frameworks/request";
+import { callsTo } from "../analysis/hazards/found";
+import { at, Refusal } from "./refusal";
+
+type Call = FactOf<"external">;
+
+/** Functions of the runtime, named as in JavaScript. Each stands for its argument outside Lambda. */
+export const SIGN_IN_MARKS = [
+  "cognitoToken",
+  "cognitoOptions",
+  "cognitoManager",
+  "passwordCheck",
+  "passwordMatches",
+  "passwordDiffers",
+  "newUserId",
+] as const;
+
+/** An expression of the app that goes through one of them. */
+export interface Mark extends Site {
+  through: (typeof SIGN_IN_MARKS)[number];
+}
+
+const SIGNS = /^(jsonwebtoken\.sign|jose\.SignJWT\(\).*\.sign|(jose\.)?jwt\.encode|flask_jwt_extended\.create_access_token)$/;
+const VERIFIES = /^(jsonwebtoken\.verify|jose\.jwtVerify|(jose\.)?jwt\.decode)$/;
+/** Packages that read the header and check the token by themselves, once start-up has set them up. */
+const OPTIONS_TAKER = /^(express-jwt(\.expressjwt)?|passport-jwt\.Strategy)$/;
+const MANAGER = /^flask_jwt_extended\.JWTManager$/;
+const PACKAGE_GUARD = /^(express-jwt\b|flask_jwt_extended\.(jwt_required|verify_jwt_in_request)\b)/;
+const TOKEN_ELSEWHERE = /^(flask_jwt_extended\.set_access_cookies|passport-jwt\.ExtractJwt\.from(?!AuthHeaderAsBearerToken)\w+)$/;
+const API_KEY = /key$|secret/i;
+
+export const callsIn = (facts: Fact[], path: RegExp): Call[] => factsOf(facts, "external").filter(({ callee }) => path.test(callee.path));
+
+export const signingIn = ({ facts }: Route): Call | undefined => callsIn(facts, SIGNS)[0];
+export const verifyingIn = ({ facts }: Route): Call[] => callsIn(facts, VERIFIES);
+export const isProtected = ({ auth }: Route): boolean => /^(required|role:)/.test(auth.requirement);
+
+const usesPackageGuard = ({ facts }: Route): boolean =>
+  callsIn(facts, PACKAGE_GUARD).length > 0 ||
+  callsIn(facts, /^passport.*\.authenticate\(\)$/).some(({ callee }) =>
+    flatten([callee.invocation?.positional[0]]).some((strategy) => /jwt/i.test(knownString(strategy) ?? "")),
+  );
+
+/** A token alone, or an API key that may stand in for one. Refuses any other way of getting in. */
+export function credentialOf(route: Route): "token" | "key" {
+  const reads = factsOf(route.facts, "external")
+    .filter(({ callee }) => callee.path === CREDENTIALS)
+    .map(({ invocation, site }) => ({ site, name: knownString(invocation.positional[0]) ?? "session" }));
+  const others = reads.filter(({ name }) => name.toLowerCase() !== "authorization");
+  const foreign = others.find(({ name }) => !API_KEY.test(name));
+  if (foreign)
+    throw new Refusal(
+      `${route.key} takes a credential from \`${foreign.name}\` at ${at(foreign.site)}. Only a token in the Authorization header is understood.`,
+    );
+  if (others.length > 0) return "key";
+  if (usesPackageGuard(route) || verifyingIn(route).length > 0) return "token";
+  const { file, line } = route.auth;
+  throw new Refusal(`The guard of ${route.key} at ${file}:${line} checks something other than a JSON Web Token.`);
+}
+
+/** The calls that have to accept Cognito's tokens for these routes. */
+export function tokenChecks(analysis: Analysis, guarded: Route[]): Mark[] {
+  const [elsewhere] = callsTo(analysis, TOKEN_ELSEWHERE);
+  if (elsewhere) throw new Refusal(`${at(elsewhere.site)} has the token travel outside the Authorization header.`);
+  const mark = (through: Mark["through"]) => (fact: Call) => {
+    const { call } = fact.invocation;
+    const node = through === "cognitoOptions" ? call?.args[0]?.value : call?.callee;
+    if (!node) throw new Refusal(`The token check at ${at(fact.site)} is not a plain call, so it cannot be redirected.`);
+    return { file: fact.site.file, node, through };
+  };
+  return [
+    ...guarded.flatMap(verifyingIn).map(mark("cognitoToken")),
+    ...callsTo(analysis, OPTIONS_TAKER).map(mark("cognitoOptions")),
+    ...callsTo(analysis, MANAGER).map(mark("cognitoManager")),
+  ];
+}

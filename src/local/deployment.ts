@@ -6,6 +6,7 @@ import { roleOf } from "../sam/role";
 import type { Resource, Template } from "../sam/template";
 import { asFields, asStrings, type Fields } from "../sam/values";
 import { ACCOUNT, arn, REGION, STACK_NAME } from "./account";
+import { authorizerOf, type JwtAuthorizer } from "./cognito/spec";
 import type { Log } from "./log";
 import { physicalName, resourceValue } from "./names";
 import { chooseParameters, type Settings, type Variables } from "./parameters";
@@ -25,6 +26,8 @@ export interface FunctionSpec {
   statements: Statement[];
   /** Such as `GET /todos/{id}` or `$default`. */
   routeKeys: string[];
+  /** By route key. */
+  authorizers?: Record<string, JwtAuthorizer>;
   /** `input` replaces the event that the schedule sends. */
   schedules: { input?: string }[];
   queues: QueueSource[];
@@ -43,7 +46,7 @@ export interface Deployment {
 }
 
 const SUPPORTED_RUNTIME = /^(nodejs\d+\.x|python3\.\d+)$/;
-const UNSUPPORTED_API_PROPERTIES = ["Auth", "CorsConfiguration", "StageName"];
+const UNSUPPORTED_API_PROPERTIES = ["CorsConfiguration", "StageName"];
 const LAYER = "AWS::Serverless::LayerVersion";
 
 /** `awsUrl` is where functions reach the other services; queue URLs start with it. */
@@ -90,9 +93,15 @@ function toFunction(fn: Resource, evaluator: Evaluator, settings: Settings, warn
   const eventsOfType = (...types: string[]) =>
     events.filter((event) => types.includes(String(event.Type))).map((event) => asFields(event.Properties));
   for (const { Type } of events) {
-    if (!["HttpApi", "Schedule", "ScheduleV2", "SQS"].includes(String(Type)))
+    if (!["HttpApi", "Schedule", "ScheduleV2", "SQS", "Cognito"].includes(String(Type)))
       warn(`Events of type ${Type} are not delivered by the local stack.`);
   }
+
+  const authorizers = eventsOfType("HttpApi").flatMap((event) => {
+    const authorizer = authorizerOf(event, evaluator);
+    if (typeof authorizer === "string") warn(`The authorizer ${authorizer} has no effect in the local stack.`);
+    return typeof authorizer === "object" ? [[toRouteKey(event), authorizer] as const] : [];
+  });
 
   const name = physicalName(fn, evaluator);
   return {
@@ -108,6 +117,7 @@ function toFunction(fn: Resource, evaluator: Evaluator, settings: Settings, warn
     variables: declaredVariables(fn, evaluator, settings.envFile, warn),
     statements: role.statements,
     routeKeys: eventsOfType("HttpApi").map(toRouteKey),
+    authorizers: Object.fromEntries(authorizers),
     schedules: eventsOfType("Schedule", "ScheduleV2").map(({ Input }) => ({ input: Input === undefined ? undefined : String(Input) })),
     queues: eventsOfType("SQS")
       .filter(({ Enabled }) => String(Enabled) !== "false")

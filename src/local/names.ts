@@ -1,6 +1,6 @@
 import type { Evaluator } from "../sam/intrinsics";
 import type { Resource } from "../sam/template";
-import { ACCOUNT, arn, STACK_NAME } from "./account";
+import { ACCOUNT, arn, REGION, STACK_NAME } from "./account";
 
 interface Naming {
   /** The property that sets the name. */
@@ -14,6 +14,7 @@ const table: Naming = { property: "TableName", arn: (name) => arn("dynamodb", `t
 const layer: Naming = { property: "LayerName", arn: (name) => arn("lambda", `layer:${name}:1`), ref: "Arn" };
 
 const NAMINGS: Record<string, Naming> = {
+  "AWS::Cognito::UserPool": { property: "UserPoolId", arn: (id) => arn("cognito-idp", `userpool/${id}`) },
   "AWS::DynamoDB::Table": table,
   "AWS::Events::EventBus": { property: "Name", arn: (name) => arn("events", `event-bus/${name}`) },
   "AWS::IAM::ManagedPolicy": { property: "ManagedPolicyName", arn: (name) => arn("iam", `policy/${name}`), ref: "Arn" },
@@ -28,6 +29,9 @@ const NAMINGS: Record<string, Naming> = {
 
 /** The name that the template gives a resource, or else one made as CloudFormation makes it. */
 export function physicalName(resource: Resource, evaluator: Evaluator): string {
+  // Cognito makes these ids, and libraries check their form.
+  if (resource.type === "AWS::Cognito::UserPool") return `${REGION}_${resource.id}`;
+  if (resource.type === "AWS::Cognito::UserPoolClient") return `${STACK_NAME}${resource.id}`.toLowerCase();
   const naming = NAMINGS[resource.type];
   const given = naming && evaluator.property(resource, naming.property);
   if (given) return String(given);
@@ -44,6 +48,7 @@ export function resourceValue(resource: Resource, attribute: string | undefined,
   const wanted = attribute ?? naming?.ref;
   if (wanted === undefined || wanted === naming?.property) return name;
   if (wanted === "QueueUrl") return `${awsUrl}/${ACCOUNT}/${name}`;
+  if (wanted === "ProviderURL") return `https://cognito-idp.${REGION}.amazonaws.com/${name}`;
   if (naming && ["Arn", "TopicArn", "PolicyArn"].includes(wanted)) return naming.arn(name);
   return `${name}.${wanted}`;
 }

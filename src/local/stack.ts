@@ -7,6 +7,9 @@ import { Moto } from "./aws/moto";
 import { AwsProxy } from "./aws/proxy";
 import { createResources } from "./aws/resources";
 import { readProjectTemplate, withBuild } from "./build";
+import { UserPool } from "./cognito/pool";
+import { Cognito } from "./cognito/service";
+import { poolsOf } from "./cognito/spec";
 import { planDeployment, type Deployment } from "./deployment";
 import { checkPortIsFree, openGateway } from "./gateway/server";
 import { listen, type Listener } from "./http";
@@ -38,6 +41,8 @@ export interface StackOptions {
   runtimeClients?: RuntimeClients;
   /** Functions that get a new instance for each request, which shows state that is kept in memory or on disk. */
   coldStarts?: string[];
+  /** The time at which user pools issue tokens. One in the past gives expired ones. */
+  tokenClock?: () => number;
 }
 
 export interface Stack {
@@ -107,9 +112,11 @@ async function deploy(options: StackOptions, supervisor: Supervisor, listeners: 
   const credentials = new Credentials();
   const neverWarm = options.coldStarts?.map((name) => `${STACK_NAME}-${name}`);
   const pool = new Pool(launchables, { root, awsUrl: aws.url, clients, credentials, supervisor, log }, neverWarm);
-  backend.proxy = new AwsProxy(credentials, moto, pool, log);
-  const gateway = await openGateway(options.port, pool, log);
+  const cognito = new Cognito(poolsOf(planned.evaluator).map((spec) => new UserPool(spec, pool, log, options.tokenClock ?? Date.now)));
+  backend.proxy = new AwsProxy(credentials, moto, pool, log, cognito);
+  const gateway = await openGateway(options.port, pool, log, { cognito });
   listeners.push(gateway);
+  for (const { id } of cognito.pools.flatMap(({ spec }) => spec.clients)) log(`Cognito's endpoint is ${gateway.url}, with the client id ${id}.`);
   const delivered = pollQueues(pool, moto, supervisor.signal, log);
   return {
     url: gateway.url,

@@ -36,14 +36,23 @@ export function roleOf(fn: Resource, evaluator: Evaluator): Role {
     }
   }
 
+  function addAttached(roleId: string): void {
+    for (const policy of ["AWS::IAM::RolePolicy", "AWS::IAM::Policy"].flatMap((type) => evaluator.resourcesOfType(type)))
+      if (asList(policy.properties.RoleName ?? policy.properties.Roles).some((name) => asFields(name).Ref === roleId))
+        addPolicy(evaluator.property(policy, "PolicyDocument"));
+  }
+
   const roleArn = evaluator.property(fn, "Role");
   if (roleArn === undefined) {
     asList(evaluator.property(fn, "Policies")).forEach(addPolicy);
+    // SAM names the role that it makes after the function.
+    addAttached(`${fn.id}Role`);
     return role;
   }
   const declared = find("AWS::IAM::Role", (id) => ({ "Fn::GetAtt": [id, "Arn"] }), roleArn);
   if (!declared) return { statements: [], unknownPolicies: [String(roleArn)] };
   asList(evaluator.property(declared, "ManagedPolicyArns")).forEach(addPolicy);
   for (const inline of asList(evaluator.property(declared, "Policies"))) addPolicy(asFields(inline).PolicyDocument);
+  addAttached(declared.id);
   return role;
 }

@@ -40,7 +40,7 @@ describe("the gateway", () => {
 
   before(async () => {
     const invoke = (_fn: unknown, event: Buffer) => ((received = JSON.parse(event.toString())), answer());
-    gateway = await openGateway(0, { functions: [functionSpec({ routeKeys: ["ANY /files/{path+}"] })], invoke }, () => undefined, 500);
+    gateway = await openGateway(0, { functions: [functionSpec({ routeKeys: ["ANY /files/{path+}"] })], invoke }, () => undefined, { timeoutMs: 500 });
   });
   beforeEach(() => void returning({ statusCode: 204 }));
   after(() => gateway.close());

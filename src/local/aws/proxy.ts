@@ -2,6 +2,7 @@ import type { IncomingMessage } from "node:http";
 import { buffer } from "node:stream/consumers";
 import { decide, type Decision } from "../../sam/policy";
 import { arn } from "../account";
+import { Cognito } from "../cognito/service";
 import type { FunctionSpec } from "../deployment";
 import { endToEndHeaders, type Reply } from "../http";
 import type { Invoker } from "../lambda/pool";
@@ -24,11 +25,14 @@ export class AwsProxy {
     private readonly moto: Moto,
     private readonly lambda: Invoker,
     private readonly log: Log,
+    private readonly cognito = new Cognito(),
   ) {}
 
   async answer(request: IncomingMessage): Promise<Reply> {
     const { method = "GET", url = "/", headers } = request;
     const call = parseCall(method, url, headers, await buffer(request));
+    const open = await this.cognito.answerPublic(call);
+    if (open) return open;
 
     const issued = this.credentials.find(call.accessKeyId ?? "");
     if (!issued || issued.sessionToken !== call.sessionToken) {
@@ -50,7 +54,8 @@ export class AwsProxy {
     }
 
     const functionArn = invokedFunctionArn(call);
-    return functionArn ? answerInvoke(call, functionArn, this.lambda) : this.forward(call, url);
+    if (functionArn) return answerInvoke(call, functionArn, this.lambda);
+    return (await this.cognito.answerAllowed(call)) ?? this.forward(call, url);
   }
 
   private async forward(call: Call, url: string): Promise<Reply> {

@@ -1,11 +1,14 @@
 import { randomBytes } from "node:crypto";
 import type { IncomingMessage } from "node:http";
 import { UserError } from "../../errors";
+import { parseCall } from "../aws/call";
+import { Cognito } from "../cognito/service";
 import { isListening, jsonReply, listen, type Listener, type Reply } from "../http";
 import { MAX_PAYLOAD_BYTES } from "../lambda/instance";
 import type { Invoker } from "../lambda/pool";
 import type { Log } from "../log";
 import { answerFire, isFireRequest } from "../schedules";
+import { authorize } from "./authorizer";
 import { parseTarget, toEvent } from "./event";
 import { toReply } from "./response";
 import { matchRoute } from "./routes";
@@ -16,6 +19,8 @@ const TIMEOUT_MS = 30_000;
 
 const ERRORS = {
   400: "Bad Request",
+  401: "Unauthorized",
+  403: "Forbidden",
   404: "Not Found",
   413: "Request Entity Too Large",
   431: "Request Header Fields Too Large",
@@ -24,7 +29,7 @@ const ERRORS = {
 };
 
 /** Serves an HTTP API's `$default` stage. */
-export async function openGateway(port: number, lambda: Invoker, log: Log, timeoutMs = TIMEOUT_MS): Promise<Listener> {
+export async function openGateway(port: number, lambda: Invoker, log: Log, { timeoutMs = TIMEOUT_MS, cognito = new Cognito() } = {}): Promise<Listener> {
   const owners = new Map(lambda.functions.flatMap((fn) => fn.routeKeys.map((key) => [key, fn])));
 
   async function answer(request: IncomingMessage, requestId: string): Promise<Reply> {
@@ -40,11 +45,16 @@ export async function openGateway(port: number, lambda: Invoker, log: Log, timeo
     if (headSize(request) > MAX_HEAD_BYTES) return refuse(431, "the request line and headers exceed 10,240 bytes");
     if (!body) return refuse(413, "the body exceeds the gateway's 10 MB");
     if (!target) return refuse(400, "the path is not validly encoded");
+    const fromCognito = cognito.pools.length > 0 && (await cognito.answerClient(parseCall(method, url, request.headers, body)));
+    if (fromCognito) return fromCognito;
     const match = matchRoute([...owners.keys()], method, target.path);
     const fn = match && owners.get(match.routeKey);
     if (!fn) return refuse(404, "no route matches");
+    const authorizer = fn.authorizers?.[match.routeKey];
+    const granted = authorizer && (await authorize(request, authorizer, cognito));
+    if (typeof granted === "number") return refuse(granted, "the authorizer refuses the token");
 
-    const event = Buffer.from(JSON.stringify(toEvent(request, body, target, match, requestId)));
+    const event = Buffer.from(JSON.stringify(toEvent(request, body, target, match, requestId, granted)));
     if (event.length > MAX_PAYLOAD_BYTES) return refuse(413, "the event exceeds Lambda's 6 MB");
     const outcome = await within(timeoutMs, lambda.invoke(fn, event));
     if (!outcome) return refuse(503, `${fn.name} did not answer in ${timeoutMs / 1000} seconds`);

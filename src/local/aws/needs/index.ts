@@ -63,6 +63,7 @@ function lambdaNeeds(call: Call): Need[] | undefined {
 }
 
 const BY_SERVICE: Record<string, (call: Call) => Need[] | undefined> = {
+  "cognito-idp": (call) => [{ action: `cognito-idp:${call.operation}`, resource: toArn(call, "userpool/", call.input.UserPoolId) }],
   dynamodb: dynamoDbNeeds,
   events: eventBridgeNeeds,
   lambda: lambdaNeeds,

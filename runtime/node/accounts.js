@@ -7,7 +7,7 @@ const { signIn } = require("./sign-in");
 /** @typedef {{ id: string, email?: string, roles: string[], claims: object }} Account */
 
 const PRIVILEGED = /^(_?id|user_?id|roles?|groups?|scopes?|permissions?|(is_?)?(admin|staff|superuser))$/i;
-const TOKEN = /"([^"]*)"\s*:\s*"(?:\w+ )?eyJ[\w-]*\.([\w-]+)\.[\w-]+"/g;
+const TOKEN = /(?:"([^"]*)"\s*:\s*"(?:\w+ )?)?eyJ[\w-]*\.([\w-]+)\.[\w-]+/g;
 const ID_CLAIMS = ["sub", "id", "_id", "uid", "userId", "user_id"];
 
 /** Nobody is told it. The start satisfies the usual rules for passwords. */
@@ -44,7 +44,7 @@ async function register(ask, form, username, sub, profile) {
 async function logIn(ask, form, username, password) {
   signIn.isPasswordChecked = password === undefined;
   const answer = await submit(ask, form, username, password ?? randomPassword()).finally(() => (signIn.isPasswordChecked = false));
-  const payload = [...(answer.body + JSON.stringify(answer.headers)).matchAll(TOKEN)].find(([, name]) => !/refresh/i.test(name))?.[2];
+  const payload = [...(answer.body + JSON.stringify(answer.headers)).matchAll(TOKEN)].find(([, name = ""]) => !/refresh/i.test(name))?.[2];
   // The body is left out, since it may repeat the password.
   if (answer.statusCode >= 300 || !payload) throw new Error(`The app's login answered ${answer.statusCode} and no token`);
 

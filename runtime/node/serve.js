@@ -91,6 +91,7 @@ const serveCalls = (options) => serveWork(options, require("./calls").answer);
 
 /** @param {import("./index").TriggerOptions} options */
 function serveTriggers(options) {
+  require("./sign-in").signIn.getsTriggers = true;
   const starting = startOrExit(options);
   return async (/** @type {{ response: object }} */ event, /** @type {Context} */ context) => {
     const server = await starting;

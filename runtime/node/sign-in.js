@@ -2,6 +2,8 @@
 const { state } = require("./state");
 
 const signIn = {
+  /** No client reaches the function with the triggers, and the login that it runs may read back the token that it signed. */
+  getsTriggers: false,
   /** @type {{ token: string, claims: object } | undefined} The request's verified ID token, and the app's claims in it. */
   caller: undefined,
   /** Only the pool's triggers set this, for a user whom Cognito has already authenticated. */
@@ -33,7 +35,7 @@ function exchanged(token) {
 
 /** @param {Function} verify */
 function cognitoToken(verify) {
-  if (!state.onLambda) return verify;
+  if (!state.onLambda || signIn.getsTriggers) return verify;
   return (/** @type {unknown} */ token, /** @type {unknown} */ _secret, /** @type {any[]} */ ...rest) =>
     verify(
       exchanged(token),

@@ -99,7 +99,10 @@ export function signInNotes({ scheme }: SignIn): string[] {
   const { registration } = scheme ?? {};
   const withheld = registration?.others.filter((name) => PRIVILEGED.test(name)) ?? [];
   const setting = scheme?.settingPasswords().map(({ key }) => key) ?? [];
+  const unauthorized = scheme?.leftToGuards.map(({ key }) => key) ?? [];
   return [
+    unauthorized.length > 0 &&
+      `The app's guard may let a request to ${unauthorized.join(", ")} in without a token, so that is left to it, with no authorizer.`,
     withheld.length > 0 &&
       `${registration!.route.key} let users choose their own ${withheld.join(" and ")}. Sign-up leaves that out, so the app needs a default for it.`,
     setting.length > 0 &&

@@ -52,7 +52,7 @@ export class Accounts {
     // Registration may compare the password with its repetition, or go on to log in.
     const [route, ...more] = checking.length > 1 ? checking.filter((each) => !isRegistration(each)) : checking;
     if (!route) throw new Refusal(`${signing[0]!.key} issues a token, and no check of a password was found in it.`);
-    const rival = more.find((other) => handlerOf(other)?.node !== handlerOf(route)?.node);
+    const rival = more.find((other) => !shareHandler(other, route));
     if (rival) throw new Refusal(`${route.key} and ${rival.key} are two different logins, and a user pool has one.`);
 
     const form = this.formOf(route, (names) => names.find((name) => EMAIL.test(name)) ?? names.find((name) => USERNAME.test(name)));
@@ -65,7 +65,7 @@ export class Accounts {
     const [route, rival] = this.analysis.routes.filter(
       (each) =>
         each.method === "POST" &&
-        handlerOf(each)?.node !== handlerOf(login.route)?.node &&
+        !shareHandler(each, login.route) &&
         !isProtected(each) &&
         !ABOUT_PASSWORD.test(each.path) &&
         (this.takesPassword(each) || /\/(register|sign.?up)\/?$/i.test(each.path)) &&
@@ -113,6 +113,7 @@ export class Accounts {
 }
 
 const handlerOf = ({ rules }: Route) => layersOf(rules[0]!.view).at(-1);
+const shareHandler = (a: Route, b: Route): boolean => (handlerOf(a)?.node ?? a.rules[0]!.view) === (handlerOf(b)?.node ?? b.rules[0]!.view);
 
 function isRegistration(route: Route): boolean {
   const handler = handlerOf(route);

@@ -6,7 +6,7 @@ import type { Analysis, Route } from "../analysis/analysis";
 import { type AccountForm, Accounts, isEmail, replacementOf } from "./accounts";
 import { newUserId, passwordChecks } from "./passwords";
 import { at, Refusal } from "./refusal";
-import { credentialOf, isProtected, type Mark, signingIn, tokenChecks, verifyingIn } from "./tokens";
+import { isProtected, type Mark, signingIn, takesOnlyTokens, tokenChecks, verifyingIn } from "./tokens";
 
 export interface Scheme {
   login: AccountForm;
@@ -17,6 +17,8 @@ export interface Scheme {
   replaced: Map<Route, string>;
   /** The protected routes that nothing but a token opens. */
   needToken: Set<Route>;
+  /** Protected routes that only the app's guard can decide on. */
+  leftToGuards: Route[];
   roles: string[];
   marks: Mark[];
   /** Routes that stay, and take a password that Cognito does not hear of. */
@@ -49,14 +51,14 @@ function schemeOf(analysis: Analysis): Scheme {
 
   const staying = analysis.routes.filter((route) => !replaced.has(route));
   const guarded = staying.filter((route) => isProtected(route) || (route.auth.requirement === "optional" && verifyingIn(route).length > 0));
-  const needToken = new Set(guarded.filter((route) => credentialOf(route) === "token" && isProtected(route)));
+  const needToken = new Set(guarded.filter((route) => takesOnlyTokens(route) && isProtected(route)));
   const tokenMarks = tokenChecks(analysis, guarded);
   if (tokenMarks.length === 0) throw new Refusal(`No protected route checks the token that ${login.route.key} issues.`);
   const passwordMarks = passwordChecks(login.route);
   for (const route of staying) refuseLeftovers(route, guarded.includes(route), tokenMarks, passwordMarks, accounts);
 
   const id = registration && newUserId(registration.route, login.route);
-  const roles = [...needToken].flatMap(({ auth }) => /^role:(.*)/.exec(auth.requirement)?.[1]!.split(",") ?? []);
+  const roles = guarded.flatMap(({ auth }) => /^role:(.*)/.exec(auth.requirement)?.[1]!.split(",") ?? []);
   return {
     login,
     registration,
@@ -64,6 +66,7 @@ function schemeOf(analysis: Analysis): Scheme {
     ignoresCase: accounts.ignoresCase(registration ?? login),
     replaced,
     needToken,
+    leftToGuards: guarded.filter((route) => isProtected(route) && !needToken.has(route)),
     roles: [...new Set(roles)].filter((role) => /^\S+$/.test(role)).sort(),
     marks: [...new Map([...tokenMarks, ...passwordMarks, ...(id ? [id] : [])].map((mark) => [mark.node, mark])).values()],
     settingPasswords: () => staying.filter((route) => accounts.takesPassword(route)),

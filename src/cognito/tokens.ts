@@ -1,7 +1,7 @@
 /** Where the app issues its tokens and where it checks them. */
 import type { Analysis, Route } from "../analysis/analysis";
 import { type Fact, type FactOf, factsOf } from "../analysis/evaluate/facts";
-import { flatten, knownString, type Site } from "../analysis/evaluate/values";
+import { allArguments, flatten, knownString, type Site, type Value } from "../analysis/evaluate/values";
 import { CREDENTIALS } from "../analysis/frameworks/request";
 import { callsTo } from "../analysis/hazards/found";
 import { at, Refusal } from "./refusal";
@@ -39,14 +39,17 @@ export const signingIn = ({ facts }: Route): Call | undefined => callsIn(facts, 
 export const verifyingIn = ({ facts }: Route): Call[] => callsIn(facts, VERIFIES);
 export const isProtected = ({ auth }: Route): boolean => /^(required|role:)/.test(auth.requirement);
 
-const usesPackageGuard = ({ facts }: Route): boolean =>
-  callsIn(facts, PACKAGE_GUARD).length > 0 ||
-  callsIn(facts, /^passport.*\.authenticate\(\)$/).some(({ callee }) =>
-    flatten([callee.invocation?.positional[0]]).some((strategy) => /jwt/i.test(knownString(strategy) ?? "")),
-  );
+/** The arguments of each `passport.authenticate("jwt")` that it meets. */
+const passportGuards = ({ facts }: Route): Value[][] =>
+  callsIn(facts, /^passport.*\.authenticate\(\)$/)
+    .map(({ callee }) => allArguments(callee.invocation))
+    .filter(([strategies]) => flatten([strategies]).some((strategy) => /jwt/i.test(knownString(strategy) ?? "")));
 
-/** A token alone, or an API key that may stand in for one. Refuses any other way of getting in. */
-export function credentialOf(route: Route): "token" | "key" {
+/**
+ * False when the app may let a request in without a token: for an API key, or as a callback of Passport decides. Refuses a
+ * guard that Cognito's tokens would not satisfy.
+ */
+export function takesOnlyTokens(route: Route): boolean {
   const reads = factsOf(route.facts, "external")
     .filter(({ callee }) => callee.path === CREDENTIALS)
     .map(({ invocation, site }) => ({ site, name: knownString(invocation.positional[0]) ?? "session" }));
@@ -56,8 +59,10 @@ export function credentialOf(route: Route): "token" | "key" {
     throw new Refusal(
       `${route.key} takes a credential from \`${foreign.name}\` at ${at(foreign.site)}. Only a token in the Authorization header is understood.`,
     );
-  if (others.length > 0) return "key";
-  if (usesPackageGuard(route) || verifyingIn(route).length > 0) return "token";
+  if (others.length > 0) return false;
+  const guards = passportGuards(route);
+  if (guards.length > 0) return guards.every((given) => given.slice(1).every(({ kind }) => kind === "dict"));
+  if (callsIn(route.facts, PACKAGE_GUARD).length > 0 || verifyingIn(route).length > 0) return true;
   const { file, line } = route.auth;
   throw new Refusal(`The guard of ${route.key} at ${file}:${line} checks something other than a JSON Web Token.`);
 }

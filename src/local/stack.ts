@@ -116,7 +116,8 @@ async function deploy(options: StackOptions, supervisor: Supervisor, listeners: 
   backend.proxy = new AwsProxy(credentials, moto, pool, log, cognito);
   const gateway = await openGateway(options.port, pool, log, { cognito });
   listeners.push(gateway);
-  for (const { id } of cognito.pools.flatMap(({ spec }) => spec.clients)) log(`Cognito's endpoint is ${gateway.url}, with the client id ${id}.`);
+  for (const { id } of cognito.pools.flatMap(({ spec }) => spec.clients))
+    log(`Cognito's endpoint is ${gateway.url}, with the client id ${id}.`);
   const delivered = pollQueues(pool, moto, supervisor.signal, log);
   return {
     url: gateway.url,

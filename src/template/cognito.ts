@@ -20,7 +20,7 @@ export function cognitoFor({ cognito }: Blueprint, { trigger, answersRequests }:
     ["USER_POOL_ID", ref("UserPool")],
     ["USER_POOL_CLIENT_ID", ref("UserPoolClient")],
   ];
-  return { variables: cognito && answersRequests ? variables : [], statements: [] };
+  return { variables: cognito && (answersRequests || trigger.type === "catch-all") ? variables : [], statements: [] };
 }
 
 export const routeAuth = ({ cognito }: Blueprint, method: string, path: string): object | undefined =>

@@ -19,3 +19,5 @@ export async function cleanProject(app: string, edit: (blueprint) => unknown): P
   assert.match((await exec(sam, ["validate", "--lint"], { cwd: out, env })).stdout, /is a valid SAM Template/);
   return out;
 }
+
+export const withCognito = (blueprint) => (blueprint.sign_in.choice = "cognito");

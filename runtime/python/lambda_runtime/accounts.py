@@ -15,7 +15,7 @@ Ask = Callable[[Event], Response]
 # `path`, the field `username`, the fields `passwords`, and perhaps `is_form_encoded`.
 Form = dict[str, Any]
 PRIVILEGED = r"(?i)_?id|user_?id|roles?|groups?|scopes?|permissions?|(is_?)?(admin|staff|superuser)"
-TOKEN = r'"([^"]*)"\s*:\s*"(?:\w+ )?eyJ[\w-]*\.([\w-]+)\.[\w-]+"'
+TOKEN = r'(?:"([^"]*)"\s*:\s*"(?:\w+ )?)?eyJ[\w-]*\.([\w-]+)\.[\w-]+'
 ID_CLAIMS = ("sub", "id", "_id", "uid", "userId", "user_id")
 
 

@@ -117,8 +117,10 @@ def serve_calls(app: str, work: str, endpoints: list[str] | None = None) -> Call
 
 def serve_triggers(app: str, endpoints: list[str] | None, **options: Any) -> Callable[[Event, Any], Event]:
     """`options` are the fields of `Triggers`."""
+    from .sign_in import sign_in
     from .triggers import Triggers
 
+    sign_in.gets_triggers = True
     server = start(app, endpoints)
 
     def handler(event: Event, context: Any) -> Event:

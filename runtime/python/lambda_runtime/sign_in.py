@@ -15,6 +15,8 @@ UUID = r"[\da-f]{8}(-?)([\da-f]{4}\1){3}[\da-f]{12}"
 
 
 class SignIn:
+    # No client reaches the function with the triggers, and the login that it runs may read back the token that it signed.
+    gets_triggers = False
     # Only the pool's triggers set this, for a user whom Cognito has already authenticated.
     is_password_checked = False
     # Cognito's `sub`, while the app registers that user.
@@ -70,12 +72,12 @@ def cognito_token(decode: Function) -> Function:
         # Nothing is signed with that key, so the library refuses the token in the way that the code around it expects.
         return _app_claims(token or jwt) or decode(token or jwt, os.urandom(32).hex(), algorithms=["HS256"])
 
-    return cast(Function, read) if state.on_lambda else decode
+    return cast(Function, read) if state.on_lambda and not sign_in.gets_triggers else decode
 
 
 def cognito_manager(manager: Value) -> Value:
     """The same, for Flask-JWT-Extended's `JWTManager`."""
-    if not state.on_lambda:
+    if not state.on_lambda or sign_in.gets_triggers:
         return manager
     import jwt
 

@@ -101,7 +101,8 @@ export class UserPool {
     const decided = await this.trigger("PreTokenGeneration", `TokenGeneration_${flow}`, client, user.username, request);
     const { claimsToAddOrOverride, claimsToSuppress, groupOverrideDetails } = asFields(decided.claimsOverrideDetails);
     const added = Object.entries(asFields(claimsToAddOrOverride));
-    if (added.some(([, value]) => typeof value !== "string")) throw new CognitoError("InvalidLambdaResponse", "Unrecognizable lambda output");
+    if (added.some(([, value]) => typeof value !== "string"))
+      throw new CognitoError("InvalidLambdaResponse", "Unrecognizable lambda output");
     const claims = [...Object.entries(attributes), ...added]
       .filter(([name]) => !FIXED_CLAIM.test(name) && !asStrings(claimsToSuppress).includes(name))
       .map(([name, value]) => [name, /^(email|phone_number)_verified$/.test(name) ? value === "true" : value]);
@@ -115,7 +116,12 @@ export class UserPool {
         .sign(this.keys.privateKey);
     return {
       IdToken: await sign({ ...Object.fromEntries(claims), token_use: "id", aud: client.id, "cognito:username": user.username }),
-      AccessToken: await sign({ token_use: "access", client_id: client.id, username: user.username, scope: "aws.cognito.signin.user.admin" }),
+      AccessToken: await sign({
+        token_use: "access",
+        client_id: client.id,
+        username: user.username,
+        scope: "aws.cognito.signin.user.admin",
+      }),
       ExpiresIn: TOKEN_SECONDS,
       TokenType: "Bearer",
     };

@@ -90,5 +90,10 @@ export function authorizerOf({ ApiId, Auth }: Fields, evaluator: Evaluator): Jwt
   const header = /^\$request\.header\.(.+)/.exec(String(IdentitySource))?.[1]?.toLowerCase();
   const isLocal = evaluator.resourcesOfType(POOL).some((pool) => resourceValue(pool, "ProviderURL", evaluator, "") === issuer);
   if (!header || !isLocal) return name;
-  return { issuer: String(issuer), audience: asStrings(audience), header, scopes: asStrings(asFields(Auth).AuthorizationScopes ?? AuthorizationScopes) };
+  return {
+    issuer: String(issuer),
+    audience: asStrings(audience),
+    header,
+    scopes: asStrings(asFields(Auth).AuthorizationScopes ?? AuthorizationScopes),
+  };
 }

@@ -21,7 +21,14 @@ export function parseTarget(url: string): Target | undefined {
 }
 
 /** The event of payload format 2.0. Undefined fields are left out, as the gateway leaves them out. */
-export function toEvent(request: IncomingMessage, body: Buffer, target: Target, match: Match, requestId: string, authorizer?: object): object {
+export function toEvent(
+  request: IncomingMessage,
+  body: Buffer,
+  target: Target,
+  match: Match,
+  requestId: string,
+  authorizer?: object,
+): object {
   const sourceIp = request.socket.remoteAddress;
   const sent = Object.entries(request.headersDistinct).map(([name, values = []]) => [name, values.join(name === "cookie" ? "; " : ",")]);
   const { cookie, ...headers } = endToEndHeaders(Object.fromEntries(sent)) as Record<string, string | undefined>;

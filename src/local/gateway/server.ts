@@ -29,7 +29,12 @@ const ERRORS = {
 };
 
 /** Serves an HTTP API's `$default` stage. */
-export async function openGateway(port: number, lambda: Invoker, log: Log, { timeoutMs = TIMEOUT_MS, cognito = new Cognito() } = {}): Promise<Listener> {
+export async function openGateway(
+  port: number,
+  lambda: Invoker,
+  log: Log,
+  { timeoutMs = TIMEOUT_MS, cognito = new Cognito() } = {},
+): Promise<Listener> {
   const owners = new Map(lambda.functions.flatMap((fn) => fn.routeKeys.map((key) => [key, fn])));
 
   async function answer(request: IncomingMessage, requestId: string): Promise<Reply> {

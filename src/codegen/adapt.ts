@@ -8,6 +8,7 @@ import { languageOf } from "../analysis/languages/parse";
 import { referencesOf } from "../analysis/languages/references";
 import { type Call, contains, dottedName, type SourceFile, type Span, textOf } from "../analysis/languages/syntax";
 import { declaredNames } from "../analysis/languages/walk";
+import { WorkerQueues } from "../analysis/libraries/worker-queues";
 import { tableVariables } from "../blueprint/table-variables";
 import type { Excerpt } from "../slicing/cut";
 import { ancestorsOf } from "../slicing/endpoints";
@@ -21,6 +22,7 @@ export function adapt(sources: Sources): void {
   useTheRole(sources);
   nameJobs(sources);
   skipSetup(sources);
+  for (const queue of distinct([...analysis.machine.store(WorkerQueues).found.keys()])) sources.wrap(queue, "drained");
   if (analysis.app.framework !== "express") return runMainBlock(sources);
   waitForWork(sources);
   listDynamicImports(sources);

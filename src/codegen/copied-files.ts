@@ -13,7 +13,7 @@ const DATABASE_FILE = /\.(sqlite3?|db)$/i;
 const REPLACED =
   /^(package-lock\.json|npm-shrinkwrap\.json|yarn\.lock|pnpm-(lock|workspace)\.yaml|requirements.*\.txt|requirements\/.*|Pipfile(\.lock)?|(poetry|uv|pdm)\.lock|runtime\.txt|\.python-version|\.nvmrc)$/;
 const HOSTING =
-  /^(Dockerfile.*|.*\.dockerfile|(docker-)?compose.*\.ya?ml|\.dockerignore|Procfile|\.travis\.yml|\.gitlab-ci\.yml|\.(github|circleci|vscode|idea|devcontainer|husky)\/.*)$|(^|\/)(\.DS_Store|.*\.(pyc|log))$/;
+  /^(Dockerfile.*|.*\.dockerfile|(docker-)?compose.*\.ya?ml|\.(docker|git)ignore|Procfile|\.travis\.yml|\.gitlab-ci\.yml|\.(github|circleci|vscode|idea|devcontainer|husky)\/.*)$|(^|\/)(\.DS_Store|.*\.(pyc|log))$/;
 
 export const isSecretFile = (path: string): boolean => SECRET_FILE.test(path) && !/\.(py|[cm]?[jt]s)$/.test(path);
 

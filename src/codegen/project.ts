@@ -41,6 +41,6 @@ export function projectFiles(plan: Plan, blueprint: Blueprint): Files {
     ["template.yaml", templateOf(sources, blueprint, settings, packaging)],
     ["samconfig.toml", samconfigOf(blueprint, settings, packaging !== undefined)],
     ["MIGRATION.md", migrationGuide(sources, blueprint, settings, packaging)],
-    [".gitignore", `.aws-sam/\n.env\n${packaging ? "node_modules/" : "__pycache__/\n.venv/"}\n`],
+    [".gitignore", `.aws-sam/\n.env\n.env.*\n${packaging ? "node_modules/" : "__pycache__/\n.venv/"}\n`],
   ]);
 }

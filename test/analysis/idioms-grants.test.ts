@@ -157,6 +157,10 @@ const PYTHON_IDIOMS: Record<string, [code: string, ...grants: string[]]> = {
     `import flask_login\nlogin = flask_login.LoginManager(app)\n@login.user_loader\ndef load(id): return db.Table("a").get_item()\ndef run(): return flask.render_template("a.html")`,
     "GetItem a",
   ],
+  "a worker that takes from a queue": [
+    `import queue, threading\njobs = queue.Queue()\ndef work():\n  while True: jobs.get()()\nthreading.Thread(target=work, daemon=True).start()\ndef run(): jobs.put(lambda: db.Table("a").scan())`,
+    "Scan a",
+  ],
   LocalProxy: [`from werkzeug.local import LocalProxy\ntable = LocalProxy(lambda: db.Table("a"))\ndef run(): table.scan()`, "Scan a"],
   SimpleNamespace: [`import types\nnames = types.SimpleNamespace(a="a")\ndef run(): db.Table(names.a).scan()`, "Scan a"],
   NamedTuple: [

@@ -115,6 +115,43 @@ describe("the runtime in generated projects", () => {
     assert.deepEqual([JSON.parse(answer.body), done], [{ ...SEEN, path: "/caf\u00e9 100%" }, [1]]);
   });
 
+  it("waits for a thread or a task that works through a queue", () => {
+    const threaded = inPython(`import lambda_runtime, queue, threading, time
+done, jobs = [], lambda_runtime.drained(queue.Queue())
+def work():
+    while True:
+        job = jobs.get()
+        time.sleep(0.05)
+        done.append(job)
+threading.Thread(target=work, daemon=True).start()
+def app(environ, start):
+    jobs.put(1), jobs.put(2)
+    start("200 OK", [])
+    return []`);
+    const asynchronous = inPython(`import asyncio, lambda_runtime
+done, jobs = [], lambda_runtime.drained(asyncio.Queue())
+async def work():
+    while True:
+        job = await jobs.get()
+        await asyncio.sleep(0.05)
+        done.append(job)
+        jobs.task_done()
+async def app(scope, receive, send):
+    if scope["type"] == "lifespan":
+        app.worker = asyncio.create_task(work())
+        return await send({"type": "lifespan.startup.complete"})
+    jobs.put_nowait(1), jobs.put_nowait(2)
+    await send({"type": "http.response.start", "status": 200})
+    await send({"type": "http.response.body"})`);
+    assert.deepEqual(
+      [threaded.done, asynchronous.done],
+      [
+        [1, 2],
+        [1, 2],
+      ],
+    );
+  });
+
   it("gives an ASGI app the same, and finishes its tasks", () => {
     const { answer, done } = inPython(`
       import asyncio, json

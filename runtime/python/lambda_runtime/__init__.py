@@ -8,11 +8,13 @@ from .slots import endpoint, gate, scheduled, scheduled_job
 from .state import on_lambda, skips_setup
 from .uploads import with_uploads
 from .work import queued, queued_if_plain, remote, remote_if_plain
+from .worker_queues import drained
 
 __all__ = [
     "aws_options",
     "cognito_manager",
     "cognito_token",
+    "drained",
     "endpoint",
     "gate",
     "new_user_id",

@@ -8,6 +8,7 @@ from typing import Any
 
 from .background import is_the_apps
 from .gateway import Request, Response, response
+from .worker_queues import are_working
 
 Message = dict[str, Any]
 
@@ -44,7 +45,7 @@ class AsgiServer:
         try:
             return self.loop.run_until_complete(self._ask(request))
         finally:
-            if asyncio.all_tasks(self.loop) - self.lasting:
+            if asyncio.all_tasks(self.loop) - self.lasting or are_working():
                 self.loop.run_until_complete(self._finish_tasks(deadline))
 
     async def _ask(self, request: Request) -> Response:
@@ -95,6 +96,8 @@ class AsgiServer:
         return frame is not None and (frame.f_globals.get("__name__") == "asyncio.threads" or is_the_apps(frame))
 
     async def _finish_tasks(self, deadline: float) -> None:
+        while are_working() and time.monotonic() < deadline:
+            await asyncio.sleep(0.002)
         while tasks := [task for task in asyncio.all_tasks() - self.lasting if self._is_the_apps(task)]:
             _, late = await asyncio.wait(tasks, timeout=max(deadline - time.monotonic(), 0))
             if late:

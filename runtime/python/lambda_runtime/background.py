@@ -9,6 +9,8 @@ from pathlib import Path
 from types import FrameType
 from typing import Any
 
+from .worker_queues import are_working
+
 _threads: list[threading.Thread] = []
 _futures: list[Future[Any]] = []
 
@@ -54,7 +56,9 @@ def watch() -> None:
 
 
 def finish(deadline: float) -> None:
-    late = 0
+    while are_working() and time.monotonic() < deadline:
+        time.sleep(0.002)
+    late = int(are_working())
     while _threads or _futures:
         seconds = max(deadline - time.monotonic(), 0)
         if _futures:

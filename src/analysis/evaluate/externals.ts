@@ -4,7 +4,8 @@ import type { Closure, External, Invocation, Value } from "./values";
 import { allArguments, BASE, isNothing, knownString, NEVER, optionsOf, UNKNOWN, union } from "./values";
 
 /** At start-up these call their callback as part of starting; any other callback waits for a request. */
-const CONTINUES_STARTUP = /\.(connect|listen|getConnection|open|ready|authenticate|sync|init|initialize|start|each|forEach|map|forOwn)$/;
+const CONTINUES_STARTUP =
+  /\.(connect|listen|getConnection|open|ready|authenticate|sync|init|initialize|start|each|forEach|map|forOwn)$|^fs\.(readdir|readFile|l?stat|access|exists)$/;
 const STARTUP_EVENT = /^(open|ready|connect|connected|listening)$/;
 const HARMLESS = /^(console\.|print$|logging\.getLogger|debug\(\)|warnings\.)|\.(debug|info|warn|warning|error|log|exception)$/;
 /** These register something with their package, whatever becomes of the result. */

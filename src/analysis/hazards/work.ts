@@ -1,6 +1,7 @@
 import type { Findings } from "../analysis";
 import { factsOf } from "../evaluate/facts";
 import { Workers } from "../libraries/background";
+import { WorkerQueues } from "../libraries/worker-queues";
 import { blocker, callsTo, type Found, handled } from "./found";
 
 /** Longer than this, and waiting for a timer would use up API Gateway's 30 seconds. */
@@ -8,6 +9,28 @@ export const MAX_DELAY_MS = 20_000;
 
 export const CONNECTS =
   /^(mongoose\.(connect|createConnection)|mongodb\.MongoClient(\.connect)?|@prisma\/client\.PrismaClient|sequelize(\.Sequelize)?|typeorm\.(DataSource|createConnection)|knex(\.knex)?|pg\.(Pool|Client)|mysql2?(\/promise)?\.create(Pool|Connection)|redis\.(createClient|Redis|from_url)|ioredis(\.Redis)?|.*\.create_(async_)?engine|flask_sqlalchemy\.SQLAlchemy|alchemical\..*Alchemical|(pymongo|motor).*Client|flask_pymongo\.PyMongo|mongoengine\.connect|(psycopg2?|asyncpg)\..*(connect|[Pp]ool))$/;
+
+function workers({ machine, jobs }: Findings): Found[] {
+  const served = new Set([...machine.store(WorkerQueues).found.values()].flatMap((takers) => [...takers]));
+  return machine
+    .store(Workers)
+    .all.filter(({ site }) => !jobs.some((job) => job.site.file === site.file))
+    .map((worker) =>
+      served.has(worker)
+        ? handled(
+            "background-work",
+            worker.site,
+            "A worker takes work from a queue in memory.",
+            "The function waits for it before it answers.",
+          )
+        : blocker(
+            "background-work",
+            worker.site,
+            "Start-up leaves a worker running, which Lambda freezes between requests.",
+            "Make it a scheduled job, or a consumer of an SQS queue.",
+          ),
+    );
+}
 
 export function work(findings: Findings): Found[] {
   const { machine, jobs, facts, app, entry } = findings;
@@ -36,17 +59,7 @@ export function work(findings: Findings): Found[] {
   const isHidden = app.framework === "express" ? !isExported : entry.expression?.endsWith("()");
   return [
     ...detached,
-    ...machine
-      .store(Workers)
-      .all.filter(({ site }) => !jobs.some((job) => job.site.file === site.file))
-      .map(({ site }) =>
-        blocker(
-          "background-work",
-          site,
-          "Start-up leaves a worker running, which Lambda freezes between requests.",
-          "Make it a scheduled job, or a consumer of an SQS queue.",
-        ),
-      ),
+    ...workers(findings),
     ...(findings.manifest.plugIns ?? []).map((item) =>
       blocker(
         "build-step",

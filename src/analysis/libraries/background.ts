@@ -13,9 +13,15 @@ export class Listeners {
   readonly all: { event?: string; value: Value; site: Site }[] = [];
 }
 
-/** Threads that start-up leaves running. */
+/** A thread or a task that start-up leaves running. */
+export interface Worker {
+  value: Value;
+  given: Omit<Invocation, "site">;
+  site: Site;
+}
+
 export class Workers {
-  readonly all: { value: Value; site: Site }[] = [];
+  readonly all: Worker[] = [];
 }
 
 function start(
@@ -26,7 +32,7 @@ function start(
   site: Site,
   delayMs?: number,
 ): Value {
-  if (machine.atStartup && how === "thread") machine.store(Workers).all.push({ value: target, site });
+  if (machine.atStartup && how === "thread") machine.store(Workers).all.push({ value: target, given, site });
   else
     machine.detach({ how, site, callees: closuresIn([target], 0), delayMs }, () =>
       machine.call(target, given.positional, site, { named: given.named, isOpen: given.isOpen }),
@@ -140,7 +146,7 @@ export const background: Library = {
           const followed = facts.splice(from);
           if (scheduleLoop(machine, first.callee, first.invocation, site, [])) return undefined;
           for (const fact of followed) facts.push(fact);
-          machine.store(Workers).all.push({ value: first.callee, site });
+          machine.store(Workers).all.push({ value: first.callee, given: first.invocation, site });
         }
         const work: Detached = { how: "task", site, callees: [first.callee] };
         for (const fact of facts.slice(from)) fact.detached ??= work;

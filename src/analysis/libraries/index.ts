@@ -15,6 +15,7 @@ import { javascript } from "./javascript";
 import { python } from "./python";
 import { schedules } from "./schedules";
 import { settings } from "./settings";
+import { workerQueues } from "./worker-queues";
 
 export const FRAMEWORKS = [express, flask, fastapi];
 
@@ -31,6 +32,7 @@ export function createMachine(project: Project): Machine {
     pynamodb,
     dynamoose,
     background,
+    workerQueues,
     schedules,
     typeorm,
   ]);

@@ -191,7 +191,13 @@ export const javascript: Library = {
       (machine, { positional: [path], site }) =>
         knownString(path) === undefined ? UNKNOWN : machine.modules.fromJson(posix.parse(knownString(path)!), site),
     ],
-    [/^fs.*\.readdir(Sync)?$/, listFolder],
+    [
+      /^fs.*\.readdir(Sync)?$/,
+      (machine, invocation) => {
+        const [names, callback] = [listFolder(machine, invocation), invocation.positional.at(-1)];
+        return names && callback?.kind === "function" ? machine.call(callback, [constant(null), names], invocation.site) : names;
+      },
+    ],
     [
       /^fs.*\.l?stat(Sync)?$/,
       (machine, { positional: [path] }) => (machine.atStartup && knownString(path) ? stats(machine, knownString(path)!) : undefined),

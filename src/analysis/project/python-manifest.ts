@@ -215,8 +215,8 @@ export function pythonManifest(project: Project, files: Set<string>, loadsUnknow
       : !/^\d/.test(version ?? "") && sources.some(needsLazyAnnotations)
         ? "3.14"
         : version,
-    // An app that lists nothing gets the packages that it imports.
-    used: production.length > 0 ? used : [...used, ...guessed],
+    // An app that lists nothing gets the packages that it imports, and any other gets the well-known ones that its list leaves out.
+    used: [...used, ...guessed.filter(({ name: each }) => production.length === 0 || importNamesOf(each).some(isWellKnown))],
     development: rest,
     plugIns,
     constraints: [...constraints.values()].sort(),

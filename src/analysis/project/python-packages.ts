@@ -39,6 +39,8 @@ const IMPORT_NAMES: Record<string, string> = {
   pyopenssl: "openssl",
   dnspython: "dns",
   pymupdf: "fitz",
+  "bootstrap-flask": "flask_bootstrap",
+  brotlipy: "brotli",
 };
 
 const DRIVERS =
@@ -90,7 +92,7 @@ export function importNamesOf(distribution: string): string[] {
   const name = normalise(distribution);
   const stems = [
     name,
-    name.replace(/^(python-|py)|-(python|py|binary|fork|\d+)$|\d$/g, ""),
+    name.replace(/^(python-|py|unicode-|awesome-)|-(python|py|binary|fork|\d+)$|\d$/g, ""),
     name.replace(/^(google|azure|opentelemetry)-.*/, "$1"),
   ];
   return [...stems.map((stem) => stem.replaceAll("-", "_")), IMPORT_NAMES[name] ?? []].flat();
@@ -100,7 +102,7 @@ export const loadedBy = (importName: string): string[] => (Object.hasOwn(EXTRAS,
 
 export function distributionOf(importName: string): string {
   const prefixed = /^(dotenv|jose|dateutil|slugify|multipart|decouple)$/.test(importName) ? `python-${importName}` : undefined;
-  return Object.entries(IMPORT_NAMES).find(([, name]) => name === importName)?.[0] ?? prefixed ?? normalise(importName);
+  return prefixed ?? Object.entries(IMPORT_NAMES).find(([, name]) => name === importName)?.[0] ?? normalise(importName);
 }
 
 /** These load nothing by themselves. */

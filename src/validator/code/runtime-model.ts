@@ -158,6 +158,7 @@ export class RuntimeModel {
         nativeFunction(({ positional: [job = UNKNOWN] }) => (schedule(call, job, 1), call.named.has("starts") ? always(UNKNOWN) : job)),
       ),
       setting: nativeFunction(({ positional, site }) => machine.call(machine.package("os", "os.getenv"), positional, site)),
+      drained: nativeFunction(({ positional }) => positional[0] ?? UNKNOWN),
       awsOptions: nativeFunction(({ positional, named }) => positional[0] ?? machine.dict(named, true)),
       loadModule: nativeFunction((call) => this.loadModule(call)),
       background: identity,

@@ -25,6 +25,16 @@ describe("dependencies", () => {
     assert.ok(!current.files.has("shared/lambda_runtime/old_packages.py"));
   });
 
+  it("takes the Python that has wheels for the app's pins, and raises a pin that has none", async () => {
+    const pinned = async (line) => {
+      const { text, blueprint } = await compiled(appOf({ "app.py": `${FLASK}import yaml`, "requirements.txt": `flask\nPyJWT\n${line}\n` }));
+      return [blueprint.lambda_functions[0].runtime, text("shared/requirements.txt").match(/PyYAML.*/)![0]];
+    };
+    assert.deepEqual(await pinned("PyYAML==6.0.1"), ["python3.12", "PyYAML==6.0.1"]);
+    assert.deepEqual(await pinned("PyYAML==6.0"), ["python3.11", "PyYAML==6.0"]);
+    assert.deepEqual(await pinned("PyYAML==5.4.1"), ["python3.11", "PyYAML==6.0"]);
+  });
+
   const NODE_LOCKS = {
     "package-lock.json": JSON.stringify({
       packages: { "node_modules/express": { version: "5.1.7" }, "node_modules/ejs": { version: "3.1.9" } },

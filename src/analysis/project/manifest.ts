@@ -17,6 +17,8 @@ export interface Manifest {
   development: Requirement[];
   /** Packages that depend on the app itself, which a layer cannot install. */
   plugIns?: Requirement[];
+  /** Those of `used` whose pins were too old to install, as the app wrote them. */
+  raised?: Requirement[];
   /** Pins for what `used` may bring along, as pip lines. */
   constraints: string[];
   /** Packages that the app imports and does not declare. */

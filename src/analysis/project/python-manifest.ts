@@ -5,7 +5,7 @@ import { parse as parseToml } from "smol-toml";
 import { UserError } from "../../errors";
 import { moduleUses } from "../languages/imports";
 import { lineOf, type Manifest, type Requirement } from "./manifest";
-import { boundsFor, needsOldestPython } from "./old-packages";
+import { boundsFor, installable, needsOldestPython } from "./old-packages";
 import type { Project } from "./project";
 import { BROUGHT_ALONG, distributionOf, importNamesOf, isWellKnown, loadedBy, normalise, STANDARD_LIBRARY, TOOLS } from "./python-packages";
 
@@ -208,18 +208,27 @@ export function pythonManifest(project: Project, files: Set<string>, loadsUnknow
       constraints.set(item.name, item.spec.replace(/\[.*?\]/, ""));
   for (const known of [...used.map((item) => item.name), normalise(name ?? "")]) constraints.delete(known);
 
+  const bounded = [...constraints].map(([each, spec]) => ({ name: each, spec }));
+  const isOld = [...used, ...bounded].some(needsOldestPython);
+  const raised = used.filter((item) => installable(item) !== item.spec);
+
   return {
     name,
-    runtimeVersion: used.some(needsOldestPython)
-      ? "3.11"
-      : !/^\d/.test(version ?? "") && sources.some(needsLazyAnnotations)
-        ? "3.14"
-        : version,
+    runtimeVersion:
+      isOld && (!version || !/^\D*3\.1[2-9]/.test(version))
+        ? "3.11"
+        : !/^\d/.test(version ?? "") && sources.some(needsLazyAnnotations)
+          ? "3.14"
+          : version,
+    raised,
     // An app that lists nothing gets the packages that it imports, and any other gets the well-known ones that its list leaves out.
-    used: [...used, ...guessed.filter(({ name: each }) => production.length === 0 || importNamesOf(each).some(isWellKnown))],
+    used: [
+      ...used.map((item) => ({ ...item, spec: installable(item) })),
+      ...guessed.filter(({ name: each }) => production.length === 0 || importNamesOf(each).some(isWellKnown)),
+    ],
     development: rest,
     plugIns,
-    constraints: [...constraints.values()].sort(),
+    constraints: bounded.map(installable).sort(),
     undeclared:
       production.length > 0 ? [] : guessed.slice(0, 1).map((item) => ({ ...item, name: guessed.map(({ name: each }) => each).join(", ") })),
   };

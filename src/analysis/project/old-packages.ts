@@ -12,7 +12,7 @@ const BEFORE_PYTHON_3_12 = /^(flask==(0\.|1\.|2\.0)|pydantic==1\.(\d\.|10\.(\d|1
 /** An old release sets no upper bound on what it brings along, and breaks with what pip would choose today. */
 const BOUNDS: [release: RegExp, bounds: string[]][] = [
   [/^flask==(0\.|1\.0|1\.1(\.[0-2])?$)/i, ["werkzeug<1", "jinja2<3", "itsdangerous<2", "click<8"]],
-  [/^(flask==[01]\.|jinja2==2\.)/i, ["markupsafe<2.1"]],
+  [/^(flask==[01]\.|jinja2==2\.|werkzeug==[01]\.)/i, ["markupsafe<2.1"]],
   [/^flask==2\.0/i, ["werkzeug<2.1"]],
   [/^flask==2\.[12]/i, ["werkzeug<2.3"]],
   [/^flask-sqlalchemy==2\.[0-4]/i, ["sqlalchemy<1.4"]],
@@ -61,8 +61,13 @@ function predates(item: Line, python: 0 | 1): boolean {
 export const installable = (item: Line): string =>
   predates(item, 0) ? item.spec.replace(/==\s*[\w.*]+/, `==${FIRST_RELEASES[item.name]![0]}`) : item.spec;
 
-/** Lines for pip, by the name of the package that each one bounds. */
+/** Lines for pip, by the name of the package that each one bounds. The app's own pin or lower bound wins. */
 export function boundsFor(requirements: Requirement[]): [string, string][] {
   const lines = BOUNDS.flatMap(([release, bounds]) => (requirements.some((item) => release.test(plain(item))) ? bounds : []));
-  return lines.map((line) => [line.split("<")[0]!, line]);
+  return lines.flatMap((line): [string, string][] => {
+    const [name = "", limit] = line.split("<");
+    const own = requirements.find((item) => item.name === name)?.spec ?? "";
+    const lowest = coerce(own.match(/[>~]=?\s*([\d.]+)/)?.[1]);
+    return /==|:\/\//.test(own) || (lowest && lowest.compare(coerce(limit)!) >= 0) ? [] : [[name, line]];
+  });
 }

@@ -202,12 +202,13 @@ export function pythonManifest(project: Project, files: Set<string>, loadsUnknow
   ];
   const rest = all.filter((item) => !isUsed(item));
   const version = versionOf(project);
-  const constraints = new Map([...boundsFor(used), ...[...pins].map(([name, version]): [string, string] => [name, `${name}==${version}`])]);
+  const constraints = new Map([...pins].map(([name, version]) => [name, `${name}==${version}`]));
   for (const item of rest)
     if (isProduction(item) && /[<>=~]/.test(item.spec) && !item.spec.includes("://"))
       constraints.set(item.name, item.spec.replace(/\[.*?\]/, ""));
   for (const known of [...used.map((item) => item.name), normalise(name ?? "")]) constraints.delete(known);
 
+  for (const [each, bound] of boundsFor([...used, ...rest.filter(isProduction)])) if (!pins.has(each)) constraints.set(each, bound);
   const bounded = [...constraints].map(([each, spec]) => ({ name: each, spec }));
   const isOld = [...used, ...bounded].some(needsOldestPython);
   const raised = used.filter((item) => installable(item) !== item.spec);

@@ -4,6 +4,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { Language, Parser } from "web-tree-sitter";
 import { analyse } from "../src/analysis/analysis";
+import { forgetParsed } from "../src/analysis/languages/parse";
 import { reportOf } from "../src/analysis/report";
 import { assetPath } from "../src/assets";
 import { appOf, APPS, BENCHMARK, scratchFolder } from "../test/support/apps";
@@ -62,7 +63,7 @@ async function measure(name: string, folder: string, rounds: number): Promise<(s
       tree.delete();
     }
   });
-  const analysis = await timed(rounds, async () => reportOf(await analyse(folder)));
+  const analysis = await timed(rounds, async () => (forgetParsed(), reportOf(await analyse(folder))));
   const whole = await timed(rounds, () => {
     const { status, stderr } = spawnSync(process.execPath, [
       assetPath("dist", "cli.js"),

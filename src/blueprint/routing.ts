@@ -1,10 +1,11 @@
 /** Where API Gateway's matching and the app's differ, and what each function needs so that the app's wins. */
 import type { Route } from "../analysis/analysis";
 import type { Rule } from "../analysis/frameworks/model";
-import { covers, isRest, isVariable, overlaps, segmentsOf } from "../analysis/frameworks/paths";
+import { covers, isRest, isVariable, segmentsOf } from "../analysis/frameworks/paths";
 import type { Analysis } from "../analysis/analysis";
 import { callsTo } from "../analysis/hazards/found";
 import type { Slices } from "../slicing/slices";
+import { PathIndex } from "./path-index";
 
 /** One is the catch-all's. */
 const MAX_GATEWAY_ROUTES = 299;
@@ -67,7 +68,7 @@ export interface Reach {
 export class Routing {
   private readonly order: Map<Rule, number>;
   private readonly segments: Map<Rule, string[]>;
-  private readonly byMethod = new Map<string, Rule[]>();
+  private readonly index = new PathIndex<Rule>();
   private readonly rewritesMethod: boolean;
 
   constructor(
@@ -78,7 +79,7 @@ export class Routing {
     const { rules } = analysis.app;
     this.order = new Map(rules.map((rule, index) => [rule, index]));
     this.segments = new Map(rules.map((rule) => [rule, segmentsOf(rule.path.toLowerCase())]));
-    for (const rule of rules) (this.byMethod.get(rule.method) ?? this.byMethod.set(rule.method, []).get(rule.method)!).push(rule);
+    for (const rule of rules) this.index.add(this.segments.get(rule)!, rule);
     this.rewritesMethod = callsTo(analysis, /^method-override$|^request\.method=$/).length > 0;
   }
 
@@ -116,10 +117,10 @@ export class Routing {
 
   private rivalsOf(rule: Rule): Rule[] {
     const anyMethod = rule.method === "ANY" || (this.rewritesMethod && rule.method === "POST");
-    const others = anyMethod
-      ? this.analysis.app.rules
-      : [rule.method, "ANY", ...(rule.method === "HEAD" ? ["GET"] : [])].flatMap((method) => this.byMethod.get(method) ?? []);
-    return others.filter((other) => other !== rule && overlaps(this.segments.get(rule)!, this.segments.get(other)!));
+    const methods = [rule.method, "ANY", ...(rule.method === "HEAD" ? ["GET"] : [])];
+    return this.index
+      .overlapping(this.segments.get(rule)!)
+      .filter((other) => other !== rule && (anyMethod || methods.includes(other.method)));
   }
 
   /** The gateway is reported to let a last variable match nothing, so that `/todos/` would reach `/todos/{id}`. */
@@ -127,10 +128,16 @@ export class Routing {
     const segments = this.segments.get(rule)!;
     if (!isVariable(segments.at(-1) ?? "")) return [];
     const takesSlash = (other: Rule): boolean => this.analysis.app.framework !== "flask" || other.path.endsWith("/");
-    return (this.byMethod.get(rule.method) ?? []).filter(
-      (other) =>
-        other !== rule && takesSlash(other) && !other.path.includes("+}") && covers(this.segments.get(other)!, segments.slice(0, -1)),
-    );
+    return this.index
+      .overlapping(segments.slice(0, -1))
+      .filter(
+        (other) =>
+          other.method === rule.method &&
+          other !== rule &&
+          takesSlash(other) &&
+          !other.path.includes("+}") &&
+          covers(this.segments.get(other)!, segments.slice(0, -1)),
+      );
   }
 
   /** Whether the app may choose `other` for a request that the gateway sent to `rule`. */

@@ -21,6 +21,8 @@ describe("dependencies", () => {
     ]);
     assert.deepEqual([blueprint.lambda_functions[0].runtime, blockers], ["python3.11", []]);
     assert.ok(files.has("shared/lambda_runtime/old_packages.py"));
+    const ranged = await compiled(appOf({ "app.py": FLASK, "requirements.txt": "flask>=0.10,<2\nPyJWT\n" }));
+    assert.match(ranged.text("shared/constraints.txt"), /^markupsafe<2.1$/m);
     const current = await compiled(appOf({ "app.py": FLASK, "requirements.txt": "Flask==3.1.0\nPyJWT\n" }));
     assert.ok(!current.files.has("shared/lambda_runtime/old_packages.py"));
   });

@@ -1,12 +1,13 @@
 import { readFileSync } from "node:fs";
 import { extname } from "node:path";
+import { LRUCache } from "lru-cache";
 import { Language as Grammar, type Node, Parser } from "web-tree-sitter";
 import { assetPath } from "../../assets";
 import { UserError } from "../../errors";
 import { JavaScriptStatements } from "./javascript-statements";
 import { PythonStatements } from "./python-statements";
 import type { Language, Name, SourceFile, Span } from "./syntax";
-import { copyTree, MAX_NESTING, spanOf, type TreeNode } from "./tree";
+import { copyTree, MAX_NESTING, type NodeType, nodeTypesOf, spanOf, type TreeNode } from "./tree";
 
 const GRAMMAR_BY_EXTENSION: Record<string, string> = {
   ".py": "python",
@@ -20,7 +21,7 @@ const GRAMMAR_BY_EXTENSION: Record<string, string> = {
   ".tsx": "tsx",
 };
 
-const parsers = new Map<string, { parser: Parser; isNamed: boolean[] }>();
+const parsers = new Map<string, { parser: Parser; types: NodeType[] }>();
 let initialised: Promise<void> | undefined;
 
 /** express-generator starts apps from `bin/www`. */
@@ -42,7 +43,7 @@ export async function loadGrammar(name: string): Promise<void> {
   const grammar = await Grammar.load(readFileSync(assetPath("dist", `${name}.wasm`)));
   parsers.set(name, {
     parser: new Parser().setLanguage(grammar),
-    isNamed: Array.from(grammar.types, (_, id) => grammar.nodeTypeIsNamed(id)),
+    types: nodeTypesOf(grammar),
   });
 }
 
@@ -54,9 +55,23 @@ export function parse(path: string, text: string): SourceFile {
   return { path, language, text, body, lineAt, ...scan(root, text) };
 }
 
+const MAX_CACHED_CHARACTERS = 40_000_000;
+const cache = new LRUCache<string, SourceFile>({ maxSize: MAX_CACHED_CHARACTERS, sizeCalculation: ({ text }) => text.length + 1 });
+
+/** An editor analyses again after each change, and a check reads copies of what was just analysed. */
+export function parseOnce(path: string, text: string, original = path): SourceFile {
+  const known = [path, original].map((key) => cache.get(key)).find((file) => file?.text === text);
+  if (known?.path === path) return known;
+  const file = known ? { ...known, path } : parse(path, text);
+  cache.set(path, file);
+  return file;
+}
+
+export const forgetParsed = (): void => cache.clear();
+
 /** The whole tree of a file, in a grammar that has been loaded. */
 export function parseWith(grammar: string, path: string, text: string): TreeNode {
-  const { parser, isNamed } = parsers.get(grammar)!;
+  const { parser, types } = parsers.get(grammar)!;
   const lineAt = lineFinder(text);
   const tree = parser.parse(text)!;
   try {
@@ -66,7 +81,7 @@ export function parseWith(grammar: string, path: string, text: string): TreeNode
       const place = { file: path, line: lineAt(startIndex) };
       throw new UserError(`Syntax error${excerpt ? ` near "${excerpt}"` : ""}.`, "Fix it and run samshift again.", place);
     }
-    const root = copyTree(tree, isNamed);
+    const root = copyTree(tree, types);
     if (typeof root === "number") {
       const place = { file: path, line: lineAt(root) };
       throw new UserError(

@@ -1,4 +1,4 @@
-import type { Tree } from "web-tree-sitter";
+import type { Language, Tree } from "web-tree-sitter";
 import type { Expression, Span } from "./syntax";
 
 /** A plain copy of a tree-sitter node. Copying once with a cursor is far cheaper than asking WASM for each field. */
@@ -14,25 +14,41 @@ export interface TreeNode extends Span {
 export const MAX_NESTING = 1000;
 const NONE: TreeNode[] = [];
 
-/** Returns the offset at which the nesting limit is passed, in place of a tree that is too deep. */
-export function copyTree(tree: Tree, isNamed: boolean[]): TreeNode | number {
-  const cursor = tree.walk();
-  const { types } = tree.language;
-  const read = (): TreeNode => ({
-    type: types[cursor.nodeTypeId] ?? "ERROR",
-    field: cursor.currentFieldName,
-    start: cursor.startIndex,
-    end: cursor.endIndex,
-    children: NONE,
-    tokens: NONE,
+/** Named nodes that never have children. */
+const LEAF =
+  /(^|_)identifier(_pattern)?$|^(comment|line_continuation|string_(start|end|fragment)|integer|number|true|false|none|null|this)$/;
+const HAS_PARTS = /^(nested|scoped)_/;
+
+/** For each of a grammar's types, by its number. */
+export interface NodeType {
+  name: string;
+  isNamed: boolean;
+  isLeaf: boolean;
+}
+
+export const nodeTypesOf = (grammar: Language): NodeType[] =>
+  Array.from(grammar.types, (name = "ERROR", id) => {
+    const isNamed = grammar.nodeTypeIsNamed(id);
+    return { name, isNamed, isLeaf: !isNamed || (LEAF.test(name) && !HAS_PARTS.test(name)) };
   });
-  const root = read();
+
+/** Returns the offset at which the nesting limit is passed, in place of a tree that is too deep. */
+export function copyTree(tree: Tree, types: NodeType[]): TreeNode | number {
+  const cursor = tree.walk();
+  // Each question to the cursor is a call into WASM, so punctuation is asked only where it starts.
+  const read = ({ name, isNamed }: NodeType): TreeNode => {
+    const start = cursor.startIndex;
+    const isPunctuation = !isNamed && name.length === 1 && "()[]{},:;.\"'".includes(name);
+    const [field, end] = isPunctuation ? [null, start + 1] : [cursor.currentFieldName, cursor.endIndex];
+    return { type: name, field, start, end, children: NONE, tokens: NONE };
+  };
+  let type = types[cursor.nodeTypeId]!;
+  const root = read(type);
   const parents: TreeNode[] = [];
   let node = root;
-  let canDescend = true;
   try {
     for (;;) {
-      if (canDescend && cursor.gotoFirstChild()) {
+      if (!type.isLeaf && cursor.gotoFirstChild()) {
         node.children = [];
         node.tokens = [];
         if (parents.push(node) > MAX_NESTING) return node.start;
@@ -42,11 +58,10 @@ export function copyTree(tree: Tree, isNamed: boolean[]): TreeNode | number {
           parents.pop();
         }
       }
-      node = read();
-      canDescend = isNamed[cursor.nodeTypeId] ?? false;
-      const parent = parents[parents.length - 1]!;
-      if (!canDescend) parent.tokens.push(node);
-      else if (node.type !== "comment" && node.type !== "line_continuation") parent.children.push(node);
+      type = types[cursor.nodeTypeId]!;
+      if (type.name === "comment" || type.name === "line_continuation") continue;
+      node = read(type);
+      parents[parents.length - 1]![type.isNamed ? "children" : "tokens"].push(node);
     }
   } finally {
     cursor.delete();

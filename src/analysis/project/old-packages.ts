@@ -45,7 +45,12 @@ const FIRST_RELEASES: Record<string, [python311: string, python312: string]> = {
   yarl: ["1.8.2", "1.9.3"],
 };
 
-const plain = ({ name, spec }: Line): string => name + spec.replace(/^[\w.-]+(\[.*?\])?|\s|;.*/g, "");
+/** `name==version`, for the newest release that the line allows. `<2` gives 1.99. */
+function plain({ name, spec }: Line): string {
+  const [, operator, version = ""] = spec.split(";")[0]!.match(/(==|<=?|~=)\s*(\d+(?:\.\d+)*)/) ?? [];
+  if (operator === "~=") return `${name}==${version.replace(/\d+$/, "99")}`;
+  return `${name}==${operator === "<" ? version.replace(/([1-9]\d*)(\.0)*$/, (_, last: string) => `${Number(last) - 1}.99`) : version}`;
+}
 
 export const usesDroppedNames = (item: Line): boolean => USES_DROPPED_NAMES.test(plain(item));
 export const needsOldestPython = (item: Line): boolean =>

@@ -3,7 +3,7 @@ import { existsSync, readFileSync, statSync } from "node:fs";
 import { dirname, join, posix, relative, resolve, sep } from "node:path";
 import { UserError } from "../../errors";
 import { moduleUses } from "../languages/imports";
-import { languageOf, loadGrammars, parse } from "../languages/parse";
+import { languageOf, loadGrammars, parseOnce } from "../languages/parse";
 import type { SourceFile } from "../languages/syntax";
 import { listFiles, readText } from "./files";
 import { NodeResolver } from "./resolve-node";
@@ -15,6 +15,8 @@ export const MAX_SOURCE_BYTES = 4 * 1024 * 1024;
 export class Project {
   readonly node = new NodeResolver(this);
   readonly python = new PythonResolver(this);
+  /** For a generated project, the path that a file had in the app. */
+  originalOf = (path: string): string => path;
   private readonly fileSet: Set<string>;
   private readonly folders = new Map<string, Set<string>>();
   private readonly sizes = new Map<string, number>();
@@ -95,7 +97,7 @@ export class Project {
         const place = { file: path, line: this.text(path).slice(0, damaged).split("\n").length };
         throw new UserError("The file is not UTF-8, so its text could not be carried over.", "Save it as UTF-8.", place);
       }
-      this.parsed.set(path, (file = parse(path, this.text(path))));
+      this.parsed.set(path, (file = parseOnce(path, this.text(path), this.originalOf(path))));
     }
     return file;
   }

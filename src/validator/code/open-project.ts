@@ -1,7 +1,6 @@
 /** The analysis, set up for code that is being edited and may hold installed packages. */
 import { placeOf } from "../../analysis/evaluate/facts";
 import type { Machine } from "../../analysis/evaluate/machine";
-import type { SourceFile } from "../../analysis/languages/syntax";
 import { createMachine } from "../../analysis/libraries";
 import { Project } from "../../analysis/project/project";
 import { importNamesOf } from "../../analysis/project/python-packages";
@@ -14,8 +13,7 @@ const OFTEN_COPIED = /^(boto3|botocore|s3transfer|jmespath|dateutil|urllib3|requ
 /** The grammar reads `part<typeof import("x").X>("X")` as two comparisons, so the type is blanked out. */
 const PART_TYPE = /(?<=\.part)<typeof import\(.*?>(?=\()/g;
 
-/** What outlives a run, so that the next one after an edit parses only that file and looks no module up again. */
-const parsed = new Map<string, SourceFile>();
+/** What outlives a run, so that the next one after an edit looks no module up again. */
 let modules = { files: "", byRoots: new Map<string, Answers>() };
 type Answers = Map<string, { file?: string; isOwn: boolean }>;
 
@@ -24,7 +22,7 @@ const textsRead = new WeakMap<Project, Map<string, string>>();
 export async function openProject(files: Files): Promise<Project> {
   const unsaved = [...files.unsaved].map(([path, text]) => [path, text.startsWith(BOM) ? text.slice(1) : text] as const);
   const project = await Project.open(files.root, new Map(unsaved));
-  const [read, parse] = [project.text.bind(project), project.source.bind(project)];
+  const read = project.text.bind(project);
   const texts = new Map<string, string>();
   textsRead.set(project, texts);
   project.text = (path) => {
@@ -33,11 +31,7 @@ export async function openProject(files: Files): Promise<Project> {
     return texts.get(path)!;
   };
 
-  for (const path of parsed.keys()) if (!project.has(path)) parsed.delete(path);
-  project.source = (path) => {
-    if (parsed.get(path)?.text !== project.text(path)) parsed.set(path, parse(path));
-    return parsed.get(path)!;
-  };
+  project.originalOf = (path) => path.replace(/^shared\//, "");
   resolvePackages(project);
   return project;
 }

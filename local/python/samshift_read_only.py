@@ -49,6 +49,8 @@ def install() -> None:
             if isinstance(path, int) or (folder_index is not None and args[folder_index] not in (None, -1)):
                 continue
             if is_read_only(os.path.abspath(os.fsdecode(path))):
+                if event == "sqlite3.connect":
+                    raise sys.modules["_sqlite3"].OperationalError("unable to open database file")
                 raise OSError(errno.EROFS, os.strerror(errno.EROFS), path)
 
     sys.addaudithook(audit)

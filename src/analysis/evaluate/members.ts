@@ -150,7 +150,7 @@ export function getItem(machine: Machine, target: Value, key: Value, site: Site)
       if (name === undefined)
         return (
           symbolicValue(target, key) ??
-          union([...target.props.values(), ...target.others, ...methodsOf(target), ...(isPython ? [] : [UNDEFINED])])
+          union([...target.props.values(), ...target.others, ...(isPython ? [] : [...methodsOf(target), UNDEFINED])])
         );
       return target.isMapping ? lookUp(target, name, UNKNOWN) : getMember(machine, target, name, site);
     }

@@ -26,14 +26,16 @@ function submit(ask, form, username, password, profile) {
 }
 
 /**
- * Throws what the app answered, unless it registered the user.
+ * Gives the password that the app stored. Throws what the app answered if it refused.
  * @param {Ask} ask @param {AccountForm} form @param {string} username @param {string} sub @param {object} profile
  */
 async function register(ask, form, username, sub, profile) {
   const allowed = Object.fromEntries(Object.entries(profile).filter(([name]) => !PRIVILEGED.test(name)));
+  const password = randomPassword();
   signIn.sub = sub;
-  const { statusCode, body } = await submit(ask, form, username, randomPassword(), allowed).finally(() => (signIn.sub = undefined));
+  const { statusCode, body } = await submit(ask, form, username, password, allowed).finally(() => (signIn.sub = undefined));
   if (statusCode >= 300) throw new Error(statusCode < 500 ? `${statusCode} ${body}` : String(statusCode));
+  return password;
 }
 
 /**
@@ -48,7 +50,7 @@ async function logIn(ask, form, username, password) {
   // The body is left out, since it may repeat the password.
   if (answer.statusCode >= 300 || !payload) throw new Error(`The app's login answered ${answer.statusCode} and no token`);
 
-  const { iat, nbf, exp, jti, ...claims } = JSON.parse(Buffer.from(payload, "base64url").toString());
+  const { iat, nbf, exp, ...claims } = JSON.parse(Buffer.from(payload, "base64url").toString());
   const signed = [claims.sub, claims, claims.user];
   const body = answer.body.startsWith("{") ? JSON.parse(answer.body) : {};
   const holders = [...signed, body.user, body.data?.user];

@@ -16,6 +16,7 @@ function makeVerifier() {
 
 /** Undefined for a token that is not valid. @param {string} token */
 function verified(token) {
+  if (!process.env.USER_POOL_ID) return console.warn("This function has no USER_POOL_ID, so it takes no token.");
   const { FetchError, JwtBaseError } = require("aws-jwt-verify/error");
   return (verifier ??= makeVerifier()).verify(token).catch((error) => {
     if (error instanceof FetchError || !(error instanceof JwtBaseError)) throw error;
@@ -35,8 +36,8 @@ async function identify(event) {
   const claims = event.requestContext.authorizer?.jwt?.claims ?? (await verified(token));
   // The authorizer also takes access tokens, which say nothing of the app's user.
   if (claims?.token_use !== "id" || !claims.app_claims) return;
-  const { jti, iat, exp } = JSON.parse(Buffer.from(token.split(".")[1] ?? "", "base64url").toString());
-  signIn.caller = { token, claims: { ...JSON.parse(claims.app_claims), jti, iat, exp } };
+  const { iat, exp } = JSON.parse(Buffer.from(token.split(".")[1] ?? "", "base64url").toString());
+  signIn.caller = { token, claims: { ...JSON.parse(claims.app_claims), iat, exp } };
 }
 
 module.exports = { identify };

@@ -7,8 +7,8 @@ const aws = require("./aws");
 /** Ties a user of the pool to one of the app. Users cannot write it, and get no tokens without it. */
 const USER_ID = "custom:user_id";
 
-/** Stands in `USER_ID` from registration until the first login tells the app's id. @param {any} event */
-const unlinked = (event) => `new:${event.request.userAttributes.sub}`;
+/** Until the app lets a new user log in, `USER_ID` is this and the password that proves the new account theirs. */
+const PENDING = "pending:";
 
 /** @param {any} event @param {App} app */
 const usernameOf = (event, app) => (app.usesEmail ? event.request.userAttributes.email : event.userName);
@@ -20,19 +20,29 @@ const admin = (event, action, input) =>
 /** @param {any} event @param {string} id */
 const link = (event, id) => admin(event, "AdminUpdateUserAttributes", { UserAttributes: [{ Name: USER_ID, Value: id }] });
 
+/** Registers the user with the app, and gives the value of `USER_ID`. @param {any} event @param {App} app */
+async function newAccount(event, app) {
+  if (!app.registration) throw new Error("Users cannot register");
+  const { userAttributes, clientMetadata } = event.request;
+  const username = usernameOf(event, app);
+  const profile = { ...JSON.parse(clientMetadata?.profile ?? "{}") };
+  const password = await register(app.ask, app.registration, username, userAttributes.sub, profile);
+  const find = (/** @type {string | undefined} */ given) => logIn(app.ask, app.login, username, given).catch(() => undefined);
+  const account = await find(password);
+  // Some apps answer a registration with success although the name is taken.
+  if (!account && (await find(undefined))) throw new Error("The name is taken");
+  return account?.id ?? PENDING + password;
+}
+
 /** @param {any} event @param {App} app */
 async function signUp(event, app) {
-  const { userAttributes, clientMetadata } = event.request;
   try {
-    if (!app.registration) throw new Error("Users cannot register");
-    const profile = { ...JSON.parse(clientMetadata?.profile ?? "{}") };
-    await register(app.ask, app.registration, usernameOf(event, app), userAttributes.sub, profile);
+    await link(event, await newAccount(event, app));
   } catch (error) {
     // Cognito would keep the user, and the name may belong to someone who has yet to be migrated.
     await admin(event, "AdminDeleteUser");
     throw error;
   }
-  await link(event, unlinked(event));
 }
 
 /** @param {any} event @param {App} app @param {string} [password] */
@@ -50,10 +60,12 @@ async function migrate(event, app, password) {
 /** @param {any} event @param {App} app */
 async function describeUser(event, app) {
   const { userAttributes, groupConfiguration } = event.request;
-  if (!userAttributes[USER_ID]) throw new Error("This user has no account in the app");
-  const { id, roles, claims } = await logIn(app.ask, app.login, usernameOf(event, app));
-  if (userAttributes[USER_ID] === unlinked(event)) await link(event, id);
-  else if (userAttributes[USER_ID] !== id) throw new Error("This name now belongs to another account in the app");
+  const linked = userAttributes[USER_ID];
+  if (!linked) throw new Error("This user has no account in the app");
+  const proof = linked.startsWith(PENDING) ? linked.slice(PENDING.length) : undefined;
+  const { id, roles, claims } = await logIn(app.ask, app.login, usernameOf(event, app), proof);
+  if (proof !== undefined) await link(event, id);
+  else if (linked !== id) throw new Error("This name now belongs to another account in the app");
 
   const memberships = groupConfiguration.groupsToOverride ?? [];
   for (const GroupName of app.groups)

@@ -46,7 +46,7 @@ export function signInWithCognito({ cognito, lambda_functions: functions }: Blue
     `Cognito has the passwords. The app's table still has the profiles and the roles, and the pool's triggers in ${triggers} run the app's own handlers, which the API no longer serves.`,
     bullets([
       registration
-        ? `Sign-up runs ${code(registration.route)} with a random password. ${newId ? `The new user's id is Cognito's \`sub\` (${places([newId])}).` : "The app chooses the new user's id as before, since its ids are not UUIDs that registration makes."}`
+        ? `Sign-up runs ${code(registration.route)} with a random password, and logs in with that to learn the user's id. ${newId ? `The new user's id is Cognito's \`sub\` (${places([newId])}).` : "The app chooses the new user's id as before, since its ids are not UUIDs that registration makes."}`
         : "Users cannot sign up, as no registration was found. A user whom the app adds to its table signs in like an existing one.",
       `An existing user's first sign-in runs ${code(login.route)} with their password, and \`custom:user_id\` keeps their id.`,
       `Each sign-in and refresh runs that login again, skipping its check of the password (${places(cognito.password_checks)}). What it signs goes into the ID token as \`app_claims\`, which is what the guards get (${places(cognito.token_checks)}).`,

@@ -9,6 +9,7 @@ import { FieldFinder } from "../verify/generate/fields";
 import type { Field } from "../verify/generate/hints";
 import { passwordChecks } from "./passwords";
 import { Refusal } from "./refusal";
+import { replacementOf } from "./replacements";
 import { isProtected, signingIn } from "./tokens";
 
 /** A route that a trigger calls, with the request that it expects. */
@@ -26,7 +27,6 @@ const EMAIL = /e-?_?mail/i;
 const USERNAME = /^(user(_?name)?|login|handle|identifier|nick(name)?)$/i;
 const SECOND_FACTOR = /otp|code$|mfa|2fa|captcha|tenant|^org|workspace/i;
 const REGISTERS = /regist|sign.?up|enrol|join|(user|member|account|customer)s?\/?$/i;
-const ABOUT_PASSWORD = /passw|forgot|\breset\b/i;
 
 export class Accounts {
   private readonly definitions: Definitions;
@@ -48,7 +48,7 @@ export class Accounts {
     const signing = this.analysis.routes.filter((route) => signingIn(route) && !isProtected(route));
     if (signing.length === 0)
       throw new Refusal("No route issues a JSON Web Token with jsonwebtoken, jose, PyJWT, python-jose or Flask-JWT-Extended.");
-    const checking = signing.filter((route) => !ABOUT_PASSWORD.test(route.path) && passwordChecks(route).length > 0);
+    const checking = signing.filter((route) => !replacementOf(route) && passwordChecks(route).length > 0);
     // Registration may compare the password with its repetition, or go on to log in.
     const [route, ...more] = checking.length > 1 ? checking.filter((each) => !isRegistration(each)) : checking;
     if (!route) throw new Refusal(`${signing[0]!.key} issues a token, and no check of a password was found in it.`);
@@ -67,7 +67,7 @@ export class Accounts {
         each.method === "POST" &&
         !shareHandler(each, login.route) &&
         !isProtected(each) &&
-        !ABOUT_PASSWORD.test(each.path) &&
+        !replacementOf(each) &&
         (this.takesPassword(each) || /\/(register|sign.?up)\/?$/i.test(each.path)) &&
         isRegistration(each),
     );
@@ -121,21 +121,3 @@ function isRegistration(route: Route): boolean {
 }
 
 export const isEmail = (name: string): boolean => EMAIL.test(name);
-
-/** What Cognito offers in place of a route of the app, if anything. */
-export function replacementOf(route: Route): string | undefined {
-  const last = route.path
-    .replace(/(\/\{[^/]*)*\/?$/, "")
-    .split("/")
-    .slice(-2)
-    .join("/");
-  const handlesTokens = signingIn(route) !== undefined;
-  if (/(log|sign)[-_]?(out|off)([-_/]?all)?$/i.test(last)) return "GlobalSignOut";
-  if (/refresh([-_]?tokens?)?$/i.test(last) && handlesTokens) return "InitiateAuth with the refresh token";
-  if (
-    route.method === "GET" ||
-    !/(forgot|reset|recover|change|update)[-_/]?passw|passw\w*([-_/]?(reset|recovery|change|forgot))?$/i.test(last)
-  )
-    return undefined;
-  return isProtected(route) ? "ChangePassword" : "ForgotPassword";
-}

@@ -3,9 +3,12 @@
  * triggers call its registration and its login, and its guards get the claims that its login would have signed.
  */
 import type { Analysis, Route } from "../analysis/analysis";
-import { type AccountForm, Accounts, isEmail, replacementOf } from "./accounts";
+import { factsOf } from "../analysis/evaluate/facts";
+import { contains } from "../analysis/languages/syntax";
+import { type AccountForm, Accounts, isEmail } from "./accounts";
 import { newUserId, passwordChecks } from "./passwords";
 import { at, Refusal } from "./refusal";
+import { replacementOf } from "./replacements";
 import { isProtected, type Mark, signingIn, takesOnlyTokens, tokenChecks, verifyingIn } from "./tokens";
 
 export interface Scheme {
@@ -45,7 +48,7 @@ function schemeOf(analysis: Analysis): Scheme {
   const replaced = new Map([login.route, ...aliases].map((route) => [route, "InitiateAuth"]));
   if (registration) replaced.set(registration.route, "SignUp");
   for (const route of analysis.routes) {
-    const replacement = replacementOf(route);
+    const replacement = replacementOf(route, login.route);
     if (replacement && !replaced.has(route)) replaced.set(route, replacement);
   }
 
@@ -86,7 +89,8 @@ function refuseLeftovers(route: Route, isGuarded: boolean, tokenMarks: Mark[], p
   if (verifying)
     throw new Refusal(`${route.key} checks a token at ${at(verifying.site)} that does not come from the Authorization header.`);
 
-  const checking = route.method !== "GET" && passwordChecks(route).find((mark) => passwordMarks.some(({ node }) => node === mark.node));
+  const called = factsOf(route.facts, "call").map(({ callee }) => callee);
+  const checking = passwordMarks.find((mark) => called.some(({ scope, node }) => scope.file === mark.file && contains(node, mark.node)));
   if (checking && accounts.takesPassword(route))
     throw new Refusal(`${route.key} checks the user's password at ${at(checking)}, and only Cognito would know it.`);
 }

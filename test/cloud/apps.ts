@@ -20,6 +20,10 @@ export const nodeWorkApp = () =>
         }
 
         exports.count = count;
+        exports.tally = async (id) => {
+          await count(id);
+          throw new Error("nobody waits for this");
+        };
         exports.describe = async (value) => {
           console.log("described", value.at.getFullYear(), value.tags.has("a"), value.big + 1n, value.padding.length);
           if (value.padding === "fail") throw new Error("no luck");
@@ -43,6 +47,15 @@ export const nodeWorkApp = () =>
         app.post("/describe", (req, res) => {
           const value = { at: new Date(0), tags: new Set(["a"]), big: BigInt(1), padding: req.body.padding };
           counters.describe(value).catch((error) => console.error("caught", error.message));
+          res.sendStatus(202);
+        });
+        app.post("/both", (req, res) => {
+          counters.count(req.body.id);
+          counters.describe({ at: new Date(0), tags: new Set(), big: BigInt(1), padding: req.body.id }).catch((error) => console.error("caught", error.message));
+          res.sendStatus(202);
+        });
+        app.post("/wait", async (req, res) => {
+          await counters.tally(req.body.id);
           res.sendStatus(202);
         });
         app.post("/odd", (req, res) => {
@@ -76,6 +89,11 @@ export const pythonWorkApp = () =>
           table.update_item(Key={"id": key}, UpdateExpression="ADD hits :one", ExpressionAttributeValues={":one": 1})
           if key == "crash":
               os._exit(1)
+
+
+      def tally(key):
+          count(key)
+          raise ValueError("nobody waits for this")
 
 
       def describe(value):
@@ -115,6 +133,19 @@ export const pythonWorkApp = () =>
       def describe():
           value = {"at": date(1970, 1, 1), "tags": {"a"}, "big": Decimal(1), "padding": request.json["padding"]}
           threading.Thread(target=counters.describe, args=(value,)).start()
+          return "", 202
+
+
+      @app.post("/both")
+      def both():
+          pool.submit(counters.count, request.json["id"])
+          pool.submit(counters.describe, {"at": date(1970, 1, 1), "tags": set(), "big": Decimal(1), "padding": request.json["id"]})
+          return "", 202
+
+
+      @app.post("/wait")
+      def wait():
+          counters.tally(request.json["id"])
           return "", 202
 
 

@@ -3,13 +3,13 @@ import { randomBytes } from "node:crypto";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Moto } from "../../src/local/aws/moto";
+import { jsonReply, type Reply } from "../../src/local/http";
 import { Supervisor } from "../../src/local/processes";
 import { Tools } from "../../src/local/tools";
-import { validate } from "../../src/validator";
 import { eventually } from "../support/eventually";
-import { migrated } from "../support/migrated";
 import { startTestStack, type TestStack } from "../support/stack";
 import { nodeWorkApp, pythonWorkApp } from "./apps";
+import { cleanProject } from "./edited";
 
 for (const [language, app] of Object.entries({ node: nodeWorkApp, python: pythonWorkApp })) {
   describe(`queued work in ${language}`, function () {
@@ -18,9 +18,10 @@ for (const [language, app] of Object.entries({ node: nodeWorkApp, python: python
     let moto: Moto, stack: TestStack, job: string;
 
     before(async () => {
-      const { out, blueprint } = await migrated(app());
-      job = blueprint!.schedules[0]!.function;
-      assert.deepEqual(await validate(out), []);
+      const out = await cleanProject(app(), (blueprint) => {
+        job = blueprint.schedules[0].function;
+        blueprint.remote_calls = [{ callee: `counters.${language === "node" ? "js" : "py"}:tally`, as: "message" }];
+      });
       // A failed message would otherwise come back after six minutes.
       const template = join(out, "template.yaml");
       writeFileSync(template, readFileSync(template, "utf8").replaceAll("VisibilityTimeout: 360", "VisibilityTimeout: 1"));
@@ -49,6 +50,39 @@ for (const [language, app] of Object.entries({ node: nodeWorkApp, python: python
         const QueueUrl = `${moto.url}/123456789012/local-${name}WorkQueueDeadLetters`;
         return (await moto.json<{ Messages? }>("sqs", "AmazonSQS.ReceiveMessage", { QueueUrl })).Messages?.[0].Body as string;
       });
+
+    /** Answers the next calls of an action in moto's place. Gives the number of calls that were made. */
+    async function failing(action: string, replies: ((send: () => Promise<unknown>) => Promise<Reply>)[], run: () => Promise<void>) {
+      const forward = moto.forward.bind(moto);
+      let calls = 0;
+      moto.forward = (request) => {
+        const reply = String(request.headers?.["x-amz-target"]).endsWith(action) && replies[calls++];
+        return reply ? (reply(() => forward(request)) as ReturnType<typeof forward>) : forward(request);
+      };
+      await run().finally(() => (moto.forward = forward));
+      return calls;
+    }
+
+    it("sends an event again, before it answers, when EventBridge takes the call and not the entry", async () => {
+      const refuse = async () => jsonReply(200, { FailedEntryCount: 1, Entries: [{ ErrorCode: "ThrottlingException" }] });
+      assert.equal(await failing(".PutEvents", [refuse, refuse, refuse], () => post("/both", { id: "fanned" })), 5);
+      await stack.delivered();
+      assert.deepEqual([await hits("fanned"), logged("described 1970 false 2n 6").length], ["1", 1]);
+    });
+
+    it("sends a message again after an error, with one effect although both arrived", async () => {
+      const loseAnswer = async (send: () => Promise<unknown>) => (await send(), jsonReply(500, { __type: "InternalError" }));
+      assert.equal(await failing(".SendMessage", [loseAnswer], () => post("/count", { id: "resent" })), 2);
+      await stack.delivered();
+      assert.equal(await hits("resent"), "1");
+    });
+
+    it("answers without waiting for a call that the blueprint makes a message, whose error is dead-lettered", async () => {
+      await post("/wait", { id: "tallied" });
+      await deadLetter("Tally");
+      assert.equal(await hits("tallied"), "1");
+      assert.match(logged("nobody waits for this")[0]!, /^\[local-tally\]/);
+    });
 
     it("gives the consumer its arguments with their types, however large", async () => {
       await post("/describe", { padding: "" });

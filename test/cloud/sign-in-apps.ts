@@ -96,7 +96,7 @@ export function nodeSignInApp(tokens: keyof typeof NODE_TOKENS = "jose", passwor
     app.post("/members", async (req, res) => {
       const { username, password, repeatPassword, city, role = "member" } = req.body;
       if (!city || password !== repeatPassword) return res.status(400).json({ error: "city is required" });
-      if (await load(username)) return res.status(409).json({ error: "taken" });
+      if (await load(username)) return res.status(city === "quietly" ? 201 : 409).json({ error: "taken" });
       const id = makeId();
       await save({ key: username, id, role, hash: await hash(password) });
       welcome(id, city).catch(console.error);
@@ -105,6 +105,7 @@ export function nodeSignInApp(tokens: keyof typeof NODE_TOKENS = "jose", passwor
     app.post("/sessions", async (req, res) => {
       const user = await load(req.body.username);
       if (!user || !(await matches(req.body.password, user.hash))) return res.sendStatus(401);
+      if ((await load(`hold-${user.key}`))?.role === "held") return res.sendStatus(403);
       res.json({ refreshToken: "eyJ.e30.x", data: { token: await issue(user), user: { email: \`\${user.key}@example.com\` } } });
     });
     app.post("/sessions/logout", signedIn, (req, res) => res.sendStatus(204));
@@ -161,7 +162,7 @@ export const flaskSignInApp = () =>
             if not data.get("city"):
                 return {"error": "city is required"}, 400
             if load(data["username"]):
-                return {"error": "taken"}, 409
+                return {"error": "taken"}, 201 if data["city"] == "quietly" else 409
             member_id = str(uuid.uuid4())
             save(key=data["username"], id=member_id, role=data.get("role", "member"), hash=pbkdf2_sha256.hash(data["password"]))
             save(key=f"welcome {member_id}", city=data["city"])
@@ -173,6 +174,8 @@ export const flaskSignInApp = () =>
             user = load(data["username"])
             if not user or not pbkdf2_sha256.verify(data["password"], user["hash"]):
                 abort(401)
+            if (load("hold-" + user["key"]) or {}).get("role") == "held":
+                abort(403)
             claims = {"role": user["role"], "name": user["key"], "email": user["key"] + "@example.com"}
             return {"access_token": create_access_token(user["id"], additional_claims=claims)}
 

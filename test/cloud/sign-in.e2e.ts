@@ -19,7 +19,7 @@ const APPS: Record<string, () => string> = {
 };
 const PASSWORD = "correct horse";
 
-for (const [style, app] of Object.entries(APPS)) {
+for (const [index, [style, app]] of Object.entries(APPS).entries()) {
   describe(`Cognito for an app with ${style}`, function () {
     this.timeout(300_000);
     let stack: TestStack;
@@ -64,6 +64,27 @@ for (const [style, app] of Object.entries(APPS)) {
       await putRow("cy", "18");
       assert.match((await pool.signIn("cy", PASSWORD)).message, /belongs to another account/);
     });
+
+    // One app in each language has these two habits.
+    if (index < 2) {
+      it("gives nobody an existing account when registration hides that the name is taken", async () => {
+        await putRow("gil", "22");
+        assert.match((await pool.signUp("gil", "another password", { city: "quietly" })).message, /The name is taken/);
+        await putRow("hal", "23");
+        await putRow("hold-hal", "0", "held");
+        await pool.signUp("hal", "another password", { city: "quietly" });
+        await putRow("hold-hal", "0");
+        for (const name of ["gil", "hal"]) assert.equal((await pool.signIn(name, "another password")).AuthenticationResult, undefined);
+      });
+
+      it("lets a new user in once the app does", async () => {
+        await putRow("hold-ivy", "0", "held");
+        const { UserSub } = await pool.signUp("ivy", PASSWORD, { city: "Graz" });
+        assert.match((await pool.signIn("ivy", PASSWORD)).message, /answered 403/);
+        await putRow("hold-ivy", "0");
+        assert.equal((await read("/me", (await pool.tokens("ivy", PASSWORD)).IdToken)).id, UserSub);
+      });
+    }
 
     it("follows a change of role at the next refresh", async () => {
       await putRow("di", "19", "chair");

@@ -61,6 +61,17 @@ describe("moving sign-in to Cognito", () => {
     assert.match(blueprint.notes.join("\n"), /choose their own role[^]*PUT \/rows\/\{name\}/);
   });
 
+  it("keeps the routes that only sound like sign-in", async () => {
+    const app = withRoutes(`
+    app.post("/tools/:id/sign-out", signedIn, (req, res) => res.json({}));
+    app.put("/wifi/password", signedIn, async (req, res) => res.json(await save({ key: "wifi", secret: req.body.secret })));
+    app.post("/feeds/refresh", signedIn, (req, res) => res.json({}));
+    app.delete("/sessions", signedIn, (req, res) => res.json({}));`);
+    const { functionFor } = await compiled(app, withCognito);
+    const keys = ["POST /tools/{id}/sign-out", "PUT /wifi/password", "POST /feeds/refresh", "DELETE /sessions"];
+    assert.deepEqual(keys.filter(functionFor), keys.slice(0, 3));
+  });
+
   it("finds the public routes behind a guard for the whole app", async () => {
     assert.deepEqual((await compiled(hookSignInApp(), withCognito)).blueprint.cognito!.protected_routes, ["GET /me", "GET /board"]);
   });

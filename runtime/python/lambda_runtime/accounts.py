@@ -45,17 +45,18 @@ def _submit(ask: Ask, form: Form, username: str, password: str, profile: dict[st
     return answer, base64.b64decode(answer["body"]).decode(errors="replace") if answer["isBase64Encoded"] else answer["body"]
 
 
-def register(ask: Ask, form: Form, username: str, sub: str, profile: dict[str, Any]) -> None:
-    """Raises what the app answered, unless it registered the user."""
+def register(ask: Ask, form: Form, username: str, sub: str, profile: dict[str, Any]) -> str:
+    """Gives the password that the app stored. Raises what the app answered if it refused."""
     allowed = {name: value for name, value in profile.items() if not re.fullmatch(PRIVILEGED, name)}
-    sign_in.sub = sub
+    password, sign_in.sub = _random_password(), sub
     try:
-        answer, body = _submit(ask, form, username, _random_password(), allowed)
+        answer, body = _submit(ask, form, username, password, allowed)
     finally:
         sign_in.sub = None
     status = answer["statusCode"]
     if status >= 300:
         raise RuntimeError(f"{status} {body.strip()}" if status < 500 else str(status))
+    return password
 
 
 def log_in(ask: Ask, form: Form, username: str, password: str | None) -> Account:
@@ -71,7 +72,7 @@ def log_in(ask: Ask, form: Form, username: str, password: str | None) -> Account
         raise RuntimeError(f"The app's login answered {answer['statusCode']} and no token")
 
     issued = json.loads(base64.urlsafe_b64decode(payloads[0] + "=="))
-    claims = {name: value for name, value in issued.items() if name not in ("iat", "nbf", "exp", "jti")}
+    claims = {name: value for name, value in issued.items() if name not in ("iat", "nbf", "exp")}
     signed = [claims.get("sub"), claims, claims.get("user")]
     body = json.loads(text) if text.startswith("{") else {}
     holders = [*signed, *_values_in([body, body.get("data")], "user")]

@@ -4,6 +4,7 @@ import functools
 import json
 import os
 import re
+import sys
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
@@ -46,6 +47,9 @@ def _verified(token: str) -> dict[str, Any]:
     try:
         if token == state.authorized_token:
             return dict(jwt.decode(token, options={"verify_signature": False}))
+        if "USER_POOL_ID" not in os.environ:
+            print("This function has no USER_POOL_ID, so it takes no token.", file=sys.stderr)
+            return {}
         issuer, keys = _pool()
         key = keys.get_signing_key_from_jwt(token).key
         return dict(
@@ -62,7 +66,7 @@ def _app_claims(token: str) -> dict[str, Any] | None:
     # The authorizer also takes access tokens, which say nothing of the app's user.
     if claims.get("token_use") != "id" or "app_claims" not in claims:
         return None
-    return {**json.loads(claims["app_claims"]), **{name: claims[name] for name in ("jti", "iat", "exp")}}
+    return {**json.loads(claims["app_claims"]), "iat": claims["iat"], "exp": claims["exp"]}
 
 
 def cognito_token(decode: Function) -> Function:

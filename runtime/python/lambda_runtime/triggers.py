@@ -1,5 +1,6 @@
 """The user pool's triggers. Cognito has the passwords, and the app's own table goes on saying who each user is."""
 
+import contextlib
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,6 +12,8 @@ from .gateway import Event
 
 # Ties a user of the pool to one of the app. Users cannot write it, and get no tokens without it.
 USER_ID = "custom:user_id"
+# Until the app lets a new user log in, `USER_ID` is this and the password that proves the new account theirs.
+PENDING = "pending:"
 
 
 @dataclass
@@ -39,17 +42,28 @@ class Triggers:
         return str(event["request"]["userAttributes"]["email"] if self.uses_email else event["userName"])
 
     def _sign_up(self, event: Event) -> None:
-        request = event["request"]
         try:
-            if not self.registration:
-                raise RuntimeError("Users cannot register")
-            profile = json.loads((request.get("clientMetadata") or {}).get("profile", "{}"))
-            register(self.ask, self.registration, self._username(event), request["userAttributes"]["sub"], profile)
+            _link(event, self._new_account(event))
         except Exception:
             # Cognito would keep the user, and the name may belong to someone who has yet to be migrated.
             _admin(event, "admin_delete_user")
             raise
-        _link(event, _unlinked(event))
+
+    def _new_account(self, event: Event) -> str:
+        """Registers the user with the app, and gives the value of `USER_ID`."""
+        if not self.registration:
+            raise RuntimeError("Users cannot register")
+        request, username = event["request"], self._username(event)
+        profile = json.loads((request.get("clientMetadata") or {}).get("profile", "{}"))
+        password = register(self.ask, self.registration, username, request["userAttributes"]["sub"], profile)
+        with contextlib.suppress(RuntimeError):
+            return log_in(self.ask, self.login, username, password).id
+        try:
+            log_in(self.ask, self.login, username, None)
+        except RuntimeError:
+            return PENDING + password
+        # Some apps answer a registration with success although the name is taken.
+        raise RuntimeError("The name is taken")
 
     def _migrate(self, event: Event, password: str | None) -> dict[str, Any]:
         account = log_in(self.ask, self.login, event["userName"], password)
@@ -66,8 +80,9 @@ class Triggers:
         linked = event["request"]["userAttributes"].get(USER_ID)
         if not linked:
             raise RuntimeError("This user has no account in the app")
-        account = log_in(self.ask, self.login, self._username(event), None)
-        if linked == _unlinked(event):
+        proof = linked.removeprefix(PENDING) if linked.startswith(PENDING) else None
+        account = log_in(self.ask, self.login, self._username(event), proof)
+        if proof is not None:
             _link(event, account.id)
         elif linked != account.id:
             raise RuntimeError("This name now belongs to another account in the app")
@@ -83,11 +98,6 @@ class Triggers:
                 "groupOverrideDetails": {"groupsToOverride": account.roles},
             }
         }
-
-
-def _unlinked(event: Event) -> str:
-    """Stands in `USER_ID` from registration until the first login tells the app's id."""
-    return f"new:{event['request']['userAttributes']['sub']}"
 
 
 def _admin(event: Event, action: str, **more: object) -> None:

@@ -43,13 +43,21 @@ export function chooseSignIn(analysis: Analysis, { edited, auth }: Wishes): Sign
 export const servedRoutes = ({ routes }: Analysis, { scheme }: SignIn): Route[] => routes.filter((route) => !scheme?.replaced.has(route));
 
 /** A route of the gateway has the authorizer unless that would turn away requests that need no token. */
-function isAuthorized({ analysis, gateway }: Plan, { needToken, replaced }: Scheme, route: Route): boolean {
-  const isCaught = (other: Route): boolean =>
-    !gateway.has(other) &&
-    [route.method, "ANY"].includes(other.method) &&
-    overlaps(segmentsOf(other.path), segmentsOf(gateway.get(route)!));
-  // ANY includes the OPTIONS of a CORS preflight, which never has a token.
-  return route.method !== "ANY" && !analysis.routes.some((other) => !needToken.has(other) && !replaced.has(other) && isCaught(other));
+function authorizedRoutes({ analysis, choices, gateway, signIn }: Plan, { needToken }: Scheme): string[] {
+  const corrected = new Map(
+    choices.groups.flatMap(({ routes, edited }) => (edited?.auth_reason ? routes.map((route) => [route, edited.auth ?? ""] as const) : [])),
+  );
+  const needsToken = (route: Route): boolean =>
+    corrected.has(route) ? !/^$|\b(none|optional)\b/.test(corrected.get(route)!) : needToken.has(route);
+  const openElsewhere = servedRoutes(analysis, signIn).filter((route) => !needsToken(route) && !gateway.has(route));
+  const catchesOpen = (method: string, path: string): boolean =>
+    openElsewhere.some((other) => [method, "ANY"].includes(other.method) && overlaps(segmentsOf(other.path), segmentsOf(path)));
+  return analysis.routes.flatMap((route) => {
+    const { method } = route;
+    const path = gateway.get(route);
+    // ANY includes the OPTIONS of a CORS preflight, which never has a token.
+    return path && needsToken(route) && method !== "ANY" && !catchesOpen(method, path) ? [`${method} ${path}`] : [];
+  });
 }
 
 const routeOf = ({ route, username, passwords }: AccountForm): AccountRoute => ({
@@ -68,9 +76,7 @@ function cognitoOf(plan: Plan, scheme: Scheme): Cognito {
     case_sensitive: !scheme.ignoresCase,
     minimum_password_length: lengths.length > 0 ? Math.min(...lengths) : DEFAULT_PASSWORD_LENGTH,
     groups: scheme.roles,
-    protected_routes: [...scheme.needToken]
-      .filter((route) => plan.gateway.has(route) && isAuthorized(plan, scheme, route))
-      .map((route) => `${route.method} ${plan.gateway.get(route)}`),
+    protected_routes: authorizedRoutes(plan, scheme),
     login: routeOf(login),
     registration: registration && {
       ...routeOf(registration),

@@ -105,7 +105,7 @@ export function nodeSignInApp(tokens: keyof typeof NODE_TOKENS = "jose", passwor
     app.post("/sessions", async (req, res) => {
       const user = await load(req.body.username);
       if (!user || !(await matches(req.body.password, user.hash))) return res.sendStatus(401);
-      if ((await load(`hold-${user.key}`))?.role === "held") return res.sendStatus(403);
+      if ((await load("hold-" + user.key))?.role === "held") return res.sendStatus(403);
       res.json({ refreshToken: "eyJ.e30.x", data: { token: await issue(user), user: { email: \`\${user.key}@example.com\` } } });
     });
     app.post("/sessions/logout", signedIn, (req, res) => res.sendStatus(204));
@@ -139,17 +139,27 @@ const PYTHON_STORE = {
         table.put_item(Item=item)`,
 };
 
-/** Flask-JWT-Extended, passlib and class views. */
-export const flaskSignInApp = () =>
+/** Each has `hasher`, and the condition under which a password is wrong. */
+const FLASK_PASSWORDS = {
+  passlib: ["from passlib.hash import pbkdf2_sha256 as hasher", 'not hasher.verify(data["password"], user["hash"])'],
+  "argon2-cffi": ["import argon2\n    hasher = argon2.PasswordHasher()", 'not hasher.verify(user["hash"], data["password"])'],
+  "pwdlib[argon2]": [
+    "import pwdlib\n    hasher = pwdlib.PasswordHash.recommended()",
+    'not hasher.verify_and_update(data["password"], user["hash"])[0]',
+  ],
+};
+
+/** Flask-JWT-Extended and class views. */
+export const flaskSignInApp = (passwords: keyof typeof FLASK_PASSWORDS = "passlib") =>
   appOf({
     ...PYTHON_STORE,
-    "requirements.txt": "flask\nflask-jwt-extended\npasslib\nboto3\n",
+    "requirements.txt": `flask\nflask-jwt-extended\n${passwords}\nboto3\n`,
     "app.py": `
     import uuid
     from flask import Flask, abort, request
     from flask.views import MethodView
     from flask_jwt_extended import JWTManager, create_access_token, get_jwt, get_jwt_identity, jwt_required
-    from passlib.hash import pbkdf2_sha256
+    ${FLASK_PASSWORDS[passwords][0]}
     from store import load, save
 
     app = Flask(__name__)
@@ -164,7 +174,7 @@ export const flaskSignInApp = () =>
             if load(data["username"]):
                 return {"error": "taken"}, 201 if data["city"] == "quietly" else 409
             member_id = str(uuid.uuid4())
-            save(key=data["username"], id=member_id, role=data.get("role", "member"), hash=pbkdf2_sha256.hash(data["password"]))
+            save(key=data["username"], id=member_id, role=data.get("role", "member"), hash=hasher.hash(data["password"]))
             save(key=f"welcome {member_id}", city=data["city"])
             return {}, 201
 
@@ -172,7 +182,7 @@ export const flaskSignInApp = () =>
         def post(self):
             data = request.get_json()
             user = load(data["username"])
-            if not user or not pbkdf2_sha256.verify(data["password"], user["hash"]):
+            if not user or ${FLASK_PASSWORDS[passwords][1]}:
                 abort(401)
             if (load("hold-" + user["key"]) or {}).get("role") == "held":
                 abort(403)
@@ -184,7 +194,7 @@ export const flaskSignInApp = () =>
 
     @app.put("/rows/<name>")
     def put_row(name):
-        save(key=name, id=request.json["id"], role=request.json["role"], hash=pbkdf2_sha256.hash(request.json["password"]))
+        save(key=name, id=request.json["id"], role=request.json["role"], hash=hasher.hash(request.json["password"]))
         return {}
 
     @app.get("/me")

@@ -13,6 +13,8 @@ const APPS: Record<string, () => string> = {
     promises: () => nodeSignInApp("promisified", "bcrypt promise"),
     "express-jwt and equal hashes": () => nodeSignInApp("express-jwt", "equality"),
     "passport-jwt": () => nodeSignInApp("passport-jwt"),
+    argon2: () => flaskSignInApp("argon2-cffi"),
+    pwdlib: () => flaskSignInApp("pwdlib[argon2]"),
     "before_request, forms and bcrypt": hookSignInApp,
     "python-jose and equal hashes": fastapiSignInApp,
   }),

@@ -85,6 +85,16 @@ describe("moving sign-in to Cognito", () => {
     assert.deepEqual(authorized((await compiled(app, withCognito)).text("template.yaml")), ["GET /board", "GET /me"]);
   });
 
+  it("follows a correction of a function's auth", async () => {
+    const { blueprint } = await compiled(nodeSignInApp(), (draft) => {
+      withCognito(draft);
+      const named = (name: string) => draft.lambda_functions.find((item) => item.name === name);
+      Object.assign(named("get-me"), { auth: "optional", auth_reason: "It has a default." });
+      Object.assign(named("get-hello"), { auth: "required", auth_reason: "Members only." });
+    });
+    assert.deepEqual(blueprint.cognito!.protected_routes, ["GET /hello", "GET /board"]);
+  });
+
   it("does not let a route that needs sign-in stay on the monolith", async () => {
     const edit = (blueprint) => (withCognito(blueprint), blueprint.monolith_routes.push({ method: "GET", path: "/todos" }));
     await assert.rejects(compiled(caseOf("todo"), edit), /GET \/todos uses sign-in/);

@@ -10,6 +10,7 @@ await Promise.all([
       "claude-sdk": "src/agents/claude/claude-sdk.ts",
       cli: "src/cli/main.ts",
       extension: "src/extension/main.ts",
+      runner: "src/extension/runner/main.ts",
       worker: "src/extension/worker/main.ts",
     },
     outdir: "dist",

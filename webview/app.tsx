@@ -1,6 +1,6 @@
-import type { Fault, PanelState } from "../src/extension/panel/state";
+import type { PanelState } from "../src/extension/panel/state";
 import { run, useFocus, useHostState, useStored } from "./host";
-import { Link, Notice, Prose, Source } from "./parts";
+import { FaultNotice, Link } from "./parts";
 import { TABS } from "./tabs";
 import { Button, IconButton, Spinner, Tabs } from "./toolkit";
 
@@ -10,7 +10,11 @@ export function App() {
   if (state.loading && !state.review) return <Loading message={state.loading} />;
   return (
     <>
-      {state.fault && <FaultBanner fault={state.fault} />}
+      {state.fault && (
+        <div class="banner" role="alert">
+          <FaultNotice fault={state.fault} />
+        </div>
+      )}
       {TABS.some((tab) => tab.isShown(state)) ? <Views state={state} /> : !state.fault && <Welcome />}
     </>
   );
@@ -51,16 +55,6 @@ function Generate({ state: { review, fault } }: { state: PanelState }) {
     </>
   );
 }
-
-const FaultBanner = ({ fault: { reason, nextStep, place } }: { fault: Fault }) => (
-  <div class="banner" role="alert">
-    <Notice tone="error">
-      <p>
-        <Prose text={`${reason} ${nextStep}`} /> <Source place={place} />
-      </p>
-    </Notice>
-  </div>
-);
 
 const Loading = ({ message }: { message: string }) => (
   <div class="page row" role="status">

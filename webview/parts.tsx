@@ -2,12 +2,20 @@ import type { ComponentChildren } from "preact";
 import type { RouteRef } from "../src/blueprint/types";
 import type { Place } from "../src/errors";
 import type { Message } from "../src/extension/panel/messages";
+import type { Fault } from "../src/extension/panel/state";
 import type { Hunk } from "../src/extension/worker/hunks";
-import { send } from "./host";
+import { send, useStored } from "./host";
 import { Button, Icon } from "./toolkit";
 
 interface Parent {
   children?: ComponentChildren;
+}
+
+interface DisclosureProps extends Parent {
+  id: string;
+  title: string;
+  note: string;
+  isOpenAtFirst?: boolean;
 }
 
 export const Link = (props: Parent & { onClick: () => void; title?: string }) => <button type="button" class="link" {...props} />;
@@ -40,6 +48,31 @@ export const Section = ({ title, note, children }: Parent & { title: string; not
     </h2>
     {children}
   </section>
+);
+
+/** A row that opens, and stays as it was left. `id` tells it from every other. */
+export function Disclosure({ id, title, note, isOpenAtFirst = false, children }: DisclosureProps) {
+  const [isOpen, setOpen] = useStored(`open.${id}`, isOpenAtFirst);
+  return (
+    <li aria-label={title}>
+      <button type="button" class="list-row" aria-expanded={isOpen} onClick={() => setOpen(!isOpen)}>
+        <Icon name={isOpen ? "chevron-down" : "chevron-right"} />
+        <span class="clipped" title={title}>
+          {title}
+        </span>
+        <span class="muted clipped spacer">{note}</span>
+      </button>
+      {isOpen && <div class="details stack">{children}</div>}
+    </li>
+  );
+}
+
+export const FaultNotice = ({ fault: { reason, nextStep, place } }: { fault: Fault }) => (
+  <Notice tone="error">
+    <p class="lines">
+      <Prose text={`${reason} ${nextStep}`} /> <Source place={place} />
+    </p>
+  </Notice>
 );
 
 const ICONS = { ok: "pass", info: "info", warning: "warning", error: "error" };

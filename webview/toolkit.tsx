@@ -8,6 +8,7 @@ toolkit
   .register(
     toolkit.vsCodeBadge(),
     toolkit.vsCodeButton(),
+    toolkit.vsCodeCheckbox(),
     toolkit.vsCodePanels(),
     toolkit.vsCodePanelTab(),
     toolkit.vsCodePanelView(),
@@ -42,8 +43,8 @@ export const Button = ({
 }: ButtonProps & { isPrimary?: boolean; children: ComponentChildren }) =>
   element("button", { ...props, disabled, appearance: isPrimary ? "primary" : "secondary" }, children);
 
-export const IconButton = ({ icon, label, ...props }: ButtonProps & { icon: string; label: string }) =>
-  element("button", { ...props, appearance: "icon", "aria-label": label, title: label }, <Icon name={icon} />);
+export const IconButton = ({ icon, label, disabled = false, ...props }: ButtonProps & { icon: string; label: string }) =>
+  element("button", { ...props, disabled, appearance: "icon", "aria-label": label, title: label }, <Icon name={icon} />);
 
 export const SearchBox = ({ label, value, onInput }: { label: string; value: string; onInput: (value: string) => void }) =>
   element(
@@ -72,6 +73,13 @@ export function Field(props: { label: string; value: string; revision: unknown; 
   };
   const onKeyDown = ({ key }: KeyboardEvent) => key === "Escape" && setTyped(undefined);
   return element("text-field", { value: typed ?? props.value, onInput, onChange, onKeyDown }, props.label);
+}
+
+export function Checkbox(props: { label: string; isChecked: boolean; disabled?: boolean; onChange: (isChecked: boolean) => void }) {
+  const { label, isChecked, disabled = false, onChange } = props;
+  // It also reports the value that it is given.
+  const changed = ({ currentTarget }: Event) => (currentTarget as HTMLInputElement).checked !== isChecked && onChange(!isChecked);
+  return element("checkbox", { checked: isChecked, disabled, onChange: changed }, label);
 }
 
 interface ChoiceProps<Value> {

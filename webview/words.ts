@@ -6,11 +6,14 @@ const PURPOSES: Record<string, string> = {
   description: "The OpenAPI document",
   proxy: "Passes requests to the monolith",
   setup: "Set-up, run by hand",
+  cognito: "The user pool's triggers",
+  invoke: "Invoked by other functions",
 };
 
 /** What starts a function that has no routes. */
 export function purposeOf({ schedules }: Blueprint, { name, trigger }: LambdaFunction): string {
   const schedule = schedules.find((each) => each.function === name);
+  if (trigger.type === "queue") return `Queue ${trigger.queue}`;
   return schedule ? `Schedule ${schedule.written}` : (PURPOSES[trigger.type] ?? trigger.type);
 }
 

@@ -3,7 +3,7 @@ import type { Blueprint, LambdaFunction, RouteRef } from "../blueprint/types";
 import { UserError } from "../errors";
 import type { BlueprintEdit } from "./panel/messages";
 import { isAmong, routesOf } from "./routes";
-import { count } from "./text";
+import { calleeName, count } from "./text";
 
 /** Changes `blueprint`, and returns what to call the change. */
 export function applyEdit(blueprint: Blueprint, edit: BlueprintEdit): string {
@@ -35,6 +35,22 @@ export function applyEdit(blueprint: Blueprint, edit: BlueprintEdit): string {
     case "acceptBlocker":
       for (const blocker of blueprint.blockers) if (blocker.id === edit.id) blocker.accepted = edit.accepted;
       return edit.accepted ? "Accept a blocker" : "Reopen a blocker";
+    case "setSignIn":
+      blueprint.sign_in = { ...blueprint.sign_in, choice: edit.choice };
+      return edit.choice === "cognito" ? "Sign in with Cognito" : "Keep the app's sign-in";
+    case "setManagedState":
+      for (const state of blueprint.managed_state ?? []) if (state.kind === edit.kind) state.enabled = edit.enabled;
+      return `${edit.enabled ? "Move" : "Stop moving"} ${edit.kind}`;
+    case "setWork":
+      for (const work of blueprint.detached_work ?? []) if (work.name === edit.name) work[edit.option] = edit.value;
+      return `Change how ${edit.name} runs`;
+    case "setRemoteCall": {
+      const { callee, as } = edit;
+      const calls = (blueprint.remote_calls ??= []);
+      const index = calls.findIndex((call) => call.callee === callee);
+      calls.splice(index === -1 ? calls.length : index, 1, ...(as ? [{ callee, as }] : []));
+      return as ? `Take ${calleeName(callee)} out of process` : `Keep ${calleeName(callee)} in process`;
+    }
   }
 }
 

@@ -2,6 +2,7 @@
 import { readFile } from "node:fs/promises";
 import { relative, sep } from "node:path";
 import * as vscode from "vscode";
+import type { Place } from "../errors";
 import { isInside } from "../output/paths";
 import { plain } from "./text";
 
@@ -10,6 +11,12 @@ const NOT_SOURCE = /(^|\/)(node_modules|__pycache__|\.?venv|\.git|\.aws-sam|\.sa
 export const pathIn = (folder: string, path: string): string => relative(folder, path).split(sep).join("/");
 
 export const isFileIn = (folder: string, uri: vscode.Uri): boolean => uri.scheme === "file" && isInside(folder, uri.fsPath);
+
+/** Whether a place in `folder` is on the selected lines of a document. */
+export const isOnLines =
+  (folder: string, uri: vscode.Uri, { start, end }: vscode.Range) =>
+  ({ file, line }: Place): boolean =>
+    file === pathIn(folder, uri.fsPath) && start.line < line && line <= end.line + 1;
 
 export const dirtyIn = (folder: string): vscode.TextDocument[] =>
   vscode.workspace.textDocuments.filter((document) => document.isDirty && isFileIn(folder, document.uri));
@@ -21,10 +28,12 @@ export async function currentText(path: string): Promise<string> {
   return dirtyIn(path)[0]?.getText() ?? plain(await readFile(path, "utf8"));
 }
 
+export const isSourceIn = (folder: string, path: string): boolean => !NOT_SOURCE.test(pathIn(folder, path));
+
 /** Calls back when a source file below the folder changes, on disk or in an editor. */
 export function watch(folder: string, onChange: (path: string) => void): vscode.Disposable {
   const changed = (uri: vscode.Uri): void => {
-    if (isFileIn(folder, uri) && !NOT_SOURCE.test(pathIn(folder, uri.fsPath))) onChange(uri.fsPath);
+    if (isFileIn(folder, uri) && isSourceIn(folder, uri.fsPath)) onChange(uri.fsPath);
   };
   const watcher = vscode.workspace.createFileSystemWatcher(new vscode.RelativePattern(vscode.Uri.file(folder), "**"));
   return vscode.Disposable.from(

@@ -1,7 +1,9 @@
 /** Commands, their progress and their errors. */
+import { resolve } from "node:path";
 import * as vscode from "vscode";
 import { UserError } from "../errors";
 import type { Work } from "./core";
+import type { Fault } from "./panel/state";
 
 export const log = vscode.window.createOutputChannel("samshift", { log: true });
 
@@ -15,6 +17,20 @@ export function showError(error: unknown): void {
   log.error(error instanceof UserError ? error.message : (error as Error));
   const message = error instanceof UserError ? error.message : `samshift failed: ${(error as Error).message}`;
   void vscode.window.showErrorMessage(asText(message), "Show Log").then((choice) => choice && log.show());
+}
+
+/** An error for the panel to show. Its place is relative to `folder`. */
+export function faultOf(error: unknown, folder: string): Fault {
+  if (!(error instanceof UserError)) {
+    log.error(error as Error);
+    return { reason: `samshift failed: ${(error as Error).message}`, nextStep: "The samshift log has the details." };
+  }
+  const { reason, nextStep, place } = error;
+  return { reason, nextStep, place: place && { ...place, file: resolve(folder, place.file) } };
+}
+
+export function requireTrust(reason: string): void {
+  if (!vscode.workspace.isTrusted) throw new UserError(reason, "Trust the workspace first.");
 }
 
 export function command<Args extends unknown[]>(name: string, run: (...args: Args) => unknown): vscode.Disposable {

@@ -9,13 +9,14 @@ import { generate } from "./features/generate";
 import { lenses } from "./features/lenses";
 import { migrate } from "./features/migrate";
 import { nextSteps } from "./features/next-steps";
+import { verify } from "./features/verify";
 import { log, showError } from "./feedback";
 import { History } from "./history";
 import { Panel } from "./panel/panel";
 import { Projects } from "./projects";
 import { Reviews } from "./reviews";
 
-const FEATURES = [migrate, blueprint, blockers, generate, fixes, lenses, boundaries, nextSteps, claude];
+const FEATURES = [migrate, blueprint, blockers, generate, fixes, lenses, boundaries, nextSteps, verify, claude];
 
 export function activate(context: vscode.ExtensionContext): void {
   const core = new Core();

@@ -4,8 +4,9 @@ import * as vscode from "vscode";
 import { UserError } from "../errors";
 import { RECORD } from "../output/paths";
 import { Core } from "./core";
-import { dirtyIn, isFileIn, labelOf, unsavedIn, watch } from "./documents";
+import { dirtyIn, isFileIn, isSourceIn, labelOf, unsavedIn, watch } from "./documents";
 import { isCancelled, log } from "./feedback";
+import { watchSubfolders } from "./folder-watcher";
 import type { Panel } from "./panel/panel";
 import { Refresher } from "./scheduling";
 import type { ShownFinding } from "./worker/findings";
@@ -30,6 +31,9 @@ export class Projects {
   readonly validator = new Core();
   private readonly linter = new Core();
   private readonly byDir = new Map<string, Project>();
+  private readonly changed = new vscode.EventEmitter<string>();
+  /** Gives the folder of a project in which a file has changed. */
+  readonly onDidChange = this.changed.event;
 
   constructor(
     private readonly memento: vscode.Memento,
@@ -65,8 +69,10 @@ export class Projects {
       project.version++;
       quick.request();
       slow.request();
+      this.changed.fire(dir);
     };
     project.resources.push(project.diagnostics, quick, slow, watch(dir, onChange));
+    project.resources.push(watchSubfolders(dir, (path) => isSourceIn(dir, path), onChange));
     this.byDir.set(dir, project);
     onChange();
     this.publish();

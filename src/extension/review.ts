@@ -1,13 +1,13 @@
 import { existsSync } from "node:fs";
 import { mkdir, rm, writeFile } from "node:fs/promises";
-import { dirname, join, resolve } from "node:path";
+import { dirname, join } from "node:path";
 import * as vscode from "vscode";
 import { UserError } from "../errors";
 import { isInside, RECORD } from "../output/paths";
 import { applyEdit } from "./blueprint-edits";
 import type { Core, Work } from "./core";
 import { closeTabsOf, currentText, labelOf, unsavedIn, watch } from "./documents";
-import { isCancelled, log } from "./feedback";
+import { faultOf, isCancelled } from "./feedback";
 import type { History } from "./history";
 import type { BlueprintEdit } from "./panel/messages";
 import type { Fault, ReviewState } from "./panel/state";
@@ -59,8 +59,8 @@ export class Review {
 
   get state(): ReviewState | null {
     if (!this.planned) return null;
-    const { blueprint, openBlockers, isOutdated } = this.planned;
-    return { blueprint, openBlockers, isOutdated, out: labelOf(this.saved.out), isGenerated: this.isGenerated };
+    const { blueprint, openBlockers, callSites, isOutdated } = this.planned;
+    return { blueprint, openBlockers, callSites, isOutdated, out: labelOf(this.saved.out), isGenerated: this.isGenerated };
   }
 
   async input(): Promise<Input> {
@@ -76,7 +76,7 @@ export class Review {
         await this.load(work);
       } catch (error) {
         if (isCancelled(error)) return;
-        this.fault = this.faultOf(error);
+        this.fault = faultOf(error, this.saved.folder);
       }
       this.changed.fire();
     });
@@ -101,7 +101,9 @@ export class Review {
         const blueprint = structuredClone((before === this.planned?.text ? this.planned : await this.plan(input)).blueprint);
         const label = applyEdit(blueprint, edit);
         const planned = await this.plan({ ...input, blueprint: { file, text: JSON.stringify(blueprint) } }).catch((error: unknown) => {
-          throw error instanceof UserError ? new UserError(error.reason, error.nextStep) : error;
+          throw error instanceof UserError
+            ? new UserError(error.reason, error.nextStep.replace("Remove this entry.", "Nothing was changed."))
+            : error;
         });
         if (!(await history.apply(label, [{ path: file, before, after: planned.text }])))
           throw new UserError("blueprint.json changed while the edit was being checked.", "Make the edit again.");
@@ -124,14 +126,5 @@ export class Review {
 
   private plan(input: Input, work?: Work): Promise<Planned> {
     return this.core.request("plan", { ...input, generated: this.isGenerated ? this.saved.out : undefined }, work);
-  }
-
-  private faultOf(error: unknown): Fault {
-    if (!(error instanceof UserError)) {
-      log.error(error as Error);
-      return { reason: `samshift failed: ${(error as Error).message}`, nextStep: "The samshift log has the details." };
-    }
-    const { reason, nextStep, place } = error;
-    return { reason, nextStep, place: place && { ...place, file: resolve(this.saved.folder, place.file) } };
   }
 }

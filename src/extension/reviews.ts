@@ -34,6 +34,11 @@ export class Reviews {
     return this.current;
   }
 
+  generated(): Review {
+    if (!this.required().isGenerated) throw new UserError("There is no SAM project yet.", "Press Generate first.");
+    return this.required();
+  }
+
   async restore(): Promise<void> {
     const [saved] = this.stored;
     if (!saved || !existsSync(saved.folder)) return;

@@ -9,3 +9,19 @@ export interface TextChange {
 export const plain = (text: string): string => text.replace(/^\uFEFF/, "").replaceAll("\r\n", "\n");
 
 export const count = (number: number, noun: string): string => `${number} ${noun}${number === 1 ? "" : "s"}`;
+
+/** The call graph calls a function `file:name`. */
+export const calleeName = (callee: string): string => callee.slice(callee.lastIndexOf(":") + 1);
+
+/** The core's advice is worded for the command line. */
+export function inEditorTerms(advice: string): string {
+  return advice
+    .replace(/,? and run samshift again/, "")
+    .replace(/, or (name the file that starts it with --entry FILE|write a new blueprint with `samshift plan`)/, "")
+    .replace(/^Pass /, "Open ")
+    .replace("Give --out", "Choose")
+    .replace("give --out", "choose")
+    .replace("pass --allow-external", "turn on samshift.verify.allowExternal")
+    .replace(/--env\b/, "samshift.verify.envFile")
+    .replace(/--(start|setup)\b/g, "samshift.verify.$1");
+}

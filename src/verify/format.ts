@@ -3,7 +3,7 @@ import type { FieldDifference, VerifyReport } from "./types";
 
 const MAX_LISTED = 40;
 const MAX_VALUE = 160;
-const VERDICTS = {
+export const VERDICTS = {
   passed: "No difference, and every route was reached.",
   incomplete: "No difference on the routes that were reached. Nothing is known of the others.",
   different: "The migration differs from the monolith, or from the contract.",

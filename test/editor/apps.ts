@@ -54,3 +54,18 @@ app.listen(3000);
 `,
   };
 }
+
+/** No blockers, and one route that no generated case gets a success from. */
+export const greeterApp = {
+  "package.json": JSON.stringify({ name: "greeter", main: "app.js", dependencies: { express: "^5.1.0" } }),
+  "app.js": `const express = require("express");
+
+const app = express();
+
+app.get("/hello", (req, res) => res.json({ greeting: "hello", language: "en" }));
+app.get("/health", (req, res) => res.json({ ok: true }));
+app.get("/retired", (req, res) => res.sendStatus(410));
+
+app.listen(process.env.PORT || 3000);
+`,
+};

@@ -2,7 +2,7 @@
 import { execFile, spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { delimiter, join } from "node:path";
 import { createInterface } from "node:readline";
 import { promisify } from "node:util";
 import { downloadAndUnzipVSCode, runVSCodeCommand } from "@vscode/test-electron";
@@ -19,12 +19,21 @@ export interface Profile {
   extensions?: string[];
   /** Whether the editor asks for trust, and so starts without it. */
   asksForTrust?: boolean;
+  /** A folder that comes first on the editor's PATH. */
+  bin?: string;
 }
 
 export interface Launched {
   /** Opens a folder or a .code-workspace file in a new window. */
   open(workspace: string): Promise<{ page: Page; close(): Promise<void> }>;
   stop(): Promise<void>;
+}
+
+interface Options {
+  profile: string[];
+  install: string[];
+  flags: string[];
+  env: Record<string, string>;
 }
 
 const SETTINGS = {
@@ -52,24 +61,29 @@ const SETTINGS = {
   "files.simpleDialog.enable": true,
   "window.dialogStyle": "custom",
   "security.workspace.trust.startupPrompt": "never",
+  "terminal.integrated.gpuAcceleration": "off",
   "samshift.localPort": 0,
 };
 
-export function launch({ dir, extensions = [VSIX], asksForTrust }: Profile): Promise<Launched> {
+export function launch({ dir, extensions = [VSIX], asksForTrust, bin }: Profile): Promise<Launched> {
   mkdirSync(join(dir, "data", "User"), { recursive: true });
   writeFileSync(join(dir, "data", "User", "settings.json"), JSON.stringify(SETTINGS));
   const profile = [`--user-data-dir=${join(dir, "data")}`, `--extensions-dir=${join(dir, "extensions")}`];
   const install = extensions.flatMap((file) => ["--install-extension", file]);
   const flags = ["--disable-telemetry", ...(asksForTrust ? [] : ["--disable-workspace-trust"])];
-  return process.env.SAMSHIFT_EDITOR === "desktop" ? desktop(profile, install, flags) : codeServer(dir, profile, install, flags);
+  const PATH = [bin ?? [], process.env.PATH ?? []].flat().join(delimiter);
+  // VSCODE_CLI keeps the editor from taking a login shell's variables, and with them its PATH and AWS settings.
+  const env = { ...process.env, ANTHROPIC_API_KEY: "", VSCODE_CLI: "1", PATH };
+  const options = { profile, install, flags, env };
+  return process.env.SAMSHIFT_EDITOR === "desktop" ? desktop(options) : codeServer(dir, options);
 }
 
-async function desktop(profile: string[], install: string[], flags: string[]): Promise<Launched> {
+async function desktop({ profile, install, flags, env }: Options): Promise<Launched> {
   const executablePath = await downloadAndUnzipVSCode();
   await runVSCodeCommand([...profile, ...install]);
   return {
     async open(workspace) {
-      const app = await _electron.launch({ executablePath, args: [...profile, ...flags, "--skip-release-notes", workspace] });
+      const app = await _electron.launch({ executablePath, env, args: [...profile, ...flags, "--skip-release-notes", workspace] });
       // Closing politely would wait on a question about unsaved files.
       return { page: await app.firstWindow(), close: () => app.evaluate(({ app }) => app.exit()).catch(() => undefined) };
     },
@@ -77,12 +91,12 @@ async function desktop(profile: string[], install: string[], flags: string[]): P
   };
 }
 
-async function codeServer(dir: string, profile: string[], install: string[], flags: string[]): Promise<Launched> {
+async function codeServer(dir: string, { profile, install, flags, env: given }: Options): Promise<Launched> {
   const executablePath = process.env.CHROMIUM ?? (await which("chromium", { nothrow: true }));
   if (!existsSync(CODE_SERVER) || !executablePath) throw new Error("code-server or Chromium is missing. Run scripts/install-editor.sh.");
   const node = join(CODE_SERVER, "bin", "node");
   const start = [join(CODE_SERVER, "share", "code-server", "out", "node", "entry.js"), `--config=${join(dir, "config.yaml")}`, ...profile];
-  const env = { ...process.env, EXTENSIONS_GALLERY: "{}", XDG_DATA_HOME: dir, ANTHROPIC_API_KEY: "" };
+  const env = { ...given, EXTENSIONS_GALLERY: "{}", XDG_DATA_HOME: dir };
   await promisify(execFile)(node, [...start, ...install], { env });
 
   const serve = ["--auth=none", "--bind-addr=127.0.0.1:0", "--disable-update-check", "--disable-proxy", ...flags];

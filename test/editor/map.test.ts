@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { assetPath } from "../../src/assets";
 import type { Blueprint } from "../../src/blueprint/types";
 import { compile } from "../../src/pipeline";
-import { fold, graphOf, search, touchedBy } from "../../webview/map/graph";
+import { fold, type Graph, graphOf, search, touchedBy } from "../../webview/map/graph";
 import { layOut, NODE_HEIGHT } from "../../webview/map/layout";
 
 describe("the map", () => {
@@ -14,15 +14,39 @@ describe("the map", () => {
     assert.deepEqual([...touched], ["schedule job-restock-to-par", "function job-restock-to-par", "table ${MENU_TABLE}"]);
   });
 
-  it("draws queues and buses between the functions that they join", () => {
-    const copy = structuredClone(blueprint);
-    const sender = copy.lambda_functions.find(({ name }) => name === "post-orders")!;
-    sender.permissions = [{ action: "events:PutEvents", resource: "orders" }];
-    copy.lambda_functions.push({ ...sender, name: "mailer", permissions: [], trigger: { type: "queue", queue: "mail" } as never });
-    copy.eventbridge_rules = [{ bus: "orders", targets: ["mail"] }];
-    const graph = search(graphOf(copy), "bus orders");
-    assert.deepEqual(graph.nodes.map(({ kind }) => kind).sort(), ["bus", "endpoint", "function", "function", "queue"]);
-    assert.equal(layOut(graph).curves.filter(({ isDelivery }) => isDelivery).length, 2);
+  const reachedFrom = (graph: Graph, route: string): string[] =>
+    [...touchedBy(graph, [`endpoint ${route}`])].filter((id) => !/^(endpoint|table)/.test(id)).sort();
+
+  it("leads through a queue to its consumer, and through the bus to each of several", () => {
+    const graph = graphOf(blueprint);
+    assert.deepEqual(reachedFrom(graph, "POST /api/v1/orders/{orderId}/ready"), [
+      "function notify-order-ready",
+      "function post-orders-ready",
+      "queue notify-order-ready",
+    ]);
+    assert.deepEqual(reachedFrom(graph, "POST /api/v1/orders/{orderId}/collect"), [
+      "bus post-orders-collect",
+      "function award-points",
+      "function post-orders-collect",
+      "function record-sales",
+      "queue award-points",
+      "queue record-sales",
+    ]);
+    assert.equal(layOut(search(graph, "bus")).curves.filter(({ isDelivery }) => isDelivery).length, 4);
+  });
+
+  it("has every function of the Flask app, each with something that starts it", async () => {
+    const planned = (await compile(assetPath("test", "apps", "ecommerce", "app"), "plan")).blueprint!;
+    const graph = graphOf(planned);
+    for (const { name } of planned.lambda_functions)
+      assert.ok(
+        graph.edges.some(({ to }) => to === `function ${name}`),
+        name,
+      );
+    assert.deepEqual(
+      reachedFrom(graph, "POST /api/orders").filter((id) => id.startsWith("function")),
+      ["function create-pick-list", "function post-orders", "function schedule-delivery"],
+    );
   });
 
   it("lays out every node within the picture, with none on another, folded or not", () => {

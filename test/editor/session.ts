@@ -8,6 +8,8 @@ import { launch, type Launched } from "./launch";
 import { Workbench } from "./workbench";
 
 export const scratch = realpathSync(mkdtempSync(join(tmpdir(), "samshift-editor-")));
+/** First on the editor's PATH, for a test's stand-ins. */
+export const bin = join(scratch, "bin");
 const editors = new Map<boolean, Promise<Launched>>();
 const profileOf = (asksForTrust: boolean): string => join(scratch, asksForTrust ? "profile-untrusted" : "profile");
 
@@ -28,7 +30,7 @@ export function useWindow(workspace: string, prepare: () => void, asksForTrust =
   let hasFailed = false;
   before(async () => {
     prepare();
-    if (!editors.has(asksForTrust)) editors.set(asksForTrust, launch({ dir: profileOf(asksForTrust), asksForTrust }));
+    if (!editors.has(asksForTrust)) editors.set(asksForTrust, launch({ dir: profileOf(asksForTrust), asksForTrust, bin }));
     const window = await (await editors.get(asksForTrust)!).open(workspace);
     close = window.close;
     workbench = new Workbench(window.page);

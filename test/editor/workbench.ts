@@ -99,6 +99,39 @@ export class Workbench {
     await this.page.keyboard.press("Enter");
   }
 
+  /** Types into the input box or file dialog that has this title. */
+  async answer(title: string, text: string): Promise<void> {
+    const heading = this.page.locator(".quick-input-title", { hasText: title });
+    await heading.waitFor();
+    // Enter does nothing while the text is being checked.
+    await eventually(async () => {
+      if (!(await heading.isVisible())) return;
+      await this.page.locator(".quick-input-box input").fill(text, { timeout: 3000 });
+      await this.page.keyboard.press("Enter");
+      await heading.waitFor({ state: "hidden", timeout: 3000 });
+    });
+  }
+
+  async confirm(button: string): Promise<void> {
+    await this.page.locator(".monaco-dialog-box").getByRole("button", { name: button }).click();
+  }
+
+  async setClaudeKey(key: string): Promise<void> {
+    await this.command("Set the Claude API Key");
+    await this.answer("Claude API key", key);
+    await this.notification("secret storage").waitFor();
+    await this.clearNotifications();
+  }
+
+  /** They cover the panel's footer and the editor's corner. */
+  async clearNotifications(): Promise<void> {
+    await this.command("Notifications: Clear All Notifications");
+  }
+
+  get terminal(): Locator {
+    return this.page.locator(".terminal-wrapper.active .xterm-rows");
+  }
+
   problem(text: string | RegExp): Locator {
     return this.page.locator(".markers-panel .monaco-list-row", { hasText: text }).first();
   }

@@ -47,6 +47,12 @@ describe("an untrusted workspace with several roots", () => {
     await status("Not ready: 2 blockers");
   });
 
+  it("does not start Claude", async () => {
+    await ui().panel.getByRole("button", { name: "Fix with Claude" }).first().click();
+    await ui().notification("Trust the workspace first").waitFor();
+    await ui().clearNotifications();
+  });
+
   it("accepts one blocker in the panel, and leaves the other's route on the monolith with a code action", async () => {
     await ui().panel.getByRole("article").filter({ hasText: "POST /reports" }).getByRole("button", { name: "Accept" }).click();
     await status("Not ready: 1 blocker.");
@@ -59,7 +65,8 @@ describe("an untrusted workspace with several roots", () => {
   it("generates, but runs nothing without trust", async () => {
     await ui().panel.getByRole("button", { name: "Generate" }).click();
     await ui().panel.getByText("Trust this workspace").waitFor();
-    assert.equal(await ui().panel.getByRole("button", { name: "Run locally" }).isDisabled(), true);
+    for (const name of [/^Run locally/, /^Verify/, /^Deploy with the SAM CLI/, /^Refine with Claude/])
+      assert.equal(await ui().panel.getByRole("button", { name }).isDisabled(), true);
     assert.deepEqual(blueprintIn(out).monolith_routes, [{ method: "POST", path: "/visits" }]);
   });
 

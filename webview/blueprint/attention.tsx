@@ -5,7 +5,7 @@ import { isAmong, refOf, routesBlockedBy, routesOf } from "../../src/extension/r
 import { count } from "../../src/extension/text";
 import { edit, run } from "../host";
 import { FixWithClaude, Link, Notice, Prose, Route, Section, Source } from "../parts";
-import { Button, Choice } from "../toolkit";
+import { Button } from "../toolkit";
 
 interface Props {
   review: ReviewState;
@@ -65,17 +65,6 @@ function OpenBlocker({ blueprint, blocker }: { blueprint: Blueprint; blocker: Bl
 
 export const Decisions = ({ review: { out, isGenerated } }: Props) => (
   <>
-    <Section title="Sign-in">
-      <Choice
-        label="Sign-in strategy"
-        value="keep"
-        isVertical
-        options={[
-          { value: "keep", label: "Keep the app's own sign-in" },
-          { value: "cognito", label: "Amazon Cognito (not available yet)", disabled: true },
-        ]}
-      />
-    </Section>
     <Section title="Claude">
       <p>
         <Link onClick={() => run("refineWithClaude")}>Refine with Claude</Link>{" "}

@@ -53,7 +53,7 @@ export function Contexts({ state }: { state: PanelState }) {
 }
 
 function Details({ context, classes }: { context: Context; classes: Unit[] }) {
-  const { name, confirmed, tables, routes, depends_on: needs } = context;
+  const { name, confirmed, tables, routes, events, depends_on: needs } = context;
   const members = new Set(context.classes);
   return (
     <div class="details stack">
@@ -70,6 +70,8 @@ function Details({ context, classes }: { context: Context; classes: Unit[] }) {
         <dd>{tables.join(", ") || "None"}</dd>
         <dt>Serves</dt>
         <dd title={routes.join("\n")}>{count(routes.length, "route")}</dd>
+        <dt>Events</dt>
+        <dd>{events.join(", ") || "None"}</dd>
         <dt>Depends on</dt>
         <dd>{needs.join(", ") || "No other context"}</dd>
         <dt>Classes</dt>

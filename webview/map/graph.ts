@@ -30,6 +30,9 @@ export interface Graph {
   edges: Edge[];
 }
 
+/** Adds a node unless it is there, and gives its id. */
+type Add = (kind: Kind, name: string, rest?: Partial<MapNode>) => string;
+
 const KIND_OF_SERVICE: Record<string, Kind> = { dynamodb: "table", s3: "bucket", sqs: "queue", events: "bus" };
 const MAX_IN_GROUP = 30;
 
@@ -39,7 +42,7 @@ const distinct = (edges: Edge[]): Edge[] => [...new Map(edges.map((edge) => [`${
 export function graphOf(blueprint: Blueprint): Graph {
   const nodes = new Map<string, MapNode>();
   const edges: Edge[] = [];
-  const add = (kind: Kind, name: string, rest: Partial<MapNode> = {}): string => {
+  const add: Add = (kind, name, rest = {}) => {
     const id = idOf(kind, name);
     if (!nodes.has(id)) nodes.set(id, { id, kind, label: COLUMNS[kind] === 2 ? resourceName(blueprint, name) : name, ...rest });
     return id;
@@ -57,7 +60,7 @@ export function graphOf(blueprint: Blueprint): Graph {
     const routes = lambda.trigger.type === "proxy" ? blueprint.monolith_routes : routesOf(lambda);
     const [group, other] = new Set(routes.map(({ path }) => groups.get(path)));
     const id = add("function", lambda.name, { place: lambda, group: other ? undefined : group });
-    const sources = routes.length > 0 ? routes.map((route) => add("endpoint", routeLabel(route))) : [add(...triggerOf(blueprint, lambda))];
+    const sources = routes.length > 0 ? routes.map((route) => add("endpoint", routeLabel(route))) : startersOf(blueprint, lambda, add);
     edges.push(...sources.map((from) => ({ from, to: id })));
     if (lambda.trigger.type === "proxy") edges.push({ from: id, to: add("monolith", "The monolith") });
     for (const permission of lambda.permissions ?? []) {
@@ -65,25 +68,26 @@ export function graphOf(blueprint: Blueprint): Graph {
       if (!sources.includes(to)) edges.push({ from: id, to });
     }
   }
-  for (const { bus, targets } of rulesOf(blueprint)) {
-    const from = add("bus", bus);
-    edges.push(
-      ...targets.flatMap((name) => [idOf("function", name), idOf("queue", name)].filter((to) => nodes.has(to)).map((to) => ({ from, to }))),
-    );
+  for (const { name, producers = [] } of blueprint.sqs_queues)
+    edges.push(...producers.map((producer) => ({ from: idOf("function", producer), to: idOf("queue", name) })));
+  // The stack has one bus. Each producer's events are drawn apart, or every producer would seem to reach every consumer.
+  for (const rule of blueprint.eventbridge_rules) {
+    for (const producer of rule.producers) {
+      const bus = add("bus", producer, { label: `Events of ${producer}`, place: rule });
+      edges.push({ from: idOf("function", producer), to: bus }, { from: bus, to: idOf("queue", rule.queue) });
+    }
   }
   return { nodes: [...nodes.values()], edges: distinct(edges) };
 }
 
-function triggerOf(blueprint: Blueprint, lambda: LambdaFunction): [Kind, string, Partial<MapNode>] {
-  const { queue, bus } = lambda.trigger as { queue?: string; bus?: string };
-  if (queue || bus) return [queue ? "queue" : "bus", queue ?? bus!, {}];
-  const place = blueprint.schedules.find((schedule) => schedule.function === lambda.name) ?? lambda;
-  return [lambda.trigger.type === "schedule" ? "schedule" : "endpoint", lambda.name, { label: purposeOf(blueprint, lambda), place }];
-}
-
-/** Each rule names its bus, and its targets by the names of functions or queues. */
-function rulesOf({ eventbridge_rules: rules }: Blueprint): { bus: string; targets: string[] }[] {
-  return (rules as { bus?: string; targets?: string[] }[]).map(({ bus = "default", targets = [] }) => ({ bus, targets }));
+/** What starts a function that has no routes. */
+function startersOf(blueprint: Blueprint, lambda: LambdaFunction, add: Add): string[] {
+  const { name, trigger } = lambda;
+  if (trigger.type === "queue") return [add("queue", trigger.queue)];
+  if (trigger.type === "invoke")
+    return blueprint.lambda_invoke_permissions.filter(({ to }) => to === name).map(({ from }) => idOf("function", from));
+  const place = blueprint.schedules.find((schedule) => schedule.function === name) ?? lambda;
+  return [add(trigger.type === "schedule" ? "schedule" : "endpoint", name, { label: purposeOf(blueprint, lambda), place })];
 }
 
 /** Gives each path the shortest prefix that it does not share with too many others. */

@@ -3,6 +3,7 @@ import type { ReviewState } from "../../src/extension/panel/state";
 import { routeLabel, routesOf } from "../../src/extension/routes";
 import { Blockers, Decisions, Elsewhere, Notes } from "../blueprint/attention";
 import { Functions } from "../blueprint/functions";
+import { Services } from "../blueprint/services";
 import { run } from "../host";
 import { Link, Notice } from "../parts";
 import type { Tab } from ".";
@@ -19,6 +20,7 @@ export const blueprint: Tab = {
       <div>
         <Summary review={state.review!} />
         <Blockers review={state.review!} />
+        <Services review={state.review!} />
         <Decisions review={state.review!} />
         <Elsewhere review={state.review!} />
         <Notes review={state.review!} />

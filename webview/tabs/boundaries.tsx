@@ -1,13 +1,12 @@
-import { covered, crossing, preserving } from "../../src/boundaries/score";
-import type { Finding, Score } from "../../src/boundaries/types";
+import type { Choice, Finding } from "../../src/boundaries/types";
 import type { BoundariesState } from "../../src/extension/panel/boundaries";
 import type { PanelState } from "../../src/extension/panel/state";
-import { count } from "../../src/extension/text";
 import { Contexts } from "../boundaries/contexts";
 import { Location } from "../boundaries/location";
+import { Scores } from "../boundaries/scores";
 import { send } from "../host";
-import { Link, Notice, Prose, Section } from "../parts";
-import { Button } from "../toolkit";
+import { Notice, Prose, Section } from "../parts";
+import { Button, IconButton } from "../toolkit";
 import type { Tab } from ".";
 
 export const boundaries: Tab = {
@@ -18,18 +17,19 @@ export const boundaries: Tab = {
   Action: () => (
     <>
       <Button onClick={() => send({ type: "findBoundariesAgain" })}>Analyse Again</Button>
-      <Button onClick={() => send({ type: "closeBoundaries" })}>Close</Button>
+      <IconButton icon="desktop-download" label="Export…" onClick={() => send({ type: "exportBoundaries" })} />
+      <IconButton icon="close" label="Close" onClick={() => send({ type: "closeBoundaries" })} />
     </>
   ),
 };
 
 function View({ state }: { state: PanelState }) {
-  const { label, score, notes, findings, waves, plan } = state.boundaries!;
+  const { label, scores, notes, findings, waves, plan } = state.boundaries!;
   return (
     <div class="page columns is-reversed boundaries">
       <div>
         <h1>{label}</h1>
-        <Scores score={score} />
+        <Scores scores={scores} />
         {notes.map((note) => (
           <Notice tone="info">
             <p>{note}</p>
@@ -49,31 +49,6 @@ function View({ state }: { state: PanelState }) {
   );
 }
 
-function Scores({ score }: { score: Score }) {
-  const figures = [
-    ["TVD", crossing(score), "The share of dependencies that cross a boundary"],
-    ["TPD", preserving(score), "The share of dependencies that stay inside a context"],
-    ["Granularity", count(score.granularity, "service"), "The number of contexts, without shared"],
-    ["Coverage", covered(score), "The share of classes that are in a service"],
-  ];
-  return (
-    <Section title="Scores">
-      <dl class="scores" aria-live="polite" aria-atomic="true">
-        {figures.map(([term, value, meaning]) => (
-          <div title={meaning}>
-            <dt class="muted">{term}</dt>
-            <dd>{value}</dd>
-          </div>
-        ))}
-      </dl>
-      <p class="muted">
-        <Link onClick={() => send({ type: "showViolations" })}>{count(score.violations, "violation")}</Link>. Dependencies on shared code
-        are not judged ({score.shared}).
-      </p>
-    </Section>
-  );
-}
-
 const Waves = ({ waves, plan }: Pick<BoundariesState, "waves" | "plan">) => (
   <Section title="Waves">
     {plan.consolidate_first && <Notice tone="warning">Consolidate the services before you split them again.</Notice>}
@@ -85,12 +60,16 @@ const Waves = ({ waves, plan }: Pick<BoundariesState, "waves" | "plan">) => (
         {contexts.join(", ") || "none"}
       </p>
     ))}
-    {plan.first_slice && !plan.consolidate_first && (
-      <p>
-        First slice: <strong>{plan.first_slice.name}</strong>. <span class="muted">{plan.first_slice.reasons.join(" ")}</span>
-      </p>
-    )}
+    {plan.first_slice && !plan.consolidate_first && <Advice title="First slice" choice={plan.first_slice} />}
+    <Advice title="Pattern" choice={plan.pattern} />
+    <Advice title="Strategy" choice={plan.strategy} />
   </Section>
+);
+
+const Advice = ({ title, choice: { name, reasons } }: { title: string; choice: Choice }) => (
+  <p>
+    {title}: <strong>{name}</strong>. <span class="muted">{reasons.join(" ")}</span>
+  </p>
 );
 
 const Card = ({ finding }: { finding: Finding }) => (

@@ -1,11 +1,11 @@
 /** A run of the Claude engine: its questions, its stages, and the changes that it offers. */
-import { type ClaudeReport, type Stage, STAGES, type Usage } from "../../src/agents/types";
+import { type ClaudeReport, SHARED_PART, type Stage, STAGES, type Usage } from "../../src/agents/types";
 import type { ClaudeReply } from "../../src/extension/panel/messages";
 import type { ClaudeState, PanelState } from "../../src/extension/panel/state";
 import { count } from "../../src/extension/text";
 import { send } from "../host";
 import { Diff, Link, Notice, Prose, Section } from "../parts";
-import { Button, Icon, Spinner } from "../toolkit";
+import { Button, Checkbox, Icon, Spinner } from "../toolkit";
 import type { Tab } from ".";
 
 const reply = (name: ClaudeReply) => (): void => send({ type: "replyToClaude", reply: name });
@@ -21,10 +21,11 @@ export const claude: Tab = {
       <div class="page narrow">
         <div class="stack" role="status">
           {run.question && <Question question={run.question} />}
+          {run.refusal && <Notice tone="error">{run.refusal}</Notice>}
           {run.report && <Outcome phase={run.phase} report={run.report} />}
         </div>
         <Stages run={run} />
-        {run.phase === "offered" && <Changes diffs={run.diffs!} />}
+        {run.phase === "offered" && <Changes run={run} />}
       </div>
     );
   },
@@ -32,13 +33,13 @@ export const claude: Tab = {
 };
 
 function Action({ state }: { state: PanelState }) {
-  const { phase, question } = state.claude!;
+  const { phase, question, parts = [], declined } = state.claude!;
   if (phase === "ended" || phase === "accepted") return <Button onClick={reply("close")}>Close</Button>;
   if (phase === "offered") {
     return (
       <>
-        <Button isPrimary onClick={reply("accept")}>
-          Accept
+        <Button isPrimary disabled={declined.length > 0 && declined.length === parts.length} onClick={reply("accept")}>
+          {declined.length > 0 ? "Check Selected" : "Accept"}
         </Button>
         <Button onClick={reply("close")}>Reject</Button>
       </>
@@ -85,6 +86,7 @@ function Question({ question }: { question: NonNullable<ClaudeState["question"]>
 
 function Outcome({ phase, report }: { phase: ClaudeState["phase"]; report: ClaudeReport }) {
   const { reason, outcome, replayed, fixedBlockers, widenings, unverified, incidents } = report;
+  if (phase === "working" || phase === "cancelling") return <Notice tone="info">Checking the selected changes without the others.</Notice>;
   if (phase === "accepted") return <Notice tone="ok">The changes are in the project.</Notice>;
   if (phase === "ended") {
     return (
@@ -145,17 +147,36 @@ function Stages({ run: { phase, question, stage: latest, stages, usage } }: { ru
   );
 }
 
-const Changes = ({ diffs }: { diffs: NonNullable<ClaudeState["diffs"]> }) => (
-  <Section title="Changes" note={count(diffs.length, "file")}>
-    {diffs.map(({ path, hunks }) => (
-      <>
-        <p>
-          <Link title="Open as a diff" onClick={() => send({ type: "openClaudeChange", path })}>
-            {path}
-          </Link>
-        </p>
-        <Diff label={`Change to ${path}`} hunks={hunks} />
-      </>
-    ))}
-  </Section>
-);
+/** With several parts, each has a box to tick. Files that belong to no part follow from the others. */
+function Changes({ run: { diffs = [], parts = [], declined } }: { run: ClaudeState }) {
+  const choices = parts.length > 1 ? parts : [];
+  const diffsOf = (isWanted: (path: string) => boolean) =>
+    diffs
+      .filter(({ path }) => isWanted(path))
+      .map(({ path, hunks }) => (
+        <>
+          <p>
+            <Link title="Open as a diff" onClick={() => send({ type: "openClaudeChange", path })}>
+              {path}
+            </Link>
+          </p>
+          <Diff label={`Change to ${path}`} hunks={hunks} />
+        </>
+      ));
+  return (
+    <Section title="Changes" note={count(diffs.length, "file")}>
+      {choices.map(({ name, paths }) => (
+        <article key={name} class="card stack">
+          <Checkbox
+            label={name === SHARED_PART ? "Shared code and template" : name}
+            isChecked={!declined.includes(name)}
+            onChange={(isChosen) => send({ type: "chooseClaudePart", name, isChosen })}
+          />
+          {paths.length === 0 && <p class="muted">Its entry in blueprint.json.</p>}
+          {diffsOf((path) => paths.includes(path))}
+        </article>
+      ))}
+      {diffsOf((path) => !choices.some(({ paths }) => paths.includes(path)))}
+    </Section>
+  );
+}

@@ -6,6 +6,7 @@ import { changes } from "./changes";
 import { claude } from "./claude";
 import { findings } from "./findings";
 import { map } from "./map";
+import { verify } from "./verify";
 
 export interface Tab {
   /** What the extension passes to `panel.show`. */
@@ -18,4 +19,4 @@ export interface Tab {
   Action?: FunctionComponent<{ state: PanelState }>;
 }
 
-export const TABS: Tab[] = [blueprint, map, findings, changes, boundaries, claude];
+export const TABS: Tab[] = [blueprint, map, findings, verify, changes, boundaries, claude];

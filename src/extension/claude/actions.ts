@@ -1,9 +1,10 @@
-/** Fix with Claude, as a code action on a blocker, a finding or a route. */
+/** Code actions: Fix with Claude on a blocker, a finding or a route, and then the changes that it offers. */
 import * as vscode from "vscode";
-import type { Goal } from "../../agents/types";
-import { isFileIn, pathIn } from "../documents";
+import { type Goal, SHARED_PART } from "../../agents/types";
+import { isFileIn, isOnLines, pathIn } from "../documents";
 import { isAmong, routesOf } from "../routes";
 import type { Services } from "../services";
+import type { Run } from "./run";
 
 const { QuickFix, RefactorRewrite } = vscode.CodeActionKind;
 export const ACTION_KINDS = [QuickFix, RefactorRewrite];
@@ -13,7 +14,30 @@ function action(subject: string, kind: vscode.CodeActionKind, goal: Goal): vscod
   return { title, kind, command: { title, command: "samshift.fixWithClaude", arguments: [goal] } };
 }
 
-export function actionsAt({ reviews, projects }: Services, uri: vscode.Uri, { start, end }: vscode.Range): vscode.CodeAction[] {
+/** In a file that the offer changes, and on a blocker that it fixes. */
+export function offersAt({ reviews }: Services, { job, refined }: Run, uri: vscode.Uri, range: vscode.Range): vscode.CodeAction[] {
+  const { changes, parts, report } = refined!.proposal;
+  const offer = (title: string, name: string, ...args: string[]): vscode.CodeAction => ({
+    title,
+    kind: QuickFix,
+    command: { title, command: `samshift.${name}`, arguments: args },
+  });
+  const all = offer("Accept all of Claude's changes", "acceptClaudeChanges");
+  const path = pathIn(job.out, uri.fsPath);
+  if (!changes.some((change) => change.path === path)) {
+    const blockers = reviews.current?.planned?.openBlockers.filter(isOnLines(job.app, uri, range)) ?? [];
+    return blockers.some(({ id }) => report.fixedBlockers.includes(id)) ? [all] : [];
+  }
+  const own = parts.filter(({ name, paths }) => parts.length > 1 && name !== SHARED_PART && paths.includes(path));
+  return [
+    offer("Show Claude's change to this file", "openClaudeChange", path),
+    ...own.map(({ name }) => offer(`Check only Claude's changes to ${name}`, "acceptClaudeChanges", name)),
+    all,
+  ];
+}
+
+export function actionsAt({ reviews, projects }: Services, uri: vscode.Uri, selection: vscode.Range): vscode.CodeAction[] {
+  const { start, end } = selection;
   const { saved, planned } = reviews.current ?? {};
   if (!saved || !planned || !vscode.workspace.isTrusted) return [];
   if (isFileIn(saved.out, uri)) {
@@ -21,8 +45,7 @@ export function actionsAt({ reviews, projects }: Services, uri: vscode.Uri, { st
       .filter(({ file, range }) => file === pathIn(saved.out, uri.fsPath) && range.start.line <= end.line && start.line <= range.end.line)
       .map(({ id, check }) => action(check, QuickFix, { kind: "finding", id }));
   }
-  const isHere = ({ file, line }: { file: string; line: number }): boolean =>
-    file === pathIn(saved.folder, uri.fsPath) && start.line < line && line <= end.line + 1;
+  const isHere = isOnLines(saved.folder, uri, selection);
   const routes = planned.blueprint.api_gateway.routes.filter(isHere);
   return [
     ...planned.openBlockers.filter(isHere).map(({ id, kind }) => action(kind, QuickFix, { kind: "blocker", id })),

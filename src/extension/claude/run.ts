@@ -1,19 +1,20 @@
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { MessageChannel } from "node:worker_threads";
-import { STAGES } from "../../agents/types";
-import { Core, inEditorTerms } from "../core";
+import { type Progress, STAGES } from "../../agents/types";
+import { runApart } from "../core";
 import { closeTabsOf, currentText, dirtyIn, openAt } from "../documents";
-import { log } from "../feedback";
+import { isCancelled, log } from "../feedback";
 import type { ClaudeState } from "../panel/state";
-import type { FromRun, Job, Refined, ToRun } from "../worker/claude";
+import type { Job, Question, Refined, RunLink } from "../runner/claude";
+import { inEditorTerms } from "../text";
 
-/** One run of the agents, on a thread of its own so that the rest of the panel keeps answering. */
+/** One run of the agents, from the estimate to the changes that it offers. */
 export class Run {
-  state: ClaudeState = { phase: "working", stages: {} };
+  state: ClaudeState = { phase: "working", stages: {}, declined: [] };
   refined?: Refined;
-  private readonly channel = new MessageChannel();
+  private cancelling = new AbortController();
+  private answer?: (answer: true | string) => void;
   /** Holds the Architect's blueprint while the user reviews it. */
   private reviewFolder?: string;
 
@@ -23,20 +24,33 @@ export class Run {
   ) {}
 
   async start(): Promise<void> {
-    const { port1, port2: port } = this.channel;
-    const core = new Core();
-    port1.on("message", (message: FromRun) => this.receive(message));
     this.update({});
     try {
-      this.refined = await core.request("refine", { ...this.job, port }, { transfer: [port] });
-      const { proposal, diffs, log: text } = this.refined;
-      const { report } = proposal;
-      log.info(text);
-      this.update({ phase: diffs.length > 0 ? "offered" : "ended", question: undefined, usage: report.usage, report, diffs });
+      this.offer(await runApart("refine", this.job, this.link()));
     } finally {
-      port1.close();
-      core.dispose();
       await this.dropBlueprint();
+    }
+  }
+
+  choose(name: string, isChosen: boolean): void {
+    const others = this.state.declined.filter((other) => other !== name);
+    if (this.state.phase === "offered") this.update({ declined: isChosen ? others : [...others, name], refusal: undefined });
+  }
+
+  /** Has the ticked parts checked without the others, and offers them if they pass. Otherwise the whole offer stands. */
+  async narrow(): Promise<void> {
+    const { proposal } = this.refined!;
+    const names = proposal.parts.map(({ name }) => name).filter((name) => !this.state.declined.includes(name));
+    this.update({ phase: "working", refusal: undefined });
+    try {
+      const narrowed = await runApart("narrow", { job: this.job, proposal, names }, this.link());
+      const { outcome, reason } = narrowed.proposal.report;
+      if (outcome === "offered") this.offer(narrowed);
+      else if (!this.cancelling.signal.aborted) this.update({ refusal: reason });
+    } catch (error) {
+      if (!isCancelled(error)) throw error;
+    } finally {
+      this.update({ phase: "offered" });
     }
   }
 
@@ -47,14 +61,13 @@ export class Run {
     const file = this.blueprintFile;
     const answer = file ? await currentText(file) : true;
     await this.dropBlueprint();
-    this.send({ answer });
+    this.answer?.(answer);
   }
 
-  /** By a signal: ending the thread would leave the local stack and the staging copy behind. */
   cancel(): void {
     if (this.state.phase !== "working") return;
     this.update({ phase: "cancelling", question: undefined });
-    this.send("cancel");
+    this.cancelling.abort();
   }
 
   async editBlueprint(): Promise<void> {
@@ -70,23 +83,48 @@ export class Run {
     return this.reviewFolder && join(this.reviewFolder, "blueprint.json");
   }
 
-  private send(message: ToRun): void {
-    this.channel.port1.postMessage(message);
+  private link(): RunLink {
+    this.cancelling = new AbortController();
+    return {
+      signal: this.cancelling.signal,
+      progress: (progress) => this.show(progress),
+      ask: (question) =>
+        new Promise((resolve) => {
+          this.answer = resolve;
+          this.ask(question);
+        }),
+    };
   }
 
-  private receive(message: FromRun): void {
+  private offer(refined: Refined): void {
+    const { proposal, diffs } = (this.refined = refined);
+    const { report, parts } = proposal;
+    log.info(refined.log);
+    this.update({
+      phase: diffs.length > 0 ? "offered" : "ended",
+      question: undefined,
+      usage: report.usage,
+      report,
+      diffs,
+      parts,
+      declined: [],
+    });
+  }
+
+  private ask(question: Question): void {
     if (this.state.phase !== "working") return;
-    if ("estimate" in message) return this.update({ question: message });
-    if ("review" in message) {
-      const { after, summary, problem } = message.review;
-      this.reviewFolder = mkdtempSync(join(tmpdir(), "samshift-review-"));
-      writeFileSync(this.blueprintFile!, after);
-      return this.update({ question: { summary, problem: problem && inEditorTerms(problem), hunks: message.hunks } });
-    }
-    const { stage, step, message: words, usage } = message.progress;
-    const text = step ? `${step}: ${words}` : words;
+    if ("estimate" in question) return this.update({ question });
+    const { after, summary, problem } = question.review;
+    this.reviewFolder = mkdtempSync(join(tmpdir(), "samshift-review-"));
+    writeFileSync(this.blueprintFile!, after);
+    this.update({ question: { summary, problem: problem && inEditorTerms(problem), hunks: question.hunks } });
+  }
+
+  private show({ stage, step, message, usage }: Progress): void {
+    if (this.state.phase !== "working") return;
+    const text = step ? `${step}: ${message}` : message;
     log.info(`${STAGES[stage]}: ${text}`);
-    this.update({ stage, stages: { ...this.state.stages, [stage]: text }, usage });
+    this.update({ stage, stages: { ...this.state.stages, [stage]: text }, usage: this.state.report?.usage ?? usage });
   }
 
   private async dropBlueprint(): Promise<void> {

@@ -2,7 +2,7 @@
 import { join } from "node:path";
 import * as vscode from "vscode";
 import type { Blocker } from "../../blueprint/types";
-import { isFileIn, pathIn } from "../documents";
+import { isOnLines } from "../documents";
 import { command } from "../feedback";
 import type { BlueprintEdit } from "../panel/messages";
 import type { Review } from "../review";
@@ -42,12 +42,9 @@ function diagnosticOf({ line, what, way_out: wayOut, kind }: Blocker): vscode.Di
   return Object.assign(onLine(line, `${what} ${wayOut}`, vscode.DiagnosticSeverity.Warning), { code: kind });
 }
 
-function actionsAt({ saved, planned }: Review, uri: vscode.Uri, { start, end }: vscode.Range): vscode.CodeAction[] {
-  if (!planned || !isFileIn(saved.folder, uri)) return [];
-  const here = planned.openBlockers.filter(
-    ({ file, line }) => file === pathIn(saved.folder, uri.fsPath) && start.line < line && line <= end.line + 1,
-  );
-  return here.flatMap((blocker) => {
+function actionsAt({ saved, planned }: Review, uri: vscode.Uri, range: vscode.Range): vscode.CodeAction[] {
+  if (!planned) return [];
+  return planned.openBlockers.filter(isOnLines(saved.folder, uri, range)).flatMap((blocker) => {
     const action = (title: string, edit: BlueprintEdit): vscode.CodeAction => ({
       title,
       kind: vscode.CodeActionKind.QuickFix,

@@ -1,24 +1,20 @@
-/** "Find Service Boundaries": the proposal in the panel, the user's edits to it, and its violations in Problems. */
-import { randomUUID } from "node:crypto";
+/** "Find Service Boundaries", and what the user can do in its view. */
 import { join, resolve } from "node:path";
 import * as vscode from "vscode";
-import { EDITS_FILE, SHARED, type Violation } from "../../boundaries/types";
-import { groupBy } from "../../collections";
+import { SHARED } from "../../boundaries/types";
 import { UserError } from "../../errors";
 import { kebab } from "../../names";
 import { isInside } from "../../output/paths";
-import { SeveralApps } from "../core";
-import { labelOf, openAt, unsavedIn } from "../documents";
-import { command, showError, withProgress } from "../feedback";
-import { inTurn } from "../scheduling";
-import type { Feature, Services } from "../services";
-import type { BoundaryEdit, Proposed, Reading } from "../worker/boundaries";
-import type { App } from "../worker/protocol";
-
-const TITLE = "Find Service Boundaries";
+import { askForRival } from "../boundaries/compare";
+import { BoundariesView } from "../boundaries/view";
+import { runApart } from "../core";
+import { openAt } from "../documents";
+import { command } from "../feedback";
+import type { Feature } from "../services";
+import type { Reading } from "../worker/boundaries";
 
 export const boundaries: Feature = (services) => {
-  const { panel } = services;
+  const { panel, secrets } = services;
   const view = new BoundariesView(services);
   panel.on("findBoundariesAgain", () => view.open(view.required().reading));
   panel.on("closeBoundaries", () => view.close());
@@ -42,6 +38,18 @@ export const boundaries: Feature = (services) => {
     await view.edit(`Move ${id} to ${to}`, { type: "move", unit, to });
     await panel.show("boundaries", from.classes.length > 1 ? from.name : to);
   });
+  panel.on("compareBoundaries", async () => {
+    const rival = await askForRival(view.required().reading, secrets);
+    if (rival) await view.setRival(rival.name, rival);
+  });
+  panel.on("dropMapping", ({ name }) => view.setRival(name));
+  panel.on("adoptMapping", async ({ name }) => {
+    const rival = view.required().reading.rivals.find((each) => each.name === name);
+    if (!rival || !("edits" in rival)) return;
+    await view.edit("Adopt Claude's proposal", { type: "adopt", edits: rival.edits });
+    await view.setRival(name);
+  });
+  panel.on("exportBoundaries", () => exportTo(view.required().reading));
   panel.on("openBoundarySource", async ({ file, line }) => {
     const { folder } = view.required().reading;
     if (isInside(folder, resolve(folder, file))) await openAt(resolve(folder, file), line);
@@ -55,88 +63,17 @@ export const boundaries: Feature = (services) => {
   ];
 };
 
-class BoundariesView {
-  private current?: { reading: Reading; proposed: Proposed };
-  private watcher?: vscode.FileSystemWatcher;
-  private readonly diagnostics = vscode.languages.createDiagnosticCollection("samshift-boundaries");
-  private readonly enqueue = inTurn();
-
-  constructor(private readonly services: Services) {}
-
-  required(): { reading: Reading; proposed: Proposed } {
-    if (!this.current) throw new UserError("No boundaries are open.", `Run ${TITLE}.`);
-    return this.current;
-  }
-
-  async open({ folder, entry }: App): Promise<void> {
-    const { core, panel } = this.services;
-    const reading = { id: randomUUID(), folder, entry, unsaved: unsavedIn(folder) };
-    try {
-      await withProgress(TITLE, (work) =>
-        this.enqueue(async () => this.publish(reading, await core.request("proposeBoundaries", reading, work))),
-      );
-    } catch (error) {
-      if (!(error instanceof SeveralApps)) throw error;
-      const items = error.choices.map((app) => ({ label: app.entry ?? labelOf(app.folder), app }));
-      const chosen = await vscode.window.showQuickPick(items, { title: TITLE, placeHolder: "Choose the app", ignoreFocusOut: true });
-      return chosen && this.open(chosen.app);
-    }
-    this.watchEdits(folder);
-    await panel.show("boundaries");
-  }
-
-  edit(label: string, edit: BoundaryEdit): Promise<void> {
-    const { core, history } = this.services;
-    return this.enqueue(async () => {
-      const change = await core.request("changeOfBoundaries", { folder: this.required().reading.folder, edit });
-      if (!(await history.apply(label, [change])))
-        throw new UserError(`${EDITS_FILE} could not be changed.`, "Save or revert it, and try again.");
-      await this.rescore();
-    });
-  }
-
-  close(): Promise<void> {
-    return this.enqueue(async () => {
-      this.current = undefined;
-      this.watcher?.dispose();
-      this.diagnostics.clear();
-      this.services.panel.update({ boundaries: null });
-    });
-  }
-
-  dispose(): void {
-    this.watcher?.dispose();
-    this.diagnostics.dispose();
-  }
-
-  /** Undo, a checkout and the user's own typing all change the file. */
-  private watchEdits(folder: string): void {
-    this.watcher?.dispose();
-    this.watcher = vscode.workspace.createFileSystemWatcher(new vscode.RelativePattern(vscode.Uri.file(folder), EDITS_FILE));
-    const { onDidChange, onDidCreate, onDidDelete } = this.watcher;
-    for (const on of [onDidChange, onDidCreate, onDidDelete]) on(() => this.enqueue(() => this.rescore()).catch(showError));
-  }
-
-  private async rescore(): Promise<void> {
-    const reading = this.current?.reading;
-    if (reading) this.publish(reading, await this.services.core.request("proposeBoundaries", reading));
-  }
-
-  private publish(reading: Reading, proposed: Proposed): void {
-    this.current = { reading, proposed };
-    const { violations, ...shown } = proposed;
-    this.services.panel.update({ boundaries: { ...shown, label: labelOf(reading.folder) } });
-    const byFile = [...groupBy(violations, ({ file }) => file)];
-    this.diagnostics.clear();
-    this.diagnostics.set(byFile.map(([file, found]) => [vscode.Uri.file(join(reading.folder, file)), found.map(diagnosticOf)]));
-  }
-}
-
-/** Information, since a violation is a cost of the proposal and no fault in the code. */
-function diagnosticOf({ from, to, from_service: source, to_service: target, type, line }: Violation): vscode.Diagnostic {
-  const message = `${from} (${source}) depends on ${to} (${target}): ${type}.`;
-  const diagnostic = new vscode.Diagnostic(new vscode.Range(line - 1, 0, line - 1, 1000), message, vscode.DiagnosticSeverity.Information);
-  return Object.assign(diagnostic, { source: "samshift", code: "boundary-violation" });
+async function exportTo(reading: Reading): Promise<void> {
+  const text = await vscode.window.showInputBox({
+    title: "Folder for the decision record, the graph, the mapping and the violations",
+    prompt: "A new or empty folder, or one that samshift wrote",
+    value: join(reading.folder, "boundaries"),
+    ignoreFocusOut: true,
+  });
+  if (!text?.trim()) return;
+  const out = resolve(reading.folder, text.trim());
+  await runApart("exportBoundaries", { reading, out });
+  await vscode.commands.executeCommand("markdown.showPreview", vscode.Uri.file(join(out, "DECISION.md")));
 }
 
 async function pickFolder(): Promise<vscode.Uri | undefined> {

@@ -4,14 +4,16 @@ import { basename, join } from "node:path";
 import * as vscode from "vscode";
 import type { Goal } from "../../agents/types";
 import { UserError } from "../../errors";
-import { ACTION_KINDS, actionsAt } from "../claude/actions";
+import { ACTION_KINDS, actionsAt, offersAt } from "../claude/actions";
 import { Run } from "../claude/run";
 import { askForKey, readSettings } from "../claude/settings";
+import { runApart } from "../core";
 import { dirtyIn } from "../documents";
-import { command } from "../feedback";
+import { command, requireTrust } from "../feedback";
 import { inTurn } from "../scheduling";
 import type { Feature, Services } from "../services";
-import type { Job } from "../worker/claude";
+import type { Job } from "../runner/claude";
+import { verifySettings } from "../verify-settings";
 import { saveAll } from "./generate";
 
 const SCHEME = "samshift-claude";
@@ -53,15 +55,19 @@ export const claude: Feature = (services) => {
   };
   panel.on("replyToClaude", ({ reply }) => replies[reply]());
   panel.on("fixWithClaude", ({ goal }) => start(goal));
-  panel.on("openClaudeChange", ({ path }) => {
-    const side = (query: string): vscode.Uri => vscode.Uri.from({ scheme: SCHEME, path: `/${path}`, query, fragment: randomUUID() });
-    return vscode.commands.executeCommand("vscode.diff", side("before"), side("after"), `${basename(path)} (Yours ↔ Claude's)`);
-  });
+  panel.on("chooseClaudePart", ({ name, isChosen }) => run?.choose(name, isChosen));
+  panel.on("openClaudeChange", ({ path }) => openChange(path));
 
   return [
     { dispose: () => run?.cancel() },
     command("refineWithClaude", () => start({ kind: "project" })),
     command("fixWithClaude", start),
+    command("openClaudeChange", openChange),
+    command("acceptClaudeChanges", (only?: string) => {
+      for (const { name } of run?.state.parts ?? []) run!.choose(name, only === undefined || name === only);
+      void panel.show("claude");
+      return replies.accept();
+    }),
     command("setClaudeKey", () => askForKey(secrets)),
     vscode.workspace.registerTextDocumentContentProvider(SCHEME, {
       provideTextDocumentContent: ({ path, query }) =>
@@ -69,15 +75,23 @@ export const claude: Feature = (services) => {
     }),
     vscode.languages.registerCodeActionsProvider(
       { scheme: "file" },
-      { provideCodeActions: ({ uri }, range) => actionsAt(services, uri, range) },
+      {
+        provideCodeActions: ({ uri }, range) =>
+          run?.state.phase === "offered" ? offersAt(services, run, uri, range) : actionsAt(services, uri, range),
+      },
       { providedCodeActionKinds: ACTION_KINDS },
     ),
   ];
 };
 
+function openChange(path: string): Thenable<unknown> {
+  const side = (query: string): vscode.Uri => vscode.Uri.from({ scheme: SCHEME, path: `/${path}`, query, fragment: randomUUID() });
+  return vscode.commands.executeCommand("vscode.diff", side("before"), side("after"), `${basename(path)} (Yours ↔ Claude's)`);
+}
+
 /** Undefined if the user backs out. Nothing is written until the settings are known to be good. */
 async function prepare({ reviews, secrets }: Services, wanted: Goal): Promise<Job | undefined> {
-  if (!vscode.workspace.isTrusted) throw new UserError("Claude's work is checked by running your code.", "Trust the workspace first.");
+  requireTrust("Claude's work is checked by running your code.");
   const review = reviews.required();
   const settings = await readSettings(secrets);
   const goal = wanted.kind === "function" ? await goalFor(wanted.name) : wanted;
@@ -88,7 +102,9 @@ async function prepare({ reviews, secrets }: Services, wanted: Goal): Promise<Jo
       await vscode.commands.executeCommand("samshift.generate");
   }
   if (!review.isGenerated || !(await saveAll(review, "Claude starts", "Save and Continue"))) return undefined;
-  return { app: review.saved.folder, out: review.saved.out, goal, settings };
+  const { folder, out } = review.saved;
+  const { envFile, setup, start, ignore } = verifySettings(folder);
+  return { app: folder, out, goal, settings, replay: { envFile, setup, start, ignore } };
 }
 
 async function goalFor(name: string): Promise<Goal | undefined> {
@@ -100,13 +116,15 @@ async function goalFor(name: string): Promise<Goal | undefined> {
   return picked && { kind: "function", name, native: picked.native };
 }
 
-async function accept({ core, history, projects, reviews }: Services, run: Run): Promise<void> {
+/** Some parts alone are checked and offered again first, since what they leave unverified may differ. */
+async function accept({ history, projects, reviews }: Services, run: Run): Promise<void> {
   if (run.state.phase !== "offered") return;
+  if (run.state.declined.length > 0) return run.narrow();
   const { out } = run.job;
   const { proposal } = run.refined!;
   const unsaved = proposal.changes.find(({ path }) => dirtyIn(join(out, path)).length > 0);
   if (unsaved) throw new UserError(`Nothing was written, because ${unsaved.path} has unsaved edits.`, "Revert them, and accept again.");
-  await core.request("acceptProposal", { out, proposal });
+  await runApart("acceptProposal", { out, proposal });
   run.update({ phase: "accepted" });
   history.clear();
   void projects.check(projects.add(out));

@@ -1,11 +1,10 @@
-/** Run locally, verify and deploy. Each is a task, so that it has a terminal and can be stopped. */
+/** Run locally and deploy. Each is a task, so that it has a terminal and can be stopped. */
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import * as vscode from "vscode";
 import which from "which";
 import { assetPath } from "../../assets";
-import { UserError } from "../../errors";
-import { command } from "../feedback";
+import { command, requireTrust } from "../feedback";
 import type { SavedReview } from "../review";
 import type { Feature } from "../services";
 
@@ -18,26 +17,18 @@ export const nextSteps: Feature = ({ panel, reviews }) => {
     panel.update({ isTrusted: vscode.workspace.isTrusted, hasToolkit: !!vscode.extensions.getExtension(TOOLKIT) });
   publish();
 
-  const generated = (): SavedReview => {
-    if (!reviews.required().isGenerated) throw new UserError("There is no SAM project yet.", "Press Generate first.");
-    return reviews.required().saved;
-  };
   const trusted = (run: (saved: SavedReview) => Promise<unknown>) => (): Promise<unknown> => {
-    if (!vscode.workspace.isTrusted) throw new UserError("This runs the workspace's code.", "Trust the workspace first.");
-    return run(generated());
+    requireTrust("This runs the workspace's code.");
+    return run(reviews.generated().saved);
   };
 
   return [
     vscode.workspace.onDidGrantWorkspaceTrust(publish),
     vscode.extensions.onDidChange(publish),
     command("openGuide", () =>
-      vscode.commands.executeCommand("markdown.showPreview", vscode.Uri.file(join(generated().out, "MIGRATION.md"))),
+      vscode.commands.executeCommand("markdown.showPreview", vscode.Uri.file(join(reviews.generated().saved.out, "MIGRATION.md"))),
     ),
     command("serve", trusted(serve)),
-    command(
-      "verify",
-      trusted(({ folder, out }) => runSamshift("Verify", ["verify", folder, out])),
-    ),
     command("deploy", trusted(deploy)),
     command("deployWithToolkit", trusted(deployWithToolkit)),
   ];
@@ -49,14 +40,6 @@ async function runTask(name: string, execution: vscode.ProcessExecution | vscode
   return vscode.tasks.executeTask(task);
 }
 
-/** The editor's own program can act as Node.js, so the user needs none. */
-function runSamshift(name: string, args: string[]): Promise<unknown> {
-  return runTask(
-    name,
-    new vscode.ProcessExecution(process.execPath, [assetPath("dist", "cli.js"), ...args], { env: { ELECTRON_RUN_AS_NODE: "1" } }),
-  );
-}
-
 /** A real .env is used only when the user names it. */
 async function serve({ folder, out }: SavedReview): Promise<unknown> {
   const names = [".env.example", ".env.sample", ".env.test", ".env.local", ".env"].filter((name) => existsSync(join(folder, name)));
@@ -64,7 +47,10 @@ async function serve({ folder, out }: SavedReview): Promise<unknown> {
   const picked =
     names.length > 0 ? await vscode.window.showQuickPick(items, { placeHolder: "Choose the settings and secrets to run with" }) : items[0];
   const port = vscode.workspace.getConfiguration("samshift").get("localPort", 3000);
-  return picked && runSamshift("Run locally", ["serve", out, "--port", String(port), ...picked.args]);
+  if (!picked) return undefined;
+  // The editor's own program can act as Node.js, so the user needs none.
+  const args = [assetPath("dist", "cli.js"), "serve", out, "--port", String(port), ...picked.args];
+  return runTask("Run locally", new vscode.ProcessExecution(process.execPath, args, { env: { ELECTRON_RUN_AS_NODE: "1" } }));
 }
 
 async function deploy({ out }: SavedReview): Promise<void> {

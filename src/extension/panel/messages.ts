@@ -16,6 +16,11 @@ const blueprintEdit = v.variant("type", [
   type("leaveOnMonolith", { routes: v.array(route) }),
   type("giveOwnFunction", { routes: v.array(route) }),
   type("acceptBlocker", { id: name, accepted: v.boolean() }),
+  type("setSignIn", { choice: v.picklist(["keep", "cognito"]) }),
+  type("setManagedState", { kind: name, enabled: v.boolean() }),
+  type("setWork", { name, option: v.picklist(["stay_in_function", "repeat_anyway", "keep_permissions"]), value: v.boolean() }),
+  /** Without `as`, the call stays in process. */
+  type("setRemoteCall", { callee: name, as: v.optional(v.picklist(["invoke", "message"])) }),
 ]);
 
 const PANEL_COMMANDS = [
@@ -31,6 +36,8 @@ const PANEL_COMMANDS = [
   "redo",
   "serve",
   "verify",
+  "verifyWithNewCases",
+  "openVerifySettings",
   "deploy",
   "deployWithToolkit",
   "refineWithClaude",
@@ -51,6 +58,9 @@ export const messageSchema = v.variant("type", [
   type("openFunction", { name }),
   type("edit", { edit: blueprintEdit }),
   type("pickMerge", { name }),
+  type("pickRemoteCall", {}),
+  type("cancelVerify", {}),
+  type("openCase", { id: name }),
   type("exportMap", { svg: name }),
   type("openFinding", { dir: name, file: name, line: whole }),
   type("explainFinding", { dir: name, id: name }),
@@ -58,6 +68,7 @@ export const messageSchema = v.variant("type", [
   type("rejectFix", { dir: name, id: name, isRejected: v.boolean() }),
   type("fixWithClaude", { goal }),
   type("replyToClaude", { reply: v.picklist(CLAUDE_REPLIES) }),
+  type("chooseClaudePart", { name, isChosen: v.boolean() }),
   type("openClaudeChange", { path: name }),
   type("openChange", { path: name }),
   type("resolveConflict", { path: name, resolution: v.picklist(["mine", "generated", "markers"]) }),

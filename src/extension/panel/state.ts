@@ -1,17 +1,20 @@
 /** All that the panel shows. The extension owns it, and sends the fields that change. */
-import type { ClaudeReport, Stage, Usage } from "../../agents/types";
+import type { ClaudeReport, Part, Stage, Usage } from "../../agents/types";
 import type { Blocker, Blueprint } from "../../blueprint/types";
 import type { Place } from "../../errors";
 import type { Resolution } from "../../output/changes";
 import type { ShownFinding } from "../worker/findings";
 import type { PreviewedFile } from "../worker/generate";
 import type { BoundariesState } from "./boundaries";
+import type { VerificationState } from "./verification";
 import type { Hunk } from "../worker/hunks";
 
 export interface ReviewState {
   /** The last one that compiled. */
   blueprint: Blueprint;
   openBlockers: Blocker[];
+  /** Where each of the blueprint's remote calls is first made, by its callee. */
+  callSites: Record<string, Place>;
   out: string;
   isGenerated: boolean;
   isOutdated: boolean;
@@ -45,6 +48,11 @@ export interface ClaudeState {
   question?: { estimate: string } | { summary: string; problem?: string; hunks: Hunk[] };
   report?: ClaudeReport;
   diffs?: { path: string; hunks: Hunk[] }[];
+  parts?: Part[];
+  /** The parts that the user has unticked. */
+  declined: string[];
+  /** Why the parts that the user chose last cannot be accepted without the others. */
+  refusal?: string;
 }
 
 export interface PanelState {
@@ -55,6 +63,7 @@ export interface PanelState {
   /** What is being done, while there is nothing to show yet. */
   loading: string | null;
   projects: ProjectState[];
+  verification: VerificationState;
   preview: ChangeState[] | null;
   history: { undo?: string; redo?: string };
   /** The last request to bring a tab, or a function in it, into view. */
@@ -70,6 +79,7 @@ export const EMPTY_STATE: PanelState = {
   boundaries: null,
   loading: null,
   projects: [],
+  verification: {},
   preview: null,
   history: {},
   focus: null,

@@ -17,4 +17,14 @@ export interface Failure {
   choices?: App[];
 }
 
-export type Reply = { progress: string } | { result: unknown } | { failure: Failure };
+/** What a long run has of the editor. Both ends see the same shape. */
+export interface Link<Said = string, Question = never, Answer = never> {
+  signal: AbortSignal;
+  progress: (said: Said) => void;
+  /** Gives nothing once the run is cancelled. */
+  ask: (question: Question) => Promise<Answer | undefined>;
+}
+
+export type Order = { name: string; input: unknown } | { answer: unknown } | { cancel: true };
+
+export type Reply = { progress: unknown } | { question: unknown } | { result: unknown } | { failure: Failure };

@@ -38,10 +38,13 @@ function replay(app: string, project: string): Promise<[number, number]> {
   });
 }
 
+/** A regular expression is no route of the gateway, and the truth lists none. */
 function routeF1(app: string, { lambda_functions }: Blueprint): number {
   const keys = (routes: { method: string; path: string }[]): Set<string> => new Set(routes.map(({ method, path }) => `${method} ${path}`));
   const truth = keys(readCase(app, "truth.json").routes);
-  const made = keys(lambda_functions.flatMap(({ trigger }) => (trigger.type === "http" ? trigger.routes : [])));
+  const made = keys(
+    lambda_functions.flatMap(({ trigger }) => (trigger.type === "http" ? trigger.routes : [])).filter(({ pattern }) => !pattern),
+  );
   return (2 * [...made].filter((key) => truth.has(key)).length) / (made.size + truth.size);
 }
 

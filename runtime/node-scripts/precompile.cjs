@@ -17,7 +17,7 @@ const HANDLERS = {
 };
 /** Stands for the word `import` before a bracket, and is as long, so that the source map still fits. */
 const IMPORT = "$mprt$";
-const LAST_EXPORT = /export\{([\w$]+) as handler\};\s*$/;
+const LAST_EXPORT = /export\{(?:([\w$]+) as )?handler\};\s*$/;
 
 /**
  * Turns each import of an ES module into a look-up. Packages are imported on the bundle's first line.
@@ -72,7 +72,7 @@ async function asFunction(code, map, isEsModule) {
       : [`${id}: await __import(${id}, ${JSON.stringify({ with: attributes })})`];
   });
   const head = `(async function (__scope) { "use strict"; const { require, __import, __meta } = __scope, __packages = { ${packages.join(", ")} };`;
-  return { map: newMap, source: `${head}\n${body.replace(LAST_EXPORT, "return { handler: $1 };")}\n})` };
+  return { map: newMap, source: `${head}\n${body.replace(LAST_EXPORT, (_, name = "handler") => `return { handler: ${name} };`)}\n})` };
 }
 
 /** Resolves to whether the folder holds a function that can be precompiled. @param {string} folder */

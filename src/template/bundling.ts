@@ -13,7 +13,9 @@ export function buildProperties({ isEsModule, layered }: NodePackaging, entryPoi
       ? ["js=import { createRequire as __createRequire } from 'node:module'; const require = __createRequire(import.meta.url);"]
       : undefined,
     Target: "node20",
-    Minify: true,
+    // Error messages quote code, and may reach clients, so only the spaces go.
+    Minify: false,
+    MinifyWhitespace: true,
     KeepNames: true,
     // The bundle does not point at its map, which the runtime reads only for a stack trace.
     Sourcemap: "external",

@@ -34,7 +34,7 @@ function built(source: string): string {
   cpSync(join(ROOT, "runtime/node/stack-traces.js"), join(project, "stack-traces.cjs"));
   cpSync(join(ROOT, "runtime/node-scripts"), join(project, "scripts"), { recursive: true });
   symlinkSync(join(ROOT, "node_modules"), join(project, "node_modules"), "junction");
-  const { Format, Banner, Minify, KeepNames } = buildProperties({ isEsModule, layered: [] } as never, "handler.js") as Record<
+  const { Format, Banner, MinifyWhitespace, KeepNames } = buildProperties({ isEsModule, layered: [] } as never, "handler.js") as Record<
     string,
     never
   >;
@@ -43,7 +43,12 @@ function built(source: string): string {
     entryPoints: [join(project, "handler.js")],
     outfile: join(folder, isEsModule ? "handler.mjs" : "handler.cjs"),
     ...{ bundle: true, platform: "node", sourcemap: "external", external: ["layered", "late"] },
-    ...{ format: Format, minify: Minify, keepNames: KeepNames, banner: { js: String(Banner ?? "").replace("js=", "") } },
+    ...{
+      format: Format,
+      minifyWhitespace: MinifyWhitespace,
+      keepNames: KeepNames,
+      banner: { js: String(Banner ?? "").replace("js=", "") },
+    },
   });
   const esModule = (name: string, code: string) => ({
     [`node_modules/${name}/package.json`]: '{"type":"module"}',

@@ -13,7 +13,8 @@ const { readResponse } = require("./responses");
  * @property {string} [body]
  * @property {boolean} [isBase64Encoded]
  * @property {{ http: { method: string, sourceIp: string } }} requestContext
- * @property {boolean} [handedOver]
+ * @property {boolean} [handedOver] Another function found that its endpoint is here.
+ * @property {boolean} [isGuess] Another function chose this one by the path alone.
  */
 
 const CONNECTION_HEADER = /^(connection|keep-alive|transfer-encoding|upgrade|expect)$/;

@@ -43,4 +43,25 @@ async function invoke(name, event) {
   return response.json();
 }
 
-module.exports = { invoke, ownerOf, routeFor };
+/** Sends a request to the function that has its endpoint. @param {string} endpoint @param {GatewayEvent} event */
+function handOver(endpoint, event) {
+  if (event.handedOver) throw new Error(`The request was handed to this function, which does not have the endpoint ${endpoint}.`);
+  if (event.isGuess) return { foreignEndpoint: endpoint };
+  return invoke(ownerOf(endpoint, event), { ...event, handedOver: true });
+}
+
+/**
+ * Sends a request on by its path alone. Resolves to undefined when it has to go through the app here instead.
+ * @param {GatewayEvent} event
+ * @param {true | string[]} forwards The functions that it may go to, or true for any.
+ */
+async function forward(event, forwards) {
+  const route = event.handedOver ? undefined : routeFor(event);
+  if (!route || (forwards !== true && !forwards.includes(route.function ?? ""))) return undefined;
+  const result = await invoke(route.function, { ...event, isGuess: true });
+  if (!result.foreignEndpoint) return result;
+  // The path misled, and that function has given the request back, since it may not be allowed to invoke the owner.
+  return forwards === true ? handOver(result.foreignEndpoint, event) : undefined;
+}
+
+module.exports = { forward, handOver, invoke };

@@ -1,7 +1,7 @@
 // The Lambda handlers.
 const { finishBackground } = require("./background");
 const { askServer, send } = require("./gateway");
-const { invoke, ownerOf, routeFor } = require("./hand-over");
+const { forward, handOver } = require("./hand-over");
 const { start } = require("./start");
 const { state } = require("./state");
 const { runWorker } = require("./work");
@@ -30,18 +30,15 @@ function serve(options) {
   // A function that mostly forwards starts the app only when it has to answer by itself.
   let starting = options.forwards === true ? undefined : startOrExit(options);
   return async (/** @type {GatewayEvent} */ event, /** @type {Context} */ context) => {
-    const route = options.forwards && !event.handedOver ? routeFor(event) : undefined;
-    if (route && (!Array.isArray(options.forwards) || options.forwards.includes(route.function ?? "")))
-      return invoke(route.function, event);
+    const forwarded = options.forwards && (await forward(event, options.forwards));
+    if (forwarded) return forwarded;
 
     const server = await (starting ??= startOrExit(options));
     await options.identify?.(event);
     const response = await answerOf(server, event, context);
     const foreign = state.foreignEndpoint;
     state.foreignEndpoint = undefined;
-    if (foreign === undefined) return response;
-    if (event.handedOver) throw new Error(`The request was handed to this function, which does not have the endpoint ${foreign}.`);
-    return invoke(ownerOf(foreign, event), { ...event, handedOver: true });
+    return foreign === undefined ? response : handOver(foreign, event);
   };
 }
 

@@ -14,6 +14,12 @@ const MAX_ROUTES_PER_FUNCTION = 40;
 const GATEWAY_METHOD = /^(ANY|GET|HEAD|POST|PUT|PATCH|DELETE|OPTIONS)$/;
 const PLAIN_SEGMENT = /^[\w.:-]+$/;
 
+/** A variable in place of a literal such as `@me` would draw requests that are for other routes, or for none. */
+const fitsGateway = (segment: string): boolean => isVariable(segment) || PLAIN_SEGMENT.test(segment);
+
+/** Whether `rule` is tried for every request with this method. */
+const takes = (rule: Rule, method: string): boolean => [method, "ANY", method === "HEAD" && "GET"].includes(rule.method);
+
 /**
  * The gateway's path for each route that can have one. It has no trailing slash, its variables are whole segments, and
  * siblings share their variables' names. The others are reached through the catch-all.
@@ -25,7 +31,7 @@ export function gatewayPaths(groups: Route[][], spareResources: number): Map<Rou
   const limit = Math.min(MAX_GATEWAY_ROUTES, spareResources);
   const wanted = groups.flatMap((routes) =>
     routes
-      .filter(({ isListed, method }) => isListed && GATEWAY_METHOD.test(method))
+      .filter(({ isListed, method, path }) => isListed && GATEWAY_METHOD.test(method) && segmentsOf(path).every(fitsGateway))
       .slice(0, MAX_ROUTES_PER_FUNCTION)
       .map((route, position) => ({ route, position })),
   );
@@ -84,40 +90,49 @@ export class Routing {
   }
 
   reachOf(routes: Route[], canServe: (rule: Rule) => boolean): Reach {
-    const { requests, app } = this.analysis;
     const own = routes.flatMap(({ rules }) => rules);
-    const served = new Set(own);
-    const handedOver = new Set<Rule>();
-    for (const rule of own) {
-      const rivals = this.rivalsOf(rule);
-      let passedOnAt = Infinity;
-      for (const other of [...rivals, rule].sort((a, b) => this.order.get(a)! - this.order.get(b)!)) {
-        const isLater = this.order.get(other)! > this.order.get(rule)!;
-        const isSameMethod = other.method === rule.method || other.method === "ANY";
-        const alwaysFirst =
-          app.framework !== "flask" &&
-          !isLater &&
-          isSameMethod &&
-          !other.isPattern &&
-          !other.isUnresolved &&
-          covers(this.segments.get(other)!, this.segments.get(rule)!);
-        const endpoint = this.slices.endpointOf.get(other);
-        const isLoaded = !endpoint || [...served].some((mine) => this.slices.endpointOf.get(mine) === endpoint);
-        const isReached = served.has(other) || passedOnAt < this.order.get(other)! || this.mayReach(rule, other, isLater);
-        if (!isReached) continue;
-        if (served.has(other) || (canServe(other) && (alwaysFirst || isLoaded || (passedOnAt < Infinity && isSameMethod))))
-          served.add(other);
-        else handedOver.add(other);
-        if (served.has(other) && requests.fallsThrough(other)) passedOnAt = Math.min(passedOnAt, this.order.get(other)!);
-      }
-      for (const other of this.parentsOf(rule)) handedOver.add(other);
+    const reach: Reach = { served: new Set(own), handedOver: new Set() };
+    // Loading an endpoint for one rule also loads it for its other rules, so this goes on until nothing is added.
+    for (let before = 0; before < reach.served.size;) {
+      before = reach.served.size;
+      for (const rule of own) this.follow(rule, reach, canServe);
     }
-    return { served, handedOver: new Set([...handedOver].filter((rule) => !served.has(rule))) };
+    return { served: reach.served, handedOver: new Set([...reach.handedOver].filter((rule) => !reach.served.has(rule))) };
+  }
+
+  /** Adds the rules that a request which was sent to `rule` may meet. */
+  private follow(rule: Rule, { served, handedOver }: Reach, canServe: (rule: Rule) => boolean): void {
+    const { requests, app } = this.analysis;
+    const { endpointOf } = this.slices;
+    const rivals = this.rivalsOf(rule);
+    let isLater = false;
+    let isPassedOn = false;
+    for (const other of [...rivals, rule].sort((a, b) => this.order.get(a)! - this.order.get(b)!)) {
+      const alwaysFirst =
+        app.framework !== "flask" &&
+        !isLater &&
+        takes(other, rule.method) &&
+        !other.isPattern &&
+        !other.isUnresolved &&
+        covers(this.segments.get(other)!, this.segments.get(rule)!);
+      const endpoint = endpointOf.get(other);
+      const isLoaded = !endpoint || endpoint.rules.some((sibling) => served.has(sibling));
+      // A handler that has passed the request on must not run again in another function.
+      const followsHere = isPassedOn && (takes(other, rule.method) || takes(rule, other.method));
+      if (served.has(other) || isPassedOn || this.mayReach(rule, other, isLater)) {
+        if (canServe(other) && (alwaysFirst || isLoaded || followsHere)) served.add(other);
+        // At run time only the endpoint is known, so the request may go to the owner of any of its rules.
+        else for (const sibling of endpoint?.rules ?? [other]) if (rivals.includes(sibling)) handedOver.add(sibling);
+      }
+      isPassedOn ||= served.has(other) && requests.fallsThrough(other);
+      isLater ||= other === rule;
+    }
+    for (const other of this.parentsOf(rule)) handedOver.add(other);
   }
 
   private rivalsOf(rule: Rule): Rule[] {
     const anyMethod = rule.method === "ANY" || (this.rewritesMethod && rule.method === "POST");
-    const methods = [rule.method, "ANY", ...(rule.method === "HEAD" ? ["GET"] : [])];
+    const methods = [...(/^(GET|HEAD)$/.test(rule.method) ? ["GET", "HEAD"] : [rule.method]), "ANY"];
     return this.index
       .overlapping(this.segments.get(rule)!)
       .filter((other) => other !== rule && (anyMethod || methods.includes(other.method)));
@@ -146,7 +161,8 @@ export class Routing {
     const [mine, theirs] = [this.segments.get(rule)!, this.segments.get(other)!];
     const isNarrower = covers(mine, theirs) && !covers(theirs, mine);
     if (rule.isConstrained || (rule.method !== other.method && other.method !== "ANY") || rule.path.includes("+}")) return true;
-    if (framework === "express") return !isLater;
+    // With strict routing, `/a/` turns down the `/a` that the gateway sends it.
+    if (framework === "express") return !isLater || /.\/$/.test(rule.path);
     // Python's routers mind letter case and slashes as the gateway does.
     if (rule.path.endsWith("/") !== other.path.endsWith("/")) return true;
     if (isNarrower && this.onGateway.has(other)) return false;

@@ -176,7 +176,8 @@ exports.b = lambda.endpoint("get-b");
       [],
     );
     assert.deepEqual(blueprint.dropped_functions.map(({ file }) => file).slice(1), [".env", "keys/server.pem"]);
-    assert.match(text("template.yaml"), /Path: \/\{segment\}\/\{segment2\}\n/);
+    assert.doesNotMatch(text("template.yaml"), /Path:/);
+    assert.equal(JSON.parse(text("shared/lambda-runtime/routes.json"))[0].path, "/it's/@me: #1");
     assert.doesNotMatch(text("template.yaml"), /resolve:ssm/);
   });
 });

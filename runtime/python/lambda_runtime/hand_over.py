@@ -30,12 +30,12 @@ def _matches(route: Route, event: Event) -> bool:
     return all("{" in segment or segment == other for segment, other in zip(wanted[:rest], given, strict=False))
 
 
-def route_for(event: Event) -> Route | None:
+def _route_for(event: Event) -> Route | None:
     found = [route for route in _routes() if _matches(route, event)]
     return next((route for route in found if route["path"] == event["rawPath"]), found[0] if found else None)
 
 
-def owner_of(endpoint: str, event: Event) -> str | None:
+def _owner_of(endpoint: str, event: Event) -> str | None:
     listed = [route for route in _routes() if endpoint in route.get("endpoints", ())]
     owner: str | None = next((route for route in listed if _matches(route, event)), listed[0])["function"] if listed else endpoint
     return owner
@@ -55,3 +55,24 @@ def invoke(name: str | None, event: Event) -> Response:
     if "FunctionError" in result:
         raise RuntimeError(f"{name} failed: {answer}")
     return answer
+
+
+def hand_over(endpoint: str, event: Event) -> Response:
+    """Sends a request to the function that has its endpoint."""
+    if event.get("handedOver"):
+        raise RuntimeError(f"The request was handed to this function, which does not have the endpoint {endpoint}.")
+    if event.get("isGuess"):
+        return {"foreignEndpoint": endpoint}
+    return invoke(_owner_of(endpoint, event), {**event, "handedOver": True})
+
+
+def forward(event: Event, forwards: bool | list[str]) -> Response | None:
+    """Sends a request by its path alone to one of `forwards`, or to any for True. None means that it has to go through the app here."""
+    route = _route_for(event) if forwards and not event.get("handedOver") else None
+    if not route or (isinstance(forwards, list) and route["function"] not in forwards):
+        return None
+    result = invoke(route["function"], {**event, "isGuess": True})
+    if "foreignEndpoint" not in result:
+        return result
+    # The path misled, and that function has given the request back, since it may not be allowed to invoke the owner.
+    return hand_over(result["foreignEndpoint"], event) if forwards is True else None

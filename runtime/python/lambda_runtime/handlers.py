@@ -9,7 +9,7 @@ from typing import Any
 
 from . import background
 from .gateway import Event, Request, Response, response
-from .hand_over import invoke, owner_of, route_for
+from .hand_over import forward, hand_over
 from .start import start
 from .state import state
 
@@ -29,9 +29,8 @@ def serve(app: str, endpoints: list[str] | None, forwards: bool | list[str] = Fa
         server()
 
     def handler(event: Event, context: Any) -> Response:
-        route = route_for(event) if forwards and not event.get("handedOver") else None
-        if route and (not isinstance(forwards, list) or route["function"] in forwards):
-            return invoke(route["function"], event)
+        if forwarded := forward(event, forwards):
+            return forwarded
         deadline = _deadline(context)
         is_authorized = "jwt" in (event["requestContext"].get("authorizer") or {})
         state.authorized_token = event["headers"].get("authorization", "").rpartition(" ")[2] if is_authorized else None
@@ -43,11 +42,7 @@ def serve(app: str, endpoints: list[str] | None, forwards: bool | list[str] = Fa
         finally:
             background.finish(deadline)
         foreign, state.foreign_endpoint = state.foreign_endpoint, None
-        if foreign is None:
-            return answer
-        if event.get("handedOver"):
-            raise RuntimeError(f"The request was handed to this function, which does not have the endpoint {foreign}.")
-        return invoke(owner_of(foreign, event), {**event, "handedOver": True})
+        return answer if foreign is None else hand_over(foreign, event)
 
     return handler
 

@@ -1,10 +1,10 @@
-#!/usr/bin/env node
 import { Command, CommanderError } from "commander";
 import { version } from "../../package.json";
 import { UserError } from "../errors";
 import { addBoundariesCommand } from "./boundaries";
 import { addCheckCommand } from "./check";
 import { addFixCommand } from "./claude";
+import { addExamples } from "./examples";
 import { addMigrateCommands } from "./migrate";
 import { addServeCommand } from "./serve";
 import { addGateCommand } from "./gate";
@@ -14,16 +14,7 @@ import { addVerifyCommands } from "./verify";
 const program = new Command("samshift")
   .description("Move an Express, Flask or FastAPI monolith to AWS SAM.")
   .version(version)
-  .exitOverride()
-  .addHelpText(
-    "after",
-    `
-Examples:
-  samshift migrate my-app --out my-app-sam
-  samshift serve my-app-sam --port 3000 --env my-app/.env.example
-
-Exit status: 0 done, 1 findings or blockers, 2 bad input or a failure.`,
-  );
+  .exitOverride();
 addMigrateCommands(program);
 addCheckCommand(program);
 addFixCommand(program);
@@ -32,6 +23,8 @@ addServeCommand(program);
 addVerifyCommands(program);
 addRolloutCommand(program);
 addGateCommand(program);
+addExamples(program);
+program.addHelpText("after", "\nExit status: 0 done, 1 findings or blockers, 2 bad input or a failure.");
 
 program.parseAsync().catch((error: unknown) => {
   if (!(error instanceof CommanderError)) console.error(error instanceof UserError ? `samshift: ${error.message}` : error);

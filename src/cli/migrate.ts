@@ -1,7 +1,6 @@
 import type { Finding } from "../validator";
 import { type Command, Option } from "commander";
-import { openBlockers } from "../blueprint/blueprint";
-import { type Compiled, run, type Stage } from "../pipeline";
+import type { Compiled, Stage } from "../pipeline";
 import { addEngineOptions, checkEngineFlags, type ClaudeFlags, refineWithClaude } from "./claude";
 
 interface Flags extends ClaudeFlags {
@@ -42,6 +41,7 @@ export function addMigrateCommands(program: Command): void {
 
 async function runStage(stage: Stage, dir: string, flags: Flags): Promise<void> {
   checkEngineFlags(flags);
+  const [{ run }, { openBlockers }] = await Promise.all([import("../pipeline"), import("../blueprint/blueprint")]);
   const result = await run(dir, stage, { ...flags, progress: (message) => console.error(`${message}…`) });
   const claude = flags.engine === "claude" ? await refineWithClaude(dir, flags.out, flags) : undefined;
   if (claude) result.blueprint = claude.blueprint;

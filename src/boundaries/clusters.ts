@@ -4,7 +4,7 @@
  */
 import { groupBy } from "../collections";
 import { kebab } from "../names";
-import { isAccess, type Model, ranked } from "./model";
+import { distinct, isAccess, type Model, ranked } from "./model";
 import { aggregatesOf, featureKey, type Seed, seedNamed, seedsOf } from "./seeds";
 import { type DependencyType, SHARED, type Unit } from "./types";
 import { ADMIN, commonLength, IDENTITY, isDataAccess, isPlumbing, mentions, positionOf, segmentsOf, shortName, subjectOf } from "./words";
@@ -14,6 +14,8 @@ const MAX_SHARE = 0.6;
 /** A context with less than this share of the domain is not worth a service, unless it has this many classes. */
 const MIN_SHARE = 0.015;
 const ALWAYS_ENOUGH = 30;
+/** A context is a detail of another only up to this share of its size. */
+const SATELLITE_SHARE = 1 / 3;
 /** Code that more contexts than this use is shared, even when one of them uses it most. */
 const SHARED_BY = 3;
 /** This many classes on one topic, with routes, make a context even without a table. */
@@ -82,6 +84,7 @@ class Clustering {
     }
     this.mergeSeeds();
     this.placeTheRest();
+    this.absorbSatellites();
     this.absorbFragments();
     return new Map(model.units.map(({ id }) => [id, contexts.get(id) ?? SHARED]));
   }
@@ -210,14 +213,36 @@ class Clustering {
     return users.length > SHARED_BY || (users.length > 1 && !dominates) ? SHARED : users[0]![0];
   }
 
+  /** A small context whose entities are tied to one other context alone is a detail of that, as hints are of a quiz. */
+  private absorbSatellites(): void {
+    const ties = this.model.dependencies.filter(({ type }) => type === "jpa" || type === "association");
+    for (const context of this.smallestFirst()) {
+      const ends = ties
+        .map(({ from, to }) => [from, to].map((id) => this.contexts.get(id) ?? SHARED))
+        .filter((pair) => pair.includes(context));
+      const [whole, another] = distinct(ends.flat()).filter((other) => other !== context && other !== SHARED);
+      // Nearly everything has an owner, and is no part of identity for that.
+      if (!whole || another || (mentions(whole, IDENTITY) && !mentions(context, IDENTITY))) continue;
+      const [size, wholeSize] = [this.members(context).length, this.members(whole).length];
+      const isSmall = size < ALWAYS_ENOUGH && size <= SATELLITE_SHARE * wholeSize;
+      if (isSmall && size + wholeSize <= MAX_SHARE * this.domainSize()) this.merge(context, whole);
+    }
+  }
+
+  private smallestFirst(): string[] {
+    const sizes = ranked([...this.contexts.values()].filter((context) => context !== SHARED).map((context) => [context, 1] as const));
+    return sizes.reverse().map(([context]) => context);
+  }
+
   /** Bare storage, and scraps of a large app, join the context that they are most coupled to. */
   private absorbFragments(): void {
     const storage = new Set(this.model.units.filter((unit) => unit.role !== "controller" && isDataAccess(unit)).map(({ id }) => id));
-    const sizes = ranked([...this.contexts.values()].filter((context) => context !== SHARED).map((context) => [context, 1] as const));
-    for (const [context] of sizes.reverse()) {
+    for (const context of this.smallestFirst()) {
       const ids = this.members(context);
       const isBare = ids.every((id) => storage.has(id));
-      if (!isBare && ids.length >= Math.min(MIN_SHARE * this.domainSize(), ALWAYS_ENOUGH)) continue;
+      // Administration touches everything, and would drag all that into whichever context took it.
+      const isKept = ids.length >= Math.min(MIN_SHARE * this.domainSize(), ALWAYS_ENOUGH) || context === "admin";
+      if (isKept && !isBare) continue;
       // Everything touches the hubs, so coupling counts for as much as it is particular to the neighbour.
       const degreeOf = (other: string): number => this.pull(this.members(other)).reduce((sum, [, weight]) => sum + weight, 1);
       const [nearest] = ranked(this.pull(ids).map(([other, weight]) => [other, weight / Math.sqrt(degreeOf(other))] as const));

@@ -1,10 +1,11 @@
 /** Event storming: what the code does to the world, named as things that have happened. */
+import { singular } from "pluralize";
 import { groupBy } from "../collections";
 import { compareText } from "../compare";
 import { kebab, pascal } from "../names";
 import { distinct, type Effect, type Model } from "./model";
 import type { DomainEvent, Participant } from "./types";
-import { subjectOf, wordsOf } from "./words";
+import { shortName, subjectOf, wordsOf } from "./words";
 
 const IRREGULAR: Record<string, string> = {
   pay: "paid",
@@ -79,7 +80,7 @@ interface Vocabulary {
 function vocabularyOf({ tables, dependencies }: Model): Vocabulary {
   const isTarget = (id: string | undefined, wanted: string): boolean => dependencies.some(({ to, type }) => to === id && type === wanted);
   return {
-    nouns: new Map(tables.map(({ name, noun }) => [name, noun])),
+    nouns: new Map(tables.map(({ name, noun }) => [name, noun.replace(/[A-Z]?[a-z]+s$/, singular)])),
     words: new Set(tables.flatMap(({ noun }) => wordsOf(noun))),
     parts: tables.filter(({ entity }) => isTarget(entity?.id, "jpa") && !isTarget(entity?.id, "repository")).map(({ noun }) => noun),
   };
@@ -101,7 +102,10 @@ function nameOf({ kind, subject, via, unit }: Effect, { nouns, words, parts }: V
     case "schedule":
       return pascal(`${subject}-due`);
     case "external":
-      return via.slice(0, 3).map(deedName).find(Boolean) ?? pascal(`${subject}-called`);
+      return (
+        via.slice(0, 3).map(deedName).find(Boolean) ??
+        pascal(`${(subject === "http" && subjectOf(shortName(unit)).join("-")) || subject}-called`)
+      );
     default:
       return undefined;
   }

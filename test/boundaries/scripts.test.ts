@@ -75,6 +75,33 @@ describe("boundaries of Python and Node apps", () => {
     assert.ok(edgesOf(await read(testApp("tasks-postgres")), "association").includes("Task association Project"));
   });
 
+  it("keeps the details of an aggregate, and the kinds of an entity, with it", async () => {
+    const entity = (name: string, table: string, more = "") =>
+      `from db import db\nclass ${name}(db.Model):\n    __tablename__ = "${table}"\n    id = db.Column(db.Integer)\n${more}`;
+    const helpers = (noun: string) =>
+      ["Rules", "Report", "Timer", "Grader", "Export"].map((job) => `class ${noun}${job}:\n    pass\n`).join("");
+    const route = (name: string) =>
+      `from flask import Blueprint\nbp = Blueprint("${name}", __name__)\n@bp.get("/${name}")\ndef index():\n    return {}\n`;
+    const modules = {
+      quiz:
+        entity("Quizzes", "quizzes", `class Exam(Quizzes):\n    __mapper_args__ = {"polymorphic_identity": "exam"}\n`) + helpers("Quiz"),
+      hint: entity("Hints", "hints", '    quiz_id = db.Column(db.ForeignKey("quizzes.id"))\n'),
+      team: entity("Teams", "teams") + helpers("Team"),
+      venue: entity("Venues", "venues") + helpers("Venue"),
+    };
+    const names = Object.keys(modules);
+    const found = await read(
+      folderWith({
+        "requirements.txt": "flask\nflask-sqlalchemy\n",
+        "db.py": "from flask_sqlalchemy import SQLAlchemy\ndb = SQLAlchemy()\n",
+        "app.py": `from flask import Flask\napp = Flask(__name__)\n${names.map((name) => `import ${name}\napp.register_blueprint(${name}.bp)\n`).join("")}`,
+        ...Object.fromEntries(names.map((name) => [`${name}.py`, modules[name] + route(name)])),
+      }),
+    );
+    assert.deepEqual(namesIn(found), ["quiz", "team", "venue", "shared"]);
+    assert.deepEqual(found.contexts[0].tables, ["hints", "quizzes"]);
+  });
+
   it("advises consolidating services that share a table", async () => {
     const { plan, findings } = await read(
       folderWith({

@@ -41,13 +41,13 @@ export class ScriptUnits {
       const isMapped =
         /\btable\s*=\s*True|@(Entity|Table)\b/.test(text) ||
         (hasColumns && externalBases(type).some((base) => ORM.test(base.package) || base.package === "sqlalchemy"));
-      if (!unit || unit.role === "entity" || !(named || isMapped)) continue;
+      // A mapped subclass is one more kind of its base, and with no table of its own is stored in the base's.
+      const bases = text.includes("polymorphic_identity") ? type.bases.map((base) => this.of(base)) : [];
+      const inherited = model.tables.find(({ entity }) => entity && bases.includes(entity));
+      if (!unit || unit.role === "entity" || !(named || isMapped || inherited)) continue;
       unit.role = "entity";
-      model.tables.push({
-        name: (named?.[1] ?? named?.[2] ?? kebab(unit.name).replaceAll("-", "_")).toLowerCase(),
-        noun: unit.name,
-        entity: unit,
-      });
+      const name = (named?.[1] ?? named?.[2] ?? inherited?.name ?? kebab(unit.name).replaceAll("-", "_")).toLowerCase();
+      model.tables.push({ name, noun: inherited?.noun ?? unit.name, entity: unit });
     }
   }
 

@@ -1,6 +1,6 @@
 // Usage: ANTHROPIC_API_KEY=… tsx bench/claude.ts [APP...]. It spends real money: at most the default budget for each app.
 // The agents get each test app's blockers, and make its first two endpoints native. Parity is the app's golden scenario,
-// which neither they nor the replay that judges them can see.
+// which neither they nor the replay that judges them can see. ANTHROPIC_BASE_URL sends the requests elsewhere.
 import { join } from "node:path";
 import { applyProposal, checkSettings, formatReport, proposeChanges } from "../src/agents";
 import { table } from "../src/codegen/markdown";

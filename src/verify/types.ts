@@ -7,6 +7,7 @@ export type Json = string | number | boolean | null | Json[] | { [key: string]: 
  * One request. Any text in it may hold references: `{{ID.body.user.id}}`, `{{ID.headers.location}}` and
  * `{{ID.cookies.sid.value}}` to the answer to an earlier case, `{{env.NAME}}` to a setting, `{{secret.N}}` to a stand-in
  * for a redacted credential, and `{{basic.USER.PASSWORD}}` to two settings, encoded for Basic authentication.
+ * `{{login.NAME}}` is the same for that name and `{{secret.1}}`.
  * `{{jwt.SECRET.ROLE}}` is a token for that role, signed with that setting, and `{{jwt.SECRET.ROLE.ID.body.token}}` copies one.
  */
 export interface Case {

@@ -54,7 +54,7 @@ export async function verify(dir: string, out: string, options: VerifyOptions = 
       ];
       saveCases(out, cases);
     }
-    const startMonolith = async () => ({ ...(await rig.startMonolith()), ...(url && { dump: undefined }) });
+    const startMonolith = async () => ({ ...(await rig.startMonolith()), hidesTables: Boolean(url) });
     const { allowed, first } = await firstRun(cases, withheld, (some) =>
       runner(rig, sessionsOf(some), routes, options)("the monolith", startMonolith),
     );
@@ -143,7 +143,7 @@ async function tryFaults(faults: Fault[], trials: Trial[], rig: Rig, routes: Rou
 
   async function firstToNotice(side: Side, cases: Case[]): Promise<string | undefined> {
     const left = cases.values();
-    for await (const outcome of replay(url ? { ...side, dump: undefined } : side, cases, routes, rig.settings.variables)) {
+    for await (const outcome of replay({ ...side, hidesTables: Boolean(url) }, cases, routes, rig.settings.variables)) {
       signal?.throwIfAborted();
       const { step, first, second } = byCase.get(left.next().value!)!;
       const { differences } = compareOutcomes(first, second, outcome);

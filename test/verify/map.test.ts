@@ -5,9 +5,11 @@ import Ajv from "ajv";
 import { parse } from "yaml";
 import schema from "../../schemas/capability_map.schema.json";
 import { analyse } from "../../src/analysis/analysis";
+import { Project } from "../../src/analysis/project/project";
 import { contractChecker, contractOf } from "../../src/verify/contract";
 import { writes } from "../../src/verify/effects";
 import { writeMap } from "../../src/verify/map/write";
+import { nodeMigration, pythonMigration } from "../../src/verify/sides/commands";
 import { checkContained, settingsOf } from "../../src/verify/sides/settings";
 import { appFolder, expressApp, folderWith } from "./projects";
 
@@ -105,5 +107,19 @@ describe("what verify will not run", () => {
     const { variables } = settingsOf(analysis, undefined);
     assert.equal(variables.A, "example");
     assert.match(variables.JWT_SECRET!, /^[\da-f]{48}$/);
+  });
+});
+
+describe("an app's own migrations", () => {
+  it("are found for Prisma, an npm script, Alembic and Flask-Migrate", async () => {
+    const holding = (...paths: string[]) =>
+      Project.open(
+        folderWith({ "package.json": '{"scripts":{"db:migrate":"knex"}}', ...Object.fromEntries(paths.map((path) => [path, ""])) }),
+      );
+    const prisma = await holding("src/prisma/schema.prisma", "src/prisma/migrations/1/migration.sql");
+    assert.match(nodeMigration(prisma).join(" "), /prisma migrate deploy --schema src\/prisma\/schema\.prisma$/);
+    assert.equal(nodeMigration(await holding()).at(-1), "db:migrate");
+    assert.equal(pythonMigration(await holding("alembic.ini"), "app:app")[0], "alembic");
+    assert.equal(pythonMigration(await holding("migrations/alembic.ini"), "app:app").join(" "), "flask --app app:app db upgrade");
   });
 });

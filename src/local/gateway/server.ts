@@ -87,7 +87,7 @@ export async function checkPortIsFree(port: number): Promise<void> {
   if (await isListening(port)) explainPortError(port, { code: "EADDRINUSE" });
 }
 
-function explainPortError(port: number, { code }: { code?: string }): never {
+export function explainPortError(port: number, { code }: { code?: string }): never {
   throw new UserError(
     code === "EADDRINUSE" ? `Port ${port} is in use.` : `Cannot open port ${port} (${code}).`,
     "Choose another with --port.",

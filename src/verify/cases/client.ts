@@ -18,7 +18,7 @@ const IMAGE = Buffer.from("iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQ
 export const sourcesOf = (step: Case): string[] =>
   [...JSON.stringify(step).matchAll(REFERENCE)]
     .flatMap(([, source, path]) => (source === "jwt" ? (path!.split(".")[2] ?? []) : source!))
-    .filter((source) => !["env", "secret", "basic"].includes(source));
+    .filter((source) => !["env", "secret", "basic", "login"].includes(source));
 
 export class Client {
   constructor(
@@ -77,11 +77,14 @@ export class Client {
     // `{{env.NAME.0}}` is an item of a list that is separated by commas.
     if (source === "env") return second ? this.variables[first]?.split(",")[Number(second)]?.trim() : this.variables[first];
     if (source === "secret") return `Stand-in#${first}x9Kq`;
-    if (source === "basic") return Buffer.from(`${this.variables[first]}:${this.variables[second ?? ""]}`).toString("base64");
+    if (source === "basic") return inBase64(`${this.variables[first]}:${this.variables[second ?? ""]}`);
+    if (source === "login") return inBase64(`${path}:${this.lookUp("secret", "1")}`);
     if (source === "jwt") return tokenFor(second ?? "", this.variables[first] ?? "", third && String(this.lookUp(third, rest.join("."))));
     return at(this.answers.get(source), path);
   }
 }
+
+const inBase64 = (text: string): string => Buffer.from(text).toString("base64");
 
 /** A key may itself hold dots, as the cookie `connect.sid` does. */
 function at(value: unknown, path: string): unknown {

@@ -23,6 +23,8 @@ export interface Outcome extends Observation {
 
 /** How long the stores must stay as they are before a route's work counts as done. */
 const QUIET_MS = { plain: 20, detached: 300 };
+/** What background work gets on a side whose stores cannot be watched: time for a queue and a cold start. */
+const UNSEEN_WORK_MS = 4000;
 const MAX_DELAY_MS = 5000;
 const MAX_QUIET_ROUNDS = 20;
 
@@ -52,11 +54,12 @@ export async function* replay(side: Side, cases: Case[], routes: Route[], variab
     // What a refused request writes is rare, and shows with the next case that is looked at.
     const isLookedAt = index === cases.length - 1 || (route && writes(route) && isSuccess(observation.status));
     if (!side.dump || !isLookedAt) {
+      if (isLookedAt && factsOf(route?.facts ?? [], "detached").length > 0) await sleep(UNSEEN_WORK_MS);
       yield observation;
       continue;
     }
     const after = await settled(side.dump, route);
-    yield { ...observation, tables: changesBetween(before, after) };
+    yield side.hidesTables ? observation : { ...observation, tables: changesBetween(before, after) };
     before = after;
   }
 }

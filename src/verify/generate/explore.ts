@@ -6,6 +6,7 @@
 import type { Observation } from "../../../runtime/facade/observe";
 import type { Analysis, Route } from "../../analysis/analysis";
 import { factsOf } from "../../analysis/evaluate/facts";
+import { languageOf } from "../../analysis/languages/parse";
 import { textOf } from "../../analysis/languages/syntax";
 import { Client } from "../cases/client";
 import { settled } from "../cases/replay";
@@ -30,6 +31,7 @@ const MAX_CRASHES = 2;
 const SIGNS_IN = /(log|sign)[-_]?in|token|sessions?\/?$|authenticate|auth\/?$/i;
 const SIGNS_UP = /register|sign[-_]?up|\/(users|accounts|members|customers)\/?$/i;
 const USES_JWT = /jwt|jose|jsonwebtoken|passport/;
+const USES_BASIC = /HTTPBasic|BasicStrategy|basic-auth|request\.authorization|["'`]Basic\b/;
 const UNDOES = /cancel|(log|sign)[-_]?out|archive|close|revoke|deactivate|disable|retire|remove|delete|password/i;
 
 interface Reach {
@@ -121,22 +123,34 @@ class Explorer {
     const signUp = open.find((draft) => draft !== signIn && SIGNS_UP.test(draft.route.path));
     const first = signUp ?? signIn;
     if (!first) return;
+    if (signIn) for (const account of this.memory.accounts) await this.signInAs(signIn, account);
+    const { project, files } = this.analysis;
+    const takesBasic = [...files].some((path) => languageOf(path) && USES_BASIC.test(project.text(path)));
     const named = first.slots.flatMap(({ key, field }) => this.memory.settingsFor(field.name).map((value) => ({ [key]: value })));
     const roles = first.slots.filter(({ key }) => /role|admin/i.test(key)).map(({ key }) => [key, undefined]);
     const withRole = roles.length > 0 ? this.memory.roles.map((role) => ({ [roles[0]![0]!]: role })) : [];
     for (const overrides of [...named, {}, ...withRole, Object.fromEntries(roles)]) {
       const made = await this.reach(first, overrides);
-      if (!made || !signUp || !signIn) continue;
+      if (!made || !signUp) continue;
       const sent = leavesByName(made);
-      const loginOf = (name: string, alternative: boolean) =>
-        alternative && name === "username" ? sent.email : (sent[name] ?? sent.email);
-      for (const alternative of [false, true]) {
-        const credentials = signIn.slots.map(({ key, field }) => [
-          key,
-          /pass|mail|name|login|handle/i.test(key) ? loginOf(field.name, alternative) : undefined,
-        ]);
-        if (await this.reach(signIn, Object.fromEntries(credentials), 1)) break;
-      }
+      if (signIn) await this.signInAs(signIn, sent);
+      const authorization = `Basic {{login.${sent.username ?? sent.email}}}`;
+      if (takesBasic && !authorization.includes("{{env.")) this.memory.identities.push({ headers: { authorization }, isPrivileged: false });
+    }
+  }
+
+  private async signInAs(signIn: Draft, account: Record<string, string | number>): Promise<void> {
+    for (const username of new Set([account.username ?? account.email, account.email])) {
+      const given: Overrides = { ...account, username };
+      const credentials = signIn.slots.map(({ key, field }) => [
+        key,
+        /pass/i.test(key)
+          ? (given[field.name] ?? account.password)
+          : /mail|name|login|handle/i.test(key)
+            ? (given[field.name] ?? account.email)
+            : undefined,
+      ]);
+      if (await this.reach(signIn, Object.fromEntries(credentials), 1)) return;
     }
   }
 
@@ -183,8 +197,9 @@ class Explorer {
         return request;
       }
       const { status } = answer;
-      if (status > 0) this.lastRefusals.set(draft, request);
-      else if (++crashes === MAX_CRASHES) break;
+      if (status === 0 && ++crashes === MAX_CRASHES) break;
+      // That the last of all identities is refused says least.
+      if (status > 0 && (status !== 401 || !this.lastRefusals.has(draft))) this.lastRefusals.set(draft, request);
       if (identities.length > 1 && (status === 401 || status === 403 || isSuccess(status))) who++;
       // A guard may fail on a token that lacks a claim. The request is revised once all have had their turn.
       else if (status >= 500 && identity) identities.push(...identities.splice(who, 1));

@@ -29,6 +29,7 @@ const SIGNS_TOKENS = /JWT|SIGN|(TOKEN|AUTH)_(SECRET|KEY)|SECRET(_KEY)?$/;
 /** A guard that the analysis may not have understood: `@needs("auditor")`, `can("refund")`. */
 const NAMES_ROLE =
   /\b(?:\w*(?:[rR]ole|[pP]ermission|[sS]cope)\w*|needs|can|allow|permit|authori[sz]e|restrictTo)(?:\(|: |=)\[?["']([\w:-]+)["']/g;
+const OF_A_SERVICE = /^(DB|DATABASE|POSTGRES|PG|SMTP|MAIL|AWS|APP|SITE)_|TABLE|BUCKET/;
 const MAX_CHOICES = 5;
 const MAX_ROLES = 6;
 const singular = (word: string): string => snake(word).replace(/ies$/, "y").replace(/s$/, "");
@@ -72,6 +73,16 @@ export class Memory {
     }
   }
 
+  /** People whom the settings name with a password, as `FIRST_SUPERUSER` and `FIRST_SUPERUSER_PASSWORD` do. */
+  get accounts(): { email: string; password: string }[] {
+    const names = Object.keys(this.settings.variables).filter((name) => !OF_A_SERVICE.test(name));
+    return names.flatMap((password) => {
+      const stem = /^(.+)_PASS(WORD)?$/.exec(password)?.[1];
+      const user = stem && names.find((name) => ["", "_EMAIL", "_USER", "_USERNAME"].some((ending) => name === stem + ending));
+      return user ? [{ email: `{{env.${user}}}`, password: `{{env.${password}}}` }] : [];
+    });
+  }
+
   /** Adds a token for each role: a copy of the first that the app gave out, or one from nothing when it gives out none. */
   mintTokens(): void {
     const secrets = Object.entries(this.settings.secrets);
@@ -103,7 +114,8 @@ export class Memory {
 
     const jar = Object.entries(cookies).filter(([, { value }]) => value);
     const cookie = jar.map(([name]) => `${name}=${referenceTo(step.id, { path: ["cookies", name, "value"] })}`).join("; ");
-    if (identity && route.auth.requirement !== "none") return;
+    // Only a password is traded for a token. Any other token in a guarded answer is data.
+    if (identity && route.auth.requirement !== "none" && !identity.headers.authorization?.startsWith("Basic")) return;
     const tokens = answered.filter(({ name, value }) => TOKEN.test(name) && String(value).length >= 16);
     const token = tokens.find(({ path }) => !path.join().includes("refresh"));
     const ways = token ? this.carriers().map(([header, scheme]) => ({ [header]: `${scheme}${token.written}` })) : cookie ? [{}] : [];
@@ -155,7 +167,7 @@ export class Memory {
     );
     const isAdmin = ([variable]: [string, string]) => Number(/ADMIN|OWNER|ROOT/.test(variable));
     return matching
-      .filter(([variable, value]) => value && !/^(DB|DATABASE|POSTGRES|PG|SMTP|MAIL|AWS|APP|SITE)_|TABLE|BUCKET/.test(variable))
+      .filter(([variable, value]) => value && !OF_A_SERVICE.test(variable))
       .sort((a, b) => isAdmin(b) - isAdmin(a))
       .map(([variable, value]) => `{{env.${variable}${value.includes(",") ? ".0" : ""}}}`);
   }

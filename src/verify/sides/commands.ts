@@ -2,9 +2,10 @@
 import { createHash } from "node:crypto";
 import { existsSync } from "node:fs";
 import { cp, mkdir, symlink, writeFile } from "node:fs/promises";
-import { delimiter, dirname, join } from "node:path";
+import { delimiter, dirname, join, posix } from "node:path";
 import type { Analysis } from "../../analysis/analysis";
 import { packageJsonOf } from "../../analysis/project/node-manifest";
+import type { Project } from "../../analysis/project/project";
 import { assetPath } from "../../assets";
 import { nearestRuntime } from "../../blueprint/runtimes";
 import { UserError } from "../../errors";
@@ -22,7 +23,8 @@ export interface Commands {
   bin: string;
   variables: Variables;
   build?: Command;
-  migrate?: Command;
+  /** Sets up an empty database. */
+  migrate: Command[];
   start: Command;
 }
 
@@ -41,7 +43,7 @@ export function install(analysis: Analysis, copy: string, workshop: Workshop): P
 async function installNode({ project, entry }: Analysis, copy: string, { supervisor, log }: Workshop): Promise<Commands> {
   const [npm] = onPath("npm");
   if (!npm) throw new UserError("npm is not on PATH.", "Install Node.js from https://nodejs.org.");
-  const manifests = project.files.filter((path) => /^(package(-lock)?\.json|\.npmrc|prisma\/.*\.prisma)$/.test(path));
+  const manifests = project.files.filter((path) => /^(package(-lock)?\.json|\.npmrc|.*\.prisma|prisma\.config\.\w+)$/.test(path));
   const cache = join(toolCache(), `app-node${process.versions.modules}-${digestOf(manifests.map((path) => project.text(path)))}`);
   const mark = join(cache, "samshift-installed.txt");
   const { scripts = {} } = packageJsonOf(project);
@@ -59,10 +61,7 @@ async function installNode({ project, entry }: Analysis, copy: string, { supervi
   await symlink(join(cache, "node_modules"), join(copy, "node_modules"), "junction");
 
   const script = (name: string | undefined): Command | undefined => (name && scripts[name] ? [npm, "run", "--silent", name] : undefined);
-  const migration = Object.keys(scripts).find((name) =>
-    /^((db|prisma)[:-])?(migrat(e|ions?)([:-](up|run|latest|deploy))?|setup|init)$/.test(name),
-  );
-  const prisma: Command | undefined = project.list("prisma/migrations") && [npm, "exec", "--no", "--", "prisma", "migrate", "deploy"];
+  const migration = nodeMigration(project);
   // Watchers and process managers would outlive the run or restart the app.
   const isPlain = !/nodemon|pm2|forever|docker|--watch|--env-file|\bwatch\b/.test(scripts.start ?? "");
   const direct: Command = /\.[cm]?ts$/.test(entry.file)
@@ -72,7 +71,7 @@ async function installNode({ project, entry }: Analysis, copy: string, { supervi
     bin: join(copy, "node_modules", ".bin"),
     variables: { NODE_OPTIONS: `--require ${JSON.stringify(assetPath("local", "node", "monolith.cjs"))}` },
     build: isPlain && /\b(dist|build|out|lib)\b/.test(scripts.start ?? "") ? script("build") : undefined,
-    migrate: prisma ?? script(migration),
+    migrate: migration ? [[npm, ...migration]] : [],
     start: (isPlain && script("start")) || direct,
   };
 }
@@ -87,13 +86,8 @@ async function installPython({ project, entry, manifest, app }: Analysis, copy: 
   const python = venvProgram(await tools.environment(name, [...packages, "--constraint", constraints], [version]), "python");
 
   const module = project.python.moduleName(entry.file);
-  const setup = project.files.find((path) => /(^|\/)(init|create|setup)_(db|database|tables|schema)\.py$/.test(path));
-  const migrations: [unknown, string[]][] = [
-    [project.has("alembic.ini"), ["alembic", "upgrade", "head"]],
-    [project.has("migrations/alembic.ini"), ["flask", "--app", `${module}:${entry.expression}`, "db", "upgrade"]],
-    [setup, [project.python.moduleName(setup ?? entry.file)]],
-  ];
-  const migration = migrations.find(([applies]) => applies)?.[1];
+  const migration = pythonMigration(project, `${module}:${entry.expression}`);
+  const seed = project.files.find((path) => /(^|\/)initial_data\.py$/.test(path));
   const launcher = assetPath("local", "python", "samshift_monolith.py");
   return {
     bin: dirname(python),
@@ -103,7 +97,27 @@ async function installPython({ project, entry, manifest, app }: Analysis, copy: 
       PYTHONDONTWRITEBYTECODE: "1",
       PYTHONUNBUFFERED: "1",
     },
-    migrate: migration && [python, "-m", ...migration],
+    migrate: [migration, seed && [project.python.moduleName(seed)]].flatMap((args): Command[] => (args ? [[python, "-m", ...args]] : [])),
     start: [python, launcher, app.framework, module, entry.expression ?? "app", ...(entry.mainBlock ? ["main"] : [])],
   };
+}
+
+/** The arguments with which npm sets up the app's empty database. */
+export function nodeMigration(project: Project): string[] | undefined {
+  const schema = project.files.find((path) => /(^|\/)schema\.prisma$/.test(path));
+  const prisma = ["exec", "--no", "--", "prisma"];
+  if (schema && project.list(posix.join(posix.dirname(schema), "migrations"))) return [...prisma, "migrate", "deploy", "--schema", schema];
+  const script = Object.keys(packageJsonOf(project).scripts ?? {}).find((name) =>
+    /^((db|prisma)[:-])?(migrat(e|ions?)([:-](up|run|latest|deploy))?|setup|init)$/.test(name),
+  );
+  if (script) return ["run", "--silent", script];
+  return schema ? [...prisma, "db", "push", "--schema", schema] : undefined;
+}
+
+/** The module, with its arguments, that does the same for a Python app. */
+export function pythonMigration(project: Project, app: string): string[] | undefined {
+  if (project.has("alembic.ini")) return ["alembic", "upgrade", "head"];
+  if (project.has("migrations/alembic.ini")) return ["flask", "--app", app, "db", "upgrade"];
+  const script = project.files.find((path) => /(^|\/)(init|create|setup)_(db|database|tables|schema)\.py$/.test(path));
+  return script ? [project.python.moduleName(script)] : undefined;
 }

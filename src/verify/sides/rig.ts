@@ -33,6 +33,8 @@ export interface RigOptions {
 export interface Side extends Running {
   /** Absent for a side whose stores are out of reach. */
   dump?(): Promise<Tables>;
+  /** Its stores tell when its work is done, but the other side has none to compare them with. */
+  hidesTables?: boolean;
 }
 
 export class Rig {
@@ -112,8 +114,8 @@ export class Rig {
 
   private async prepare(variables: Variables): Promise<void> {
     const { build, migrate } = this.monolith.commands;
-    const setup = this.options.setup ? shellCommand(this.options.setup) : this.settings.database && migrate;
-    for (const command of [build, setup]) if (command) await this.monolith.run(command, this.surroundings(variables));
+    const setup = this.options.setup ? [shellCommand(this.options.setup)] : this.settings.database ? migrate : [];
+    for (const command of [build, ...setup]) if (command) await this.monolith.run(command, this.surroundings(variables));
   }
 
   private surroundings(variables: Variables): Surroundings {

@@ -4,6 +4,7 @@ import { callsTo } from "../analysis/hazards/found";
 import { patternsOf } from "../analysis/evaluate/values";
 import { allArguments } from "../analysis/evaluate/values";
 import { projectPath } from "../analysis/evaluate/modules";
+import { namesIn } from "../analysis/libraries/dotenv-safe";
 import { nestedProjects } from "../analysis/project/app-folder";
 import { exampleFiles } from "../analysis/variables";
 
@@ -37,6 +38,17 @@ function reasonToLeave(analysis: Analysis): (path: string) => string | undefined
 export function copiedFiles(analysis: Analysis): string[] {
   const reasonFor = reasonToLeave(analysis);
   return analysis.project.files.filter((path) => reasonFor(path) === undefined);
+}
+
+/** dotenv-safe reads the example file for the names that it must insist on. The values stay behind, as they may be secrets. */
+export function namesOnlyExamples({ project, manifest }: Analysis): [path: string, text: string][] {
+  if (!manifest.used.some(({ name }) => name === "dotenv-safe")) return [];
+  return exampleFiles(project).map((path) => [
+    path,
+    namesIn(project, path)
+      .map((name) => `${name}=\n`)
+      .join(""),
+  ]);
 }
 
 /** The files left behind that the app might miss. Those for hosting or installing it go without a word. */

@@ -98,7 +98,10 @@ export function commented(file: SourceFile, statement: Span): Span {
 export function wholeLines(file: SourceFile, span: Span): Span {
   const start = lineStart(file, span.start);
   const after = file.text.slice(span.end, span.end + 200).match(/^[ \t;]*(\n|$)/)?.[0];
-  return after === undefined || file.text.slice(start, span.start).trim() ? span : { start, end: span.end + after.length };
+  const separator = file.text.slice(span.end, span.end + 200).match(/^[ \t]*;[ \t]*/)?.[0] ?? "";
+  return after === undefined || file.text.slice(start, span.start).trim()
+    ? { start: span.start, end: span.end + (after === undefined ? separator.length : 0) }
+    : { start, end: span.end + after.length };
 }
 
 export const indentUnit = (file: SourceFile): string => (/^\t/m.test(file.text) ? "\t" : file.language === "python" ? "    " : "  ");

@@ -1,4 +1,5 @@
 /** Carries npm's lock over, so that what the dependencies bring along keeps its versions too. */
+import { isBuiltin } from "node:module";
 import type { Project } from "../analysis/project/project";
 import { type LockedPackage, lockedPackages } from "../analysis/project/node-manifest";
 
@@ -22,7 +23,8 @@ export function transitivePins(project: Project, wanted: string[], direct: Set<s
     versions.set(nameOf(path), (versions.get(nameOf(path)) ?? new Set<string | undefined>()).add(name ? undefined : version));
   const pins = [...new Set([...reached].map(nameOf))].sort().flatMap((name) => {
     const [version, ...others] = versions.get(name)!;
-    return others.length === 0 && /^\d/.test(version ?? "") && !direct.has(name) ? [[name, version!]] : [];
+    // Packages named after Node's own modules are never loaded, and old releases of some were withdrawn.
+    return others.length === 0 && !isBuiltin(name) && /^\d/.test(version ?? "") && !direct.has(name) ? [[name, version!]] : [];
   });
   return Object.fromEntries(pins) as Record<string, string>;
 }

@@ -20,8 +20,12 @@ const BUNDLES_WELL = new RegExp(
     .split(/\s+/)
     .join("|")})$`,
 );
+/** Other packages extend these, or check that what they are given came from the same copy. */
+const OFTEN_A_PEER = /^(ajv|axios|dayjs|express-validator|joi|luxon|moment|reflect-metadata|yup|zod)$/;
+const HAS_NO_SUCH_PEER =
+  /^(bcrypt|argon2|mongoose|mongodb|pg|mysql2?|knex|sequelize|(io)?redis|winston|pino|nodemailer|passport(-.*)?|ejs|pug|aws-sdk|node-cron|sharp|@prisma\/client)$/;
 const READS_FILES =
-  /^(fs|fs-extra|express\.static|serve-|response\.(sendFile|download|render)|express\(\)\.set|config|glob|swagger-jsdoc|i18n|yamljs|ejs|pug|nunjucks|express-handlebars)/;
+  /^(dotenv-(safe|extended)|fs|fs-extra|express\.static|serve-|response\.(sendFile|download|render)|express\(\)\.set|config|glob|swagger-jsdoc|i18n|yamljs|ejs|pug|nunjucks|express-handlebars)/;
 
 export interface NodePackaging {
   bundled: Requirement[];
@@ -54,13 +58,17 @@ export function nodePackaging(plan: Plan): NodePackaging {
   const used = manifest.used.filter((item) => !isReplaced(item));
   const unknown = used.filter(({ name }) => !BUNDLES_WELL.test(name));
   const locked = lockedPackages(project);
+  // Only npm's lock does, from its second version, which also describes the app itself.
+  const listsPeers = "" in locked;
   // A plug-in has to see the same copy of its host as the app does.
   const isHost = ({ name }: Requirement): boolean =>
     unknown.some(
       (other) =>
         other.name.split(/[/-]/).includes(name) ||
         (name === "express-session" && /^connect-|session/.test(other.name)) ||
-        locked[`node_modules/${other.name}`]?.peerDependencies?.[name],
+        (listsPeers
+          ? locked[`node_modules/${other.name}`]?.peerDependencies?.[name]
+          : OFTEN_A_PEER.test(name) && !HAS_NO_SUCH_PEER.test(other.name)),
     );
   const layered = used.filter((item) => unknown.includes(item) || isHost(item));
   const locatesFiles = sources.some(({ text }) => /__dirname|__filename|import\.meta\.(url|dirname|filename)|process\.cwd\(/.test(text));

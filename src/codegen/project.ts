@@ -4,7 +4,7 @@ import type { Blueprint } from "../blueprint/types";
 import { Settings } from "../template/settings";
 import { samconfigOf, templateOf } from "../template/template";
 import { markSignIn } from "./cognito";
-import { copiedFiles } from "./copied-files";
+import { copiedFiles, namesOnlyExamples } from "./copied-files";
 import { handlers } from "./handlers";
 import { migrationGuide } from "./migration-guide";
 import { nodePackaging } from "./node-packaging";
@@ -31,6 +31,7 @@ export function projectFiles(plan: Plan, blueprint: Blueprint): Files {
   const routes = `${packaging ? NODE_RUNTIME : `${sources.pythonRoot}/${PYTHON_RUNTIME}`}/routes.json`;
   return new Map([
     ...copies,
+    ...namesOnlyExamples(analysis).map(([path, text]): [string, Content] => [`${SHARED}/${path}`, text]),
     ...sharedCode(sources),
     ...handlers(sources),
     ...(packaging ? nodeProject(sources, packaging) : pythonProject(sources)),
@@ -41,6 +42,6 @@ export function projectFiles(plan: Plan, blueprint: Blueprint): Files {
     ["template.yaml", templateOf(sources, blueprint, settings, packaging)],
     ["samconfig.toml", samconfigOf(blueprint, settings, packaging !== undefined)],
     ["MIGRATION.md", migrationGuide(sources, blueprint, settings, packaging)],
-    [".gitignore", `.aws-sam/\n.env\n.env.*\n${packaging ? "node_modules/" : "__pycache__/\n.venv/"}\n`],
+    [".gitignore", `.aws-sam/\n.env\n.env.*\n!.env.example\n${packaging ? "node_modules/" : "__pycache__/\n.venv/"}\n`],
   ]);
 }

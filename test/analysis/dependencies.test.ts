@@ -37,6 +37,30 @@ describe("dependencies", () => {
     assert.deepEqual(await pinned("PyYAML==5.4.1"), ["python3.11", "PyYAML==6.0"]);
   });
 
+  it("gives a layer the app's own copy of a likely peer when no lock names the peers, and bcrypt with its binary", async () => {
+    const server = `require("joi"); require("fs"); require("bcrypt"); require("express-validation"); ${SERVER}`;
+    const { text } = await compiled(
+      expressApp({ "server.js": server }, { joi: "10.6.0", fs: "0.0.1-security", bcrypt: "^3.0.6", "express-validation": "1.0.2" }),
+    );
+    assert.deepEqual(JSON.parse(text("layers/packages/package.json")).dependencies, {
+      bcrypt: "6.0.0",
+      express: "^5.1.0",
+      "express-validation": "1.0.2",
+      joi: "10.6.0",
+    });
+  });
+
+  it("packages the names of dotenv-safe's example file without its values, and requires each", async () => {
+    const { text, report } = await compiled(
+      expressApp(
+        { "server.js": `require("dotenv-safe").config(); ${SERVER}`, ".env.example": "# Local\nTOKEN=hunter2\nAWS_REGION=x\n" },
+        { "dotenv-safe": "9" },
+      ),
+    );
+    assert.equal(text("shared/.env.example"), "TOKEN=\n");
+    assert.equal(report.environment_variables.find(({ name }) => name === "TOKEN")!.required, true);
+  });
+
   const NODE_LOCKS = {
     "package-lock.json": JSON.stringify({
       packages: { "node_modules/express": { version: "5.1.7" }, "node_modules/ejs": { version: "3.1.9" } },

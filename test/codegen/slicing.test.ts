@@ -2,6 +2,12 @@ import assert from "node:assert/strict";
 import { appOf, compiled, expressApp } from "../support/apps";
 
 describe("slicing", () => {
+  it("moves statements that share a line", async () => {
+    const app = `import flask\nimport json; codec = json.JSONEncoder(); kept = 1\napp = flask.Flask(str(kept))\n@app.get("/a")\ndef a():\n    return codec.encode(1)\n`;
+    const { text } = await compiled(appOf({ "requirements.txt": "flask", "app.py": app }));
+    assert.match(text("shared/app.py"), /^kept = 1$/m);
+  });
+
   it("leaves on a stand-in the marks and the docstring that the app reads from its views", async () => {
     const { text } = await compiled(
       appOf({

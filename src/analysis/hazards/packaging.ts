@@ -1,5 +1,5 @@
 import { lineOf } from "../project/manifest";
-import { installable, usesDroppedNames } from "../project/old-packages";
+import { usesDroppedNames } from "../project/old-packages";
 import { packageJsonOf } from "../project/node-manifest";
 import type { Findings } from "../analysis";
 import { factsOf } from "../evaluate/facts";
@@ -87,13 +87,8 @@ export function packaging(findings: Findings): Found[] {
           "The functions run on Python 3.11, and lambda_runtime/old_packages.py brings back names that it dropped. Run `samshift verify`, and plan an update.",
         ),
       ),
-    ...(manifest.raised ?? []).map((item) =>
-      handled(
-        "runtime-version",
-        item,
-        `${item.spec} cannot be installed on any Python that Lambda supports.`,
-        `It is raised to ${installable(item)}.`,
-      ),
+    ...manifest.raised.map((item) =>
+      handled("runtime-version", item, `${item.spec} comes with no binary for Lambda, or no longer builds.`, `It is raised to ${item.to}.`),
     ),
     ...buildSteps(findings),
     ...manifest.undeclared.map((item) =>

@@ -8,6 +8,7 @@ import { aws } from "./aws";
 import { background } from "./background";
 import { currentUser } from "./current-user";
 import { documents } from "./documents";
+import { dotenvSafe } from "./dotenv-safe";
 import { dynamoose } from "./dynamoose";
 import { pynamodb } from "./pynamodb";
 import { injection } from "./injection";
@@ -23,6 +24,7 @@ export function createMachine(project: Project): Machine {
   return new Machine(project, [
     ...FRAMEWORKS.map(({ library }) => library),
     settings,
+    dotenvSafe,
     javascript,
     python,
     documents,

@@ -17,8 +17,8 @@ export interface Manifest {
   development: Requirement[];
   /** Packages that depend on the app itself, which a layer cannot install. */
   plugIns?: Requirement[];
-  /** Those of `used` whose pins were too old to install, as the app wrote them. */
-  raised?: Requirement[];
+  /** Those of `used` whose pins were too old to install for Lambda, as the app wrote them. */
+  raised: (Requirement & { to: string })[];
   /** Pins for what `used` may bring along, as pip lines. */
   constraints: string[];
   /** Packages that the app imports and does not declare. */

@@ -1,3 +1,4 @@
+import { isBuiltin } from "node:module";
 import { referencesOf } from "../languages/references";
 import { contains, isTypeScript, type SourceFile, type Span } from "../languages/syntax";
 import { parse as parseYaml } from "yaml";
@@ -41,6 +42,10 @@ const LOADED_BY: [host: RegExp, loaded: RegExp][] = [
 ];
 
 const COMES_WITH_EXPRESS = /^(body-parser|cookie|debug|http-errors|qs|serve-static)$/;
+
+/** Before version 6, bcrypt compiles or downloads its binary as it installs. Its functions and hashes have not changed. */
+const installable = (item: Requirement): Requirement =>
+  item.name === "bcrypt" && /^\D*[0-5]\b/.test(item.spec) ? { ...item, spec: "6.0.0" } : item;
 
 export const packageJsonOf = (project: Project): PackageJson =>
   project.has("package.json") ? project.json<PackageJson>("package.json") : {};
@@ -126,7 +131,7 @@ export function nodeManifest(project: Project, files: Set<string>): Manifest {
   const isUsed = ({ name }: Requirement): boolean =>
     imported.has(name) ||
     name === "@prisma/client" ||
-    (name in production && !/^(@types\/.*|typescript|prisma)$/.test(name) && (quoted.has(name) || isLoaded(name)));
+    (name in production && !isBuiltin(name) && !/^(@types\/.*|typescript|prisma)$/.test(name) && (quoted.has(name) || isLoaded(name)));
   const all = Object.entries({ ...manifest.devDependencies, ...production }).map(([name, range]): Requirement => {
     const isVersion = /^([\d^~<>=*v]|latest$|$)/.test(range);
     return {
@@ -151,11 +156,13 @@ export function nodeManifest(project: Project, files: Set<string>): Manifest {
   );
   const versionFile = [".nvmrc", ".node-version"].find((path) => project.has(path));
   const image = project.has("Dockerfile") ? project.text("Dockerfile").match(/^FROM\s.*node:(\d+)/im)?.[1] : undefined;
+  const raised = all.filter((item) => isUsed(item) && installable(item) !== item);
   return {
     name: manifest.name,
+    raised: raised.map((item) => ({ ...item, spec: `${item.name} ${item.spec}`, to: installable(item).spec })),
     runtimeVersion: (versionFile && project.text(versionFile).match(/\d+/)?.[0]) ?? image ?? manifest.engines?.node,
-    used: [...all.filter(isUsed), ...missing.flatMap((item) => (item.spec ? [{ ...item, spec: item.spec }] : []))],
-    development: all.filter((item) => !isUsed(item) && isTool(item)),
+    used: [...all.filter(isUsed).map(installable), ...missing.flatMap((item) => (item.spec ? [{ ...item, spec: item.spec }] : []))],
+    development: all.filter((item) => !isUsed(item) && isTool(item) && !isBuiltin(item.name)),
     constraints: [],
     undeclared: missing.filter(({ spec }) => !spec),
   };

@@ -211,7 +211,7 @@ export function pythonManifest(project: Project, files: Set<string>, loadsUnknow
   for (const [each, bound] of boundsFor([...used, ...rest.filter(isProduction)])) if (!pins.has(each)) constraints.set(each, bound);
   const bounded = [...constraints].map(([each, spec]) => ({ name: each, spec }));
   const isOld = [...used, ...bounded].some(needsOldestPython);
-  const raised = used.filter((item) => installable(item) !== item.spec);
+  const raised = used.map((item) => ({ ...item, to: installable(item) })).filter(({ spec, to }) => to !== spec);
 
   return {
     name,

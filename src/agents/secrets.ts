@@ -1,13 +1,17 @@
 /** Keeps secrets from the model: whole files by their names, and values in code by how they look. */
+import { asVariableName } from "../analysis/secrets";
 import { isSecretName } from "../analysis/variables";
 import { isSecretFile } from "../codegen/copied-files";
-import { kebab } from "../names";
 import { Refusal } from "./stop";
 
 const BY_SHAPE =
   /-----BEGIN [A-Z ]*PRIVATE KEY-----[^]*?(?:-----END [A-Z ]*PRIVATE KEY-----|$)|\b(?:AKIA|ASIA)[A-Z0-9]{16}\b|\b(?:[sr]k_(?:live|test)_|gh[pousr]_|github_pat_|xox[abp]-|sk-|AIza|SG\.)[\w.-]{16,}|\beyJ[\w-]+\.[\w-]+\.[\w-]*|(?<=:\/\/[^/\s:]*:)[^/\s@$<{]+(?=@)/g;
 /** A name, what may stand between it and its value or fallback, and a string. */
-const NAMED = /\b([A-Za-z_][\w-]{0,80})(?=(?:["']?[\])]?\s*(?:: *\w+ *=|[:=]|\|\||\?\?|\bor\b)|["'],)\s*b?(["'`])([^\n]{1,2000}?)\2)/g;
+const NAMED =
+  /\b([A-Za-z_][\w-]{0,80})(?=(?:["']?[\])]?\s*(?:: *\w+ *=|[:=]|[!=]==?|\|\||\?\?|\bor\b)|["'],)\s*b?(["'`])([^\n]{1,2000}?)\2)/g;
+/** The key of a call that signs or checks something. */
+const SIGNS =
+  /\b(?:(?:jwt\.(?:sign|verify|encode|decode)|createHmac)\((?:[^()]|\([^()]*\)){1,500}?,\s*|cookieParser\()b?(["'])([^\n]+?)\1\s*[,)]/dg;
 /** In files whose values need no quotes. */
 const UNQUOTED = /^[ \t-]*(?:export +|ENV +)?([A-Za-z_][\w.-]*) *[:=] *()([^\s"'!&*[{|>#][^\n#]*?)\s*(?:#|$)/gm;
 const NAMES_A_SECRET = /SECRET|PASS|PWD|TOKEN|SALT|PEPPER|CREDENTIAL|DSN|(API|ACCESS|PRIVATE|SIGNING|ENCRYPTION|JWT|APP|AUTH)_?KEY/;
@@ -27,9 +31,10 @@ export class Redactor {
     const patterns = /\.(py|[cm]?[jt]sx?|json)$/.test(path) ? [NAMED] : [NAMED, UNQUOTED];
     const spans = [
       ...Array.from(text.matchAll(BY_SHAPE), (match) => [match.index, match.index + match[0].length] as const),
+      ...Array.from(text.matchAll(SIGNS), (match) => match.indices![2]!),
       ...patterns.flatMap((pattern) =>
         [...text.matchAll(new RegExp(pattern, `${pattern.flags}d`))].flatMap((match) => {
-          const name = kebab(match[1]!).replaceAll("-", "_").toUpperCase();
+          const name = asVariableName(match[1]!);
           return isSecretName(name) && NAMES_A_SECRET.test(name) && !HOLDS_NONE.test(match[3]!) ? [match.indices![3]!] : [];
         }),
       ),

@@ -6,6 +6,7 @@ import { dottedName, type SourceFile, stringOf } from "./languages/syntax";
 import { walk } from "./languages/walk";
 import type { Project } from "./project/project";
 import type { Variable } from "./report-types";
+import { hasKeyShape } from "./secrets";
 
 /** Lambda sets these itself, and the SDKs find their endpoint and credentials without the others. */
 const FROM_LAMBDA =
@@ -14,7 +15,6 @@ const SECRET_NAME =
   /SECRET|PASSWORD|PASSWD|(^|_)(PASS|PWD|PW|SALT|PEPPER|DSN|AUTH)$|TOKENS?$|KEYS?$|PRIVATE|CREDENTIAL|WEBHOOK_URL|CONNECTION_STRING|(DATABASE|DB|MONGO|REDIS|POSTGRES|PG|MYSQL|AMQP|BROKER|SMTP)\w*(URL|URI)/i;
 const PLAIN_NAME =
   /(ROUNDS|METHOD|TTL|EXPIR\w*|MINUTES|SECONDS|HOURS|DAYS|LENGTH|TABLE|NAME|ARN|SECRET_ID|HEADER|ALGORITHM|ITERATIONS|PATH|FILE|PREFIX|ENABLED|(RESET|LOGIN|TOKEN|CALLBACK|REDIRECT)_UR[LI])$|DYNAMO|^(DISABLE|ENABLE|USE|SKIP|REQUIRE)_/i;
-const URL_WITH_PASSWORD = /:\/\/[^/\s]*:[^/\s]*@/;
 const EXAMPLE_FILE = /(^|\/)(\.?env[._-](example|sample|template|dist|defaults?)|(example|sample)\.env|[^/]*\.env\.(example|sample|env))$/i;
 
 export const isSetByLambda = (name: string): boolean => FROM_LAMBDA.test(name);
@@ -61,7 +61,7 @@ export function findVariables(project: Project, files: Set<string>, facts: Fact[
   for (const [name, settings] of byName) {
     const fallback = settings.map(byDefault).find((value) => value?.kind === "constant" && (value.value ?? undefined) !== undefined);
     const text = fallback?.kind === "constant" ? String(fallback.value) : undefined;
-    const secret = isSecretName(name) || URL_WITH_PASSWORD.test(text ?? "");
+    const secret = isSecretName(name) || hasKeyShape(text ?? "");
     // A secret's fallback is for development, and must not reach production by omission.
     const required =
       settings.some((setting) => setting.isRequired && !setting.fallback) || (secret && Boolean(text) && !/^https?:/.test(text ?? ""));
@@ -86,7 +86,7 @@ export function findVariables(project: Project, files: Set<string>, facts: Fact[
       .forEach((line, index) => {
         const [, name, value = ""] = line.match(pattern) ?? [];
         if (!name) return;
-        const secret = isSecretName(name) || URL_WITH_PASSWORD.test(value) || Boolean(variables.get(name)?.secret);
+        const secret = isSecretName(name) || hasKeyShape(value) || Boolean(variables.get(name)?.secret);
         if (!secret && value) examples.set(name, value);
         if (variables.has(name)) Object.assign(variables.get(name)!, secret && { secret, default: undefined });
         else if (!isSetByLambda(name)) variables.set(name, { name, required: false, secret, reserved: false, file, line: index + 1 });

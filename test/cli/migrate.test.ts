@@ -1,10 +1,9 @@
 import assert from "node:assert/strict";
-import { spawnSync } from "node:child_process";
 import { appendFileSync, cpSync, existsSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { appOf, APPS, compiled, expressApp, scratchFolder } from "../support/apps";
+import { samshift } from "../support/cli";
 
-const samshift = (...args) => spawnSync(process.execPath, [join(__dirname, "../../dist/cli.js"), ...args], { encoding: "utf8" });
 const SERVER = `require("express")().get("/a", (req, res) => res.end()).listen(1);\n`;
 const newOut = () => join(scratchFolder(), "out");
 

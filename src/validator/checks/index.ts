@@ -23,6 +23,7 @@ import { secrets } from "./secrets";
 import { syntax } from "./syntax";
 import { variables } from "./variables";
 import { visibilityTimeout } from "./visibility-timeout";
+import { writtenSecretsCheck } from "./written-secrets";
 
 /** In the order of docs/checks.md. */
 export const CHECKS: Check[] = [
@@ -43,6 +44,7 @@ export const CHECKS: Check[] = [
     visibilityTimeout,
     cognito,
     secrets,
+    writtenSecretsCheck,
     limits,
   ],
 ];

@@ -1,12 +1,10 @@
+import { asVariableName, hasKeyShape } from "../../analysis/secrets";
 import { isSecretName } from "../../analysis/variables";
-import { kebab } from "../../names";
 import { asFields } from "../../sam/values";
 import { type Check, error, warning } from "../check";
 import type { Stack } from "../stack/stack";
 import type { Written } from "../stack/symbols";
 
-const CERTAIN =
-  /\b(AKIA|ASIA)(?!\w*EXAMPLE)[A-Z0-9]{16}\b|-----BEGIN [A-Z ]*PRIVATE KEY|:\/\/[^/\s:]*:[^/\s$<{]+@|\b(sk_live_|ghp_|xox[bp]-|sk-ant-)\w{8}/;
 const NAMES_A_SECRET = /SECRET|PASSW|TOKEN|(API|ACCESS|PRIVATE|SIGNING|ENCRYPTION)_KEY/;
 /** A pointer to a secret, a switch, or a blank to fill in. */
 const HOLDS_NONE = /^(arn:|\/|<|https?:|(true|false|\d{1,5})$)|\{\{resolve:|\$\{|^.{0,3}$/;
@@ -25,9 +23,9 @@ export function literalSecrets(stack: Stack): (Written & { name: string; value: 
   }));
   return [...stack.variables, ...defaults, ...stored].flatMap(({ name, value, path }) => {
     const text = typeof value === "string" || typeof value === "number" ? String(value) : "";
-    const words = kebab(name).replaceAll("-", "_").toUpperCase();
+    const words = asVariableName(name);
     const isNamedSo = isSecretName(words) && NAMES_A_SECRET.test(words) && !HOLDS_NONE.test(text);
-    return isNamedSo || CERTAIN.test(text) ? [{ name, value: text, path }] : [];
+    return isNamedSo || hasKeyShape(text) ? [{ name, value: text, path }] : [];
   });
 }
 
@@ -36,7 +34,7 @@ export const secrets: Check = {
   *run({ stack }) {
     const { source } = stack;
     for (const { name, value, path } of literalSecrets(stack)) {
-      const report = CERTAIN.test(value) || stack.blueprint ? error : warning;
+      const report = hasKeyShape(value) || stack.blueprint ? error : warning;
       yield report(
         `${path[1]}:${name}`,
         source.atKey(path),

@@ -5,6 +5,7 @@ import type { Site } from "../../analysis/evaluate/values";
 import { isVariable, segmentsOf } from "../../analysis/frameworks/paths";
 import { type FunctionNode, type Span, type Statement, textOf } from "../../analysis/languages/syntax";
 import { walk } from "../../analysis/languages/walk";
+import { withoutSecrets } from "../../analysis/secrets";
 import { redactText } from "../cases/redact";
 import { type Effect, effectsOf } from "../effects";
 import { functionsIn } from "../generate/code";
@@ -81,7 +82,7 @@ function functionsWithEffects(facts: Fact[]): Set<FunctionNode> {
 
 /** A condition under which the code refuses is a candidate for a rule of the business. */
 function rulesIn({ file, node: reached }: Site<FunctionNode>): BusinessRule[] {
-  const excerpt = (span: Span) => redactText(textOf(file, span).replace(/\s+/g, " "), {}).slice(0, MAX_EXCERPT);
+  const excerpt = (span: Span) => redactText(withoutSecrets(file, span).replace(/\s+/g, " "), {}).slice(0, MAX_EXCERPT);
   const refuses = (statement: Statement): boolean =>
     statement.kind === "throw" || (statement.kind !== "if" && REFUSES.test(textOf(file, statement)));
   const rules: BusinessRule[] = [];

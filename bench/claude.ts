@@ -3,6 +3,7 @@
 // which neither they nor the replay that judges them can see. ANTHROPIC_BASE_URL sends the requests elsewhere.
 import { join } from "node:path";
 import { applyProposal, checkSettings, formatReport, proposeChanges } from "../src/agents";
+import { readBlueprint } from "../src/blueprint/read";
 import { table } from "../src/codegen/markdown";
 import { APPS, BENCHMARK } from "../test/support/apps";
 import { envOf, exec, migrated, serving } from "../test/support/migrated";
@@ -36,9 +37,18 @@ async function main(): Promise<void> {
     const { report } = proposal;
     console.error(formatReport(report));
     const blockers = `${report.fixedBlockers.length} of ${report.fixedBlockers.length + report.openBlockers.length}`;
-    rows.push([name, report.outcome, blockers, await parityOf(name, out), `${seconds} s`, `$${report.usage.dollars.toFixed(2)}`]);
+    const made = readBlueprint(join(out, "blueprint.json")).blueprint.lambda_functions.filter(({ form }) => form === "native");
+    rows.push([
+      name,
+      report.outcome,
+      blockers,
+      `${made.length} of ${native.length}`,
+      await parityOf(name, out),
+      `${seconds} s`,
+      `$${report.usage.dollars.toFixed(2)}`,
+    ]);
   }
-  console.log(`${model}\n\n${table(["App", "Outcome", "Blockers fixed", "Parity", "Time", "Cost"], rows)}`);
+  console.log(`${model}\n\n${table(["App", "Outcome", "Blockers fixed", "Made native", "Parity", "Time", "Cost"], rows)}`);
 }
 
 main().catch((error) => {

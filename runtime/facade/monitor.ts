@@ -17,7 +17,7 @@ const MAX_FIELDS = 3;
 /** A mismatch here changes what a client does, so no tolerance covers it. */
 const CRITICAL = /^(status$|cookies|headers\.(location|content-type|www-authenticate|access-control-))/;
 
-export function classify({ field, expected, actual }: Difference, tolerances: Tolerance[]) {
+function classify({ field, expected, actual }: Difference, tolerances: Tolerance[]) {
   if (CRITICAL.test(field)) return "critical";
   const tolerance = tolerances.find((candidate) => coversField(candidate.field, field));
   if (!tolerance) return "unclassified";

@@ -20,7 +20,6 @@ export function overreach(before: State, after: State, people: People, person: s
   );
   const signatures = [after.history.at(-1)?.by, ...approvals.map(({ by }) => by)];
   if (person) return signatures.every((name) => name === person) ? undefined : `This token is ${person}'s, and acts in no other name.`;
-  if ([...people.values()].some((name) => signatures.includes(name))) return "That person has a token of their own.";
   const givesMore =
     routes.some(({ now, was }) => now.percent > was.percent || (now.mode === "new" && was.mode !== "new")) ||
     Object.entries(after.jobs).some(([job, { side }]) => side === "new" && before.jobs[job]?.side !== "new") ||

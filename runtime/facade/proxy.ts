@@ -36,7 +36,7 @@ export const REVISION_PATH = "/_rollout/revision";
 /** Stands for every request that matches no route. Such requests always go to the legacy side. */
 export const OTHER_ROUTES = "other";
 /** Of the 50 ms that shadowing may add, the rest is for the facade's own work and a late timer. */
-export const QUEUE_WAIT_MS = 35;
+const QUEUE_WAIT_MS = 35;
 const STATE_FRESH_MS = 1000;
 const STATE_USABLE_MS = 5000;
 const STATE_WAIT_MS = 1000;

@@ -109,6 +109,8 @@ async function runStages(team: Team, work: Work, judge: Judge): Promise<Acceptan
   let { blueprint } = work;
   if (work.goal.kind !== "finding") {
     blueprint = await architect(team, work);
+    for (const { name, form } of blueprint.lambda_functions)
+      if (work.native.includes(name) && form !== "native") team.note("architect", `${name} was to become native, and stays ${form}.`);
     await develop(team, work, blueprint);
     await engineer(team, work, blueprint);
   }

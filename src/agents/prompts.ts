@@ -20,7 +20,7 @@ const DUTIES: Record<Agent, string> = {
 - For other state that has to leave memory or disk, add to dynamodb_tables or s3_buckets. Name each "\${A_VARIABLE}", with a default_name, the file and line of the state, and for a table its schema.
 - Give each function that will use it that variable ({"name": …}) and the fewest permissions ({"action": …, "resource": "\${A_VARIABLE}"}). Your own entries have no file or line; the others are the compiler's.
 - Set form to "native" only for the functions that the task names. Where the code shows that the compiler misread auth, say why in auth_reason, and then correct it.
-- You may change memory and timeout, and move routes between functions. You may not add, drop or reroute an endpoint, or touch blockers.
+- You may change memory and timeout, and move routes between functions. You may not add, drop or reroute an endpoint, or touch blockers or sign_in.
 - Set decisions to a list with one sentence for each decision that the Code Developer must follow, such as a table's keys and attributes. Keep any that are there.`,
   developer: `You write the code that the blueprint calls for: state moved to its store, identity read from each request, every publish awaited, and native handlers. Code that several functions need goes in shared/, once. Use only the variables and permissions that the blueprint gives a function. Declare each new package in the manifest that the function is built from.`,
   engineer: `You bring project/template.yaml into line with the blueprint and the code. The compiler has already written the functions, their variables and their permissions; read before you write, and replace passages rather than the file. Keep its comments and anchors. Never grant a wildcard action or resource.`,

@@ -6,6 +6,7 @@ import { groupBy } from "../collections";
 import { UserError } from "../errors";
 import { BLUEPRINT } from "../pipeline";
 import { type Finding, fixAll } from "../validator";
+import { capabilityOf } from "../verify/map/capabilities";
 import { blueprintIn, checkRefinement, draftFor, endpointsOf } from "./checks/blueprint";
 import { describeFinding, TEMPLATE } from "./checks/findings";
 import type { Rejection } from "./checks/judge";
@@ -125,7 +126,7 @@ async function inParallel<Item>(items: Item[], limit: number, run: (item: Item) 
 }
 
 const domainOf = ({ trigger }: LambdaFunction): string =>
-  (trigger.type === "http" && trigger.routes[0]?.path.split("/").find((part) => /^(?!api$|v\d+$)[\w-]+$/.test(part))) || "other";
+  trigger.type === "http" && trigger.routes[0] ? capabilityOf(trigger.routes[0]) : "other";
 
 export async function engineer(team: Team, work: Work, blueprint: Blueprint): Promise<void> {
   const { resources, functions } = plannedIn(blueprint, work);

@@ -12,7 +12,7 @@ const SERVICE_HEADING = /^((micro)?services?|service ?_?name|context|partition|c
 const FORMAT = "Write one `class,service` pair on each line, or only a service's name on each.";
 
 /** Finds the classes that a name may mean: by id, qualified name, name or file, and failing those in any letter case. */
-export function classFinder(units: Unit[]): (name: string) => Unit[] {
+function classFinder(units: Unit[]): (name: string) => Unit[] {
   const keys: ((unit: Unit) => string)[] = [({ id }) => id, ({ qualified }) => qualified, ({ name }) => name, ({ file }) => file];
   const exact = keys.map((key) => groupBy(units, key));
   const loose = keys.map((key) => groupBy(units, (unit) => key(unit).toLowerCase()));

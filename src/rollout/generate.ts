@@ -7,7 +7,7 @@ import { DEFAULT_ROLLBACK, type Plan, type PlannedRoute } from "../../runtime/fa
 import type { Route } from "../analysis/analysis";
 import type { Fact } from "../analysis/evaluate/facts";
 import { packageJsonOf } from "../analysis/project/node-manifest";
-import type { Hazard, HazardKind } from "../analysis/report-types";
+import type { Hazard } from "../analysis/report-types";
 import { assetPath } from "../assets";
 import { readBlueprint } from "../blueprint/read";
 import type { Blueprint } from "../blueprint/types";
@@ -16,7 +16,7 @@ import type { Files } from "../codegen/sources";
 import { pascal } from "../names";
 import { checkOutput, writeOutput } from "../output/write";
 import { sub } from "../template/yaml";
-import { type Effect, effectsOf, isSafeMethod } from "../verify/effects";
+import { type Effect, effectsOf, isSafeMethod, LOCAL_STATE } from "../verify/effects";
 import { analyseFor } from "../verify/routes";
 import { CONFIG, PLAN, readConfig } from "./config";
 import { DEFAULT_THRESHOLDS } from "./gate";
@@ -27,9 +27,6 @@ import { placesInWaves } from "./waves";
 const TIMEOUT_MS = { base: 4000, store: 1500, external: 8000 };
 /** A read leaves the legacy side half of the gateway's time. A write cannot fall back, so cutting it short gains nothing. */
 const MAX_TIMEOUT_MS = { read: 14_000, write: 27_000 };
-
-/** Each side has its own memory and disk, so these are stores that no probe can show to be shared. */
-const LOCAL_STATE: HazardKind[] = ["in-memory-state", "in-memory-session", "local-disk", "sqlite"];
 
 export async function writeFacade(dir: string, project: string, out: string, { force = false } = {}): Promise<Plan> {
   checkOutput(dir, out);
@@ -86,6 +83,7 @@ function targetsOf(facts: Fact[], ...kinds: Effect["kind"][]): string[] {
 }
 
 function planRoute({ key, method, path, facts, auth }: Route, hazards: Hazard[]): PlannedRoute {
+  // Each side has its own memory and disk, so these are stores that no probe can show to be shared.
   const local = hazards.filter(
     ({ kind, status, routes }) => LOCAL_STATE.includes(kind) && status === "blocker" && (routes.length === 0 || routes.includes(key)),
   );

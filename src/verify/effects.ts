@@ -2,6 +2,7 @@
 import type { Route } from "../analysis/analysis";
 import { type Fact, type FactOf, placeOf } from "../analysis/evaluate/facts";
 import { allArguments, entry, knownString, lineage } from "../analysis/evaluate/values";
+import type { HazardKind } from "../analysis/report-types";
 import { namesOf } from "../analysis/resources";
 import type { Place } from "../errors";
 import { callsService, staysInProcess, storeOf } from "./packages";
@@ -13,6 +14,9 @@ export interface Effect extends Place {
   target: string;
   operation: string;
 }
+
+/** State that lives with one process or one machine. */
+export const LOCAL_STATE: HazardKind[] = ["in-memory-state", "in-memory-session", "local-disk", "sqlite"];
 
 const AWS_STORES = ["dynamodb", "s3"];
 const AWS_READ = /^(Get|BatchGet|TransactGet|Query|Scan|List|Head|Describe|ConditionCheck|PartiQLSelect)/;

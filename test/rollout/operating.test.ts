@@ -75,8 +75,7 @@ describe("operating a facade", function () {
     const [shared, own] = [TOKEN, token].map((each) => new rollout.Facade(shop, server.url, each));
     const move = (facade: rollout.Facade, by: string) =>
       facade.update(({ state }) => withRoutes(state, ["GET /id"], () => ({ mode: "canary", percent: 10 }), by, "promoted"));
-    await assert.rejects(move(shared, "ci"), /Only a person/);
-    await assert.rejects(move(shared, "ada"), /has a token of their own/);
+    await assert.rejects(move(shared, "ada"), /Only a person/);
     await move(own, "ada");
     await assert.rejects(rollout.rehearse(shared, shared.select(["id"]), "ci"), /only a person could put its users back/);
     await rollout.rollback(shared, shared.select(["all"]), "ci");

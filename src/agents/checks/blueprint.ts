@@ -12,7 +12,7 @@ import type { Staging } from "../staging";
 import { Refusal } from "../stop";
 
 export const GUIDE = "MIGRATION.md";
-const FIXED = ["name", "framework", "entry", "api_gateway", "monolith_routes", "blockers", "schedules"] as const;
+const FIXED = ["name", "framework", "entry", "api_gateway", "monolith_routes", "blockers", "schedules", "sign_in"] as const;
 
 export const blueprintIn = (text: string): Blueprint => parseBlueprint(BLUEPRINT, text.trimStart()).blueprint;
 

@@ -8,6 +8,7 @@ import { UserError } from "../../errors";
 import { BLUEPRINT } from "../../pipeline";
 import type { Finding } from "../../validator";
 import { verificationFile } from "../../verify/cases/suite";
+import { LOCAL_STATE } from "../../verify/effects";
 import { save } from "../../verify/files";
 import type { VerifyReport } from "../../verify/types";
 import type { verify, VerifyOptions } from "../../verify/verify";
@@ -44,7 +45,6 @@ export interface JudgeOptions {
 
 const MAX_PROBLEMS = 20;
 const MAX_LOG_LINES = 40;
-const STATE: Blocker["kind"][] = ["in-memory-state", "in-memory-session", "local-disk", "sqlite"];
 
 export class Judge {
   private readonly powers: Power[];
@@ -102,7 +102,7 @@ export class Judge {
       const results = resultsFor(blocker, report);
       if (results.length < Math.max(blocker.routes.length, 1) || results.some((result) => result !== "passed")) continue;
       // State can be reworded and still be there, so only cases that showed the fault can show the fix.
-      const isEnough = gone.includes(blocker) && !STATE.includes(blocker.kind);
+      const isEnough = gone.includes(blocker) && !LOCAL_STATE.includes(blocker.kind);
       if (isEnough || resultsFor(blocker, await this.before(blueprint)).includes("different")) fixedBlockers.push(blocker.id);
       else if (gone.includes(blocker))
         unshown.push(...blocker.routes.map((route) => ({ route, reason: `no case shows the blocker ${blocker.id}` })));

@@ -80,7 +80,7 @@ function declaredEntries(project: Project): Entry[] {
     scripts.dev,
     main,
     ...Object.values(typeof bin === "string" ? [bin] : (bin ?? {})),
-  ].flatMap((command) => command?.match(/[\w./-]+/g) ?? []);
+  ].flatMap((command) => command?.replaceAll("\\", "/").match(/[\w./-]+/g) ?? []);
   const sourcesOf = (path: string): string[] => [
     path.replace(/^(\.\/)?(dist|build|lib|out)\//, "src/"),
     path.replace(/^(\.\/)?(dist|build|out)\//, ""),

@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { isMap, isNode, isScalar, LineCounter, Pair, parseDocument, visit, YAMLMap, type Document } from "yaml";
+import { type Alias, isAlias, isMap, isNode, isScalar, LineCounter, Pair, parseDocument, visit, YAMLMap, type Document } from "yaml";
 import { UserError, type Place } from "../errors";
 import { withGlobals } from "./globals";
 import { asFields, type Fields } from "./values";
@@ -33,6 +33,8 @@ export class Template {
     // SAM takes the last of two equal keys.
     const error = this.document.errors.find(({ code }) => code !== "DUPLICATE_KEY");
     if (error) throw new UserError(`The template is not valid YAML: ${error.message}`, "Correct that line.", this.placeAt(error.pos[0]));
+    const alias = danglingAlias(this.document);
+    if (alias) throw new UserError(`*${alias.source} has no anchor above it.`, "Correct its name.", this.placeAt(alias.range![0]));
     this.data = asFields(toLongForm(this.document));
     this.resources = new Map(Object.entries(this.section("Resources")).map(([id, body]) => [id, this.toResource(id, asFields(body))]));
   }
@@ -77,7 +79,7 @@ const MAX_JOINED_LINES = 200;
 /** SAM accepts the lines of a `{…}` or `[…]` at any indentation. Such a line is joined to the one before, which moves no offset. */
 function parseAsSamDoes(text: string, joined = 0): Document.Parsed {
   // The core schema, because YAML 1.1 would read DynamoDB's attribute type N as false.
-  const document = parseDocument(text, { schema: "core", merge: true, prettyErrors: false });
+  const document = parseDocument(text, { schema: "core", merge: true, prettyErrors: false, logLevel: "error" });
   const at = document.errors.find(({ message }) => message.includes("sufficiently indented"))?.pos[0];
   const lineBreak = at === undefined || joined === MAX_JOINED_LINES ? undefined : text.slice(0, at).match(/\s*$/);
   if (!lineBreak) return document;
@@ -103,4 +105,16 @@ function toLongForm(document: Document): unknown {
     },
   });
   return copy.toJS({ maxAliasCount: -1 });
+}
+
+function danglingAlias(document: Document): Alias | undefined {
+  const anchors = new Set<string | undefined>();
+  let found: Alias | undefined;
+  visit(document, {
+    Node(_key, node) {
+      if (!isAlias(node)) anchors.add(node.anchor);
+      else if (!anchors.has(node.source)) found ??= node;
+    },
+  });
+  return found;
 }

@@ -3,7 +3,10 @@ import { cpSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { parseBlueprint } from "../../src/blueprint/read";
 import { UserError } from "../../src/errors";
-import { compile } from "../../src/pipeline";
+import { planDeployment } from "../../src/local/deployment";
+import { compile, run } from "../../src/pipeline";
+import { Template } from "../../src/sam/template";
+import { validate } from "../../src/validator";
 import { APPS, scratchFolder } from "../support/apps";
 import { randomFrom } from "../support/random";
 
@@ -53,6 +56,22 @@ for (const name of ["todo", "coffee", "library", "helpdesk"]) {
         count += Number(await compiles(() => compile(app, "migrate"), `${path}: ${changed}`).finally(() => writeFileSync(path, text)));
       }
       assert.ok(count > 0, "No mangled app got past the parser.");
+    });
+
+    it("is checked and read for serving, or gets a message, whatever happens to its template", async () => {
+      const random = randomFrom(2027);
+      const out = join(scratchFolder(), "out");
+      await run(app, "migrate", { out });
+      const template = readFileSync(join(out, "template.yaml"), "utf8");
+      let found = 0;
+      for (let round = 0; round < ROUNDS; round++) {
+        const text = mangle(template, random);
+        const changed = `Round ${round}: ${text.split("\n").filter((line) => !template.includes(line))}`;
+        found += (await validate(out, { unsaved: new Map([["template.yaml", text]]) })).length;
+        const settings = { parameters: {}, envFile: {} };
+        await compiles(() => planDeployment(new Template("template.yaml", text), settings, "http://127.0.0.1:1", () => {}), changed);
+      }
+      assert.ok(found > 0, "No change to the template was noticed.");
     });
 
     it("migrates or gets a message, whatever happens to its blueprint", async () => {

@@ -7,7 +7,19 @@ import { kebab } from "../names";
 import { distinct, isAccess, type Model, ranked } from "./model";
 import { aggregatesOf, featureKey, type Seed, seedNamed, seedsOf } from "./seeds";
 import { type DependencyType, SHARED, type Unit } from "./types";
-import { ADMIN, commonLength, IDENTITY, isDataAccess, isPlumbing, mentions, positionOf, segmentsOf, shortName, subjectOf } from "./words";
+import {
+  ADMIN,
+  commonLength,
+  IDENTITY,
+  isDataAccess,
+  isPlumbing,
+  mentions,
+  MONEY,
+  positionOf,
+  segmentsOf,
+  shortName,
+  subjectOf,
+} from "./words";
 
 /** Names alone never merge contexts into one that holds more than this share of the domain. */
 const MAX_SHARE = 0.6;
@@ -221,8 +233,8 @@ class Clustering {
         .map(({ from, to }) => [from, to].map((id) => this.contexts.get(id) ?? SHARED))
         .filter((pair) => pair.includes(context));
       const [whole, another] = distinct(ends.flat()).filter((other) => other !== context && other !== SHARED);
-      // Nearly everything has an owner, and is no part of identity for that.
-      if (!whole || another || (mentions(whole, IDENTITY) && !mentions(context, IDENTITY))) continue;
+      // Nearly everything has an owner, and is no part of identity for that. Money has rules of its own.
+      if (!whole || another || mentions(context, MONEY) || (mentions(whole, IDENTITY) && !mentions(context, IDENTITY))) continue;
       const [size, wholeSize] = [this.members(context).length, this.members(whole).length];
       const isSmall = size < ALWAYS_ENOUGH && size <= SATELLITE_SHARE * wholeSize;
       if (isSmall && size + wholeSize <= MAX_SHARE * this.domainSize()) this.merge(context, whole);

@@ -43,7 +43,7 @@ export function contextsOf({ model, events, owners, contextOf, ownerOf, crossing
           ? "infrastructure"
           : mentions(name, IDENTITY) || name.startsWith("user")
             ? "identity"
-            : mentions(name, ADMIN) || /^(report|bulk)/.test(name)
+            : mentions(name, ADMIN)
               ? "admin"
               : "core",
       confirmed: confirmed.includes(name),

@@ -24,7 +24,9 @@ function godObjects({ model, crossings }: Split): Finding[] {
     if (members.length < (reached.length >= GOD.contexts ? GOD.members : GOD.vast)) return [];
     const clusters = memberClusters(members);
     const what = `${unit.id} has ${members.length} methods${reached.length > 0 ? ` and reaches into ${listed(reached)}` : ""}.`;
-    const sizes = clusters.filter(({ name }) => name !== REST).map((each) => `${each.name} (${each.members.length})`);
+    const sizes = clusters
+      .filter((each) => each.name !== REST && each.members.length > 1)
+      .map((each) => `${each.name} (${each.members.length})`);
     const advice = `Split it before moving it. Its methods ${sizes.length > 0 ? `cluster around ${listed(sizes)}` : "form no clusters"}.`;
     return [{ kind: "god-object", subject: unit.id, what, advice, clusters, ...placeOf(unit) }];
   });

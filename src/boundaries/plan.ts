@@ -4,11 +4,10 @@ import { compareText } from "../compare";
 import type { Split } from "./contexts";
 import { distinct } from "./model";
 import { type Choice, type Context, type Extraction, type Finding, type Plan, SHARED, type Wave } from "./types";
-import { listed, wordsOf } from "./words";
+import { listed, mentions, MONEY } from "./words";
 
 const WAVES = ["foundation", "identity and data", "core", "admin"];
 const WAVE_OF: Record<Context["kind"], number> = { infrastructure: 0, identity: 1, data: 1, core: 2, admin: 3 };
-const MONEY = /^(payment|billing|invoice|ledger|tax|pricing|payroll|refund|wallet)$/;
 const STRATEGIES = {
   "strangler fig": {
     why: "serve routes of their own, which a facade can move one at a time",
@@ -120,11 +119,7 @@ function extractionOf({ crossings, model }: Split, { name, routes, depends_on: n
     incoming.filter(({ to, type }) => (type === "call" || type === "injection") && !entities.has(to)).map(({ from }) => from),
   );
   const isInternal = routes.length === 0 || callers.length > routes.length;
-  const strategy: Strategy = wordsOf(name).some((word) => MONEY.test(word))
-    ? "parallel run"
-    : isInternal
-      ? "branch by abstraction"
-      : "strangler fig";
+  const strategy: Strategy = mentions(name, MONEY) ? "parallel run" : isInternal ? "branch by abstraction" : "strangler fig";
   return {
     context: name,
     strategy,

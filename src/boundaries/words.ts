@@ -15,6 +15,7 @@ const PLUMBING = anyOf(`
   log db database connection base abstract generic infra infrastructure container dependency dep guard interceptor aspect cache health
   system plugin framework support script migration cli compat`);
 export const IDENTITY = anyOf("auth authentication authorization identity user account login session token oauth security iam");
+export const MONEY = anyOf("payment billing invoice ledger tax pricing payroll refund wallet");
 export const ADMIN = anyOf("admin administration management backoffice report reporting analytic dashboard audit stat statistic system");
 
 const cache = new Map<string, string[]>();

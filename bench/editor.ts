@@ -11,7 +11,7 @@ import { eventually, Workbench } from "../test/editor/workbench";
 const WINDOWS = 3;
 
 /** Each run has a new window, so the time to the blueprint includes activating the extension and starting its thread. */
-async function measure(editor: Launched, folder: string): Promise<{ blueprint: number; edits: number[]; stall: number }> {
+async function measure(editor: Launched, folder: string): Promise<{ blueprint: number; edits: Record<string, number[]>; stall: number }> {
   copyApp("ecommerce", folder);
   const { page, close } = await editor.open(folder);
   const ui = new Workbench(page);
@@ -59,13 +59,10 @@ async function main(): Promise<void> {
         runs.map(({ blueprint }) => blueprint),
       ),
     );
-    console.log(
-      row(
-        "Edit to fresh findings",
-        200,
-        runs.flatMap(({ edits }) => edits),
-      ),
-    );
+    for (const name of Object.keys(runs[0]!.edits)) {
+      const times = runs.flatMap(({ edits }) => edits[name]!);
+      console.log(row(`${name}, to fresh findings`, 200, times));
+    }
     console.log(
       row(
         "Longest stall of the extension host",

@@ -61,7 +61,7 @@ const SCENES: Record<string, (studio: Studio, ui: Workbench) => Promise<void>> =
     await ui.wide.getByRole("button", { name: /^post-mail/ }).click();
     await studio.shoot("blockers");
     await studio.migrate("files", "6 routes");
-    await ui.panel.getByRole("checkbox", { name: "sessions" }).click();
+    await ui.panel.getByRole("checkbox", { name: "Sessions in" }).click();
     await ui.wide.getByText("1 blocker.").waitFor();
     await studio.shoot("state");
   },

@@ -28,7 +28,12 @@ function Views({ state }: { state: PanelState }) {
   const { undo, redo } = state.history;
   return (
     <>
-      <Tabs tabs={tabs.map((tab) => ({ ...tab, badge: tab.badge?.(state) }))} active={id} onSelect={select}>
+      <Tabs
+        key={state.review?.blueprint.name}
+        tabs={tabs.map((tab) => ({ ...tab, badge: tab.badge?.(state) }))}
+        active={id}
+        onSelect={select}
+      >
         <View state={state} />
       </Tabs>
       <footer>

@@ -5,13 +5,20 @@ const vscode = require("vscode");
 const EDITS = 20;
 const delays = monitorEventLoopDelay({ resolution: 1 });
 
-/** Breaks or mends a CodeUri in the unsaved template, and waits for Problems to say so. */
-async function timeEdit(document, isBreaking) {
-  const end = document.positionAt(document.getText().search(/(?<=CodeUri: functions\/.*)$/m));
+/** Each inserts its text at the first match, which gives a finding of that check. */
+const FAULTS = {
+  "Edit to the template": { file: "*/template.yaml", at: /(?<=dynamodb:PutItem)/, text: "x", check: "policy" },
+  "Edit to a CodeUri": { file: "*/template.yaml", at: /(?<=CodeUri: functions\/.*)$/m, text: "x", check: "code-uri" },
+  "Edit to code": { file: "*/shared/shop/services/order_service.py", at: /^from /m, text: "import absent\n", check: "dependencies" },
+};
+
+/** Makes or mends the fault in the unsaved file, and waits for Problems to say so. */
+async function timeEdit(document, offset, { text, check }, isBreaking) {
   const edit = new vscode.WorkspaceEdit();
-  if (isBreaking) edit.insert(document.uri, end, "x");
-  else edit.delete(document.uri, new vscode.Range(end.translate(0, -1), end));
-  const isFresh = () => vscode.languages.getDiagnostics(document.uri).some(({ code }) => code?.value === "code-uri") === isBreaking;
+  if (isBreaking) edit.insert(document.uri, document.positionAt(offset), text);
+  else edit.delete(document.uri, new vscode.Range(document.positionAt(offset), document.positionAt(offset + text.length)));
+  const isFresh = () =>
+    vscode.languages.getDiagnostics().some(([, found]) => found.some(({ code }) => code?.value === check)) === isBreaking;
   const start = performance.now();
   await new Promise((resolve) => {
     const listener = vscode.languages.onDidChangeDiagnostics(() => isFresh() && resolve(listener.dispose()));
@@ -26,10 +33,14 @@ exports.activate = () => {
     vscode.window.showInformationMessage("Probing");
   });
   vscode.commands.registerCommand("probe.finish", async () => {
-    const [template] = await vscode.workspace.findFiles("*/template.yaml");
-    const { document } = await vscode.window.showTextDocument(template);
-    const edits = [];
-    for (let index = 0; index < EDITS; index++) edits.push(await timeEdit(document, index % 2 === 0));
+    const edits = {};
+    for (const [name, fault] of Object.entries(FAULTS)) {
+      const [file] = await vscode.workspace.findFiles(fault.file);
+      const { document } = await vscode.window.showTextDocument(file);
+      const offset = document.getText().search(fault.at);
+      edits[name] = [];
+      for (let index = 0; index < EDITS; index++) edits[name].push(await timeEdit(document, offset, fault, index % 2 === 0));
+    }
     writeFileSync(`${vscode.workspace.workspaceFolders[0].uri.fsPath}.json`, JSON.stringify({ edits, stall: delays.max / 1e6 }));
   });
 };

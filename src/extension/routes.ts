@@ -1,5 +1,5 @@
-/** Reading a blueprint's routes, for the extension and the webview alike. */
-import type { Blocker, Blueprint, LambdaFunction, RouteRef } from "../blueprint/types";
+/** Reading a blueprint's routes and blockers, for the extension and the webview alike. */
+import type { Blocker, Blueprint, LambdaFunction, ManagedState, RouteRef } from "../blueprint/types";
 
 export const routesOf = ({ trigger }: LambdaFunction): RouteRef[] => (trigger.type === "http" ? trigger.routes : []);
 
@@ -12,3 +12,15 @@ export const refOf = ({ method, path, pattern }: RouteRef): RouteRef => ({ metho
 
 export const routesBlockedBy = ({ api_gateway: api }: Blueprint, blocker: Blocker): RouteRef[] =>
   api.routes.filter((route) => blocker.routes.includes(routeLabel(route))).map(refOf);
+
+const OFFER = "Enable it under managed_state in blueprint.json. Or: ";
+
+/** The managed service that would settle a blocker, if there is one, and the other ways out. */
+export function waysOutOf(
+  { managed_state: states = [] }: Blueprint,
+  { kind, way_out: wayOut }: Blocker,
+): { state?: ManagedState; otherwise: string } {
+  const wanted = kind === "local-disk" ? "uploads" : "sessions";
+  const state = wayOut.startsWith(OFFER) ? states.find((each) => each.kind === wanted) : undefined;
+  return { state, otherwise: state ? wayOut.slice(OFFER.length) : wayOut };
+}

@@ -47,19 +47,19 @@ describe("the choices in a review", () => {
     await ui().command("Migrate to SAM");
     await ui().pick("files");
     await shows("Not ready: 2 blockers");
-    await ui().panel.getByRole("checkbox", { name: "Keep sessions in DynamoDB" }).click();
+    await ui().panel.getByRole("checkbox", { name: "Sessions in DynamoDB" }).click();
     await shows("Not ready: 1 blocker.");
-    await ui().panel.getByRole("checkbox", { name: "Keep uploads in S3" }).click();
+    await button("Move to S3").click();
     await shows("Ready: 6 routes");
     await section("Sessions and uploads").getByRole("button", { name: "app.js:10" }).click();
     await isAt("app.js", 10);
     await button("Undo: Move uploads").click();
-    await ui().panel.getByRole("checkbox", { name: "Keep uploads in S3", checked: false }).waitFor();
+    await ui().panel.getByRole("checkbox", { name: "Uploads in S3", checked: false }).waitFor();
   });
 
   it("says why Cognito cannot be chosen for an app that signs in with a session", async () => {
     assert.equal(await ui().panel.getByRole("radio", { name: "Amazon Cognito" }).isDisabled(), true);
-    assert.match(await section("Sign-in").locator("p").innerText(), /\w+ \w+.*\./);
+    await section("Sign-in").getByText("No route issues a JSON Web Token").waitFor();
   });
 
   it("asks before closing a review that was never generated, and forgets its edits", async () => {

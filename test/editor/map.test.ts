@@ -35,6 +35,11 @@ describe("the map", () => {
     assert.equal(layOut(search(graph, "bus")).curves.filter(({ isDelivery }) => isDelivery).length, 4);
   });
 
+  it("puts consumers right below the function that sets them off", () => {
+    const labels = layOut(graphOf(blueprint)).columns[1].map(({ label }) => label);
+    assert.match(labels.join(), /post-orders-ready,notify-order-ready,post-orders-collect,award-points,record-sales/);
+  });
+
   it("has every function of the Flask app, each with something that starts it", async () => {
     const planned = (await compile(assetPath("test", "apps", "ecommerce", "app"), "plan")).blueprint!;
     const graph = graphOf(planned);

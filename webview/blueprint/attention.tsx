@@ -1,7 +1,7 @@
 /** What comes before the functions: blockers, decisions, and what does not move. */
 import type { Blocker, Blueprint } from "../../src/blueprint/types";
 import type { ReviewState } from "../../src/extension/panel/state";
-import { isAmong, refOf, routesBlockedBy, routesOf } from "../../src/extension/routes";
+import { isAmong, refOf, routesBlockedBy, routesOf, waysOutOf } from "../../src/extension/routes";
 import { count } from "../../src/extension/text";
 import { edit, run } from "../host";
 import { FixWithClaude, Link, Notice, Prose, Route, Section, Source } from "../parts";
@@ -39,6 +39,7 @@ export function Blockers({ review: { blueprint, openBlockers } }: Props) {
 
 function OpenBlocker({ blueprint, blocker }: { blueprint: Blueprint; blocker: Blocker }) {
   const routes = routesBlockedBy(blueprint, blocker);
+  const { state, otherwise } = waysOutOf(blueprint, blocker);
   const more = blocker.routes.length > ROUTES_NAMED ? ` and ${count(blocker.routes.length - ROUTES_NAMED, "other")}` : "";
   return (
     <article class="card">
@@ -47,13 +48,19 @@ function OpenBlocker({ blueprint, blocker }: { blueprint: Blueprint; blocker: Bl
           <Prose text={blocker.what} /> <Source place={blocker} />
         </p>
         <p class="muted">
-          <Prose text={blocker.way_out} />
+          <Prose text={otherwise} />
         </p>
         <p class="muted" title={blocker.routes.join("\n")}>
           Affects {blocker.routes.slice(0, ROUTES_NAMED).join(", ") || "the whole app"}
           {more}.
         </p>
         <div class="row">
+          {state && (
+            <Button
+              isPrimary
+              onClick={() => edit({ type: "setManagedState", kind: state.kind, enabled: true })}
+            >{`Move to ${state.service}`}</Button>
+          )}
           {routes.length > 0 && <Button onClick={() => edit({ type: "leaveOnMonolith", routes })}>Leave on Monolith</Button>}
           <Button onClick={accept(blocker, true)}>Accept</Button>
           <FixWithClaude goal={{ kind: "blocker", id: blocker.id }} />
@@ -104,10 +111,14 @@ export function Elsewhere({ review: { blueprint } }: Props) {
   );
 }
 
-export const Notes = ({ review: { blueprint } }: Props) =>
-  blueprint.notes.length === 0 ? null : (
+export const Notes = ({
+  review: {
+    blueprint: { notes, decisions = [] },
+  },
+}: Props) =>
+  notes.length + decisions.length === 0 ? null : (
     <Section title="Good to know">
-      {blueprint.notes.map((note) => (
+      {[...decisions, ...notes].map((note) => (
         <Notice tone="info">
           <p>
             <Prose text={note} />

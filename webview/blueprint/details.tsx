@@ -105,7 +105,8 @@ function Permissions({ blueprint, lambda }: { blueprint: Blueprint; lambda: Lamb
     ({ resource, index }) => resourceName(blueprint, resource) + (index ? ` (${index})` : ""),
   );
   const invokes = blueprint.lambda_invoke_permissions.filter(({ from }) => from === lambda.name);
-  if (byResource.size + invokes.length === 0) return <>None</>;
+  const sends = [...blueprint.sqs_queues, ...blueprint.eventbridge_rules].filter(({ producers }) => producers?.includes(lambda.name));
+  if (byResource.size + invokes.length + sends.length === 0) return <>None</>;
   return (
     <>
       {[...byResource].map(([resource, permissions]) => (
@@ -116,6 +117,14 @@ function Permissions({ blueprint, lambda }: { blueprint: Blueprint; lambda: Lamb
           ))}
         </div>
       ))}
+      {sends.length > 0 && (
+        <div class="words">
+          <span>Sends to:</span>
+          {sends.map((queue) => (
+            <Source place={queue}>{queue.name}</Source>
+          ))}
+        </div>
+      )}
       {invokes.length > 0 && (
         <div class="words">
           <span>Invokes:</span>

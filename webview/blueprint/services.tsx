@@ -60,7 +60,7 @@ function SignIn({ blueprint: { sign_in: signIn, cognito } }: { blueprint: Bluepr
       />
       {signIn?.unavailable && (
         <p class="muted">
-          <Prose text={signIn.unavailable} />
+          Cognito is not on offer. <Prose text={signIn.unavailable} />
         </p>
       )}
       {cognito && (
@@ -91,7 +91,7 @@ const State = ({ state }: { state: ManagedState }) => (
   <div>
     <div class="row">
       <Checkbox
-        label={`Keep ${state.kind} in ${state.service}`}
+        label={`${state.kind === "uploads" ? "Uploads" : "Sessions"} in ${state.service}`}
         isChecked={state.enabled}
         disabled={!!state.unavailable}
         onChange={(enabled) => edit({ type: "setManagedState", kind: state.kind, enabled })}
@@ -120,9 +120,9 @@ function Work({ blueprint, work }: { blueprint: Blueprint; work: DetachedWork })
       </p>
       <p class="muted">
         {!isQueued && <Prose text={reason ?? ""} />}
+        {isQueued && (isSafe ? "It is safe to repeat. " : "It is not safe to repeat. ")}
         {isQueued &&
           (isSafe || work.repeat_anyway ? "A failure is retried, then dead-lettered. " : "A failure is dead-lettered, with no retry. ")}
-        {isQueued && (isSafe ? "It is safe to repeat. " : "It is not safe to repeat. ")}
         {surfaces === false && "It catches its own errors, and those go unnoticed."}
       </p>
       {(isQueued || work.stay_in_function) && (

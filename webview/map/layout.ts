@@ -1,4 +1,4 @@
-/** A layered layout. The first column keeps the app's order, and each later node sits level with what leads to it. */
+/** A layered layout. The first column keeps the app's order, and each later node sits level with what leads to it, a queue with its consumer. */
 import { groupBy } from "../../src/collections";
 import { COLUMNS, type Graph, type MapNode } from "./graph";
 
@@ -30,7 +30,11 @@ export interface Layout {
 export function layOut({ nodes, edges }: Graph): Layout {
   const arriving = groupBy(edges, ({ to }) => to);
   const boxes = new Map<string, Box>();
-  const rows = Math.max(...GAPS.map((_, index) => nodes.filter(({ kind }) => COLUMNS[kind] === index).length));
+  const fixed = rowsOf({ nodes, edges });
+  const rows = Math.max(
+    Math.max(...fixed.values()) + 1,
+    ...GAPS.map((_, index) => nodes.filter(({ kind }) => COLUMNS[kind] === index).length),
+  );
   const bottom = TOP + (rows - 1) * ROW;
   let x = MARGIN;
 
@@ -40,7 +44,13 @@ export function layOut({ nodes, edges }: Graph): Layout {
       NODE_INSET + CHARACTER_WIDTH * Math.min(MAX_CHARACTERS, Math.max(MIN_CHARACTERS, ...members.map(({ label }) => label.length)));
     const column = members.map((node): Box => {
       const levels = (arriving.get(node.id) ?? []).flatMap(({ from }) => boxes.get(from)?.y ?? []);
-      return { ...node, x, width, y: index === 0 ? TOP : (levels.sort((a, b) => a - b)[(levels.length - 1) >> 1] ?? bottom) };
+      const row = fixed.get(node.id);
+      return {
+        ...node,
+        x,
+        width,
+        y: row !== undefined ? TOP + row * ROW : (levels.sort((a, b) => a - b)[(levels.length - 1) >> 1] ?? bottom),
+      };
     });
     spread(column, bottom);
     for (const box of column) boxes.set(box.id, box);
@@ -51,9 +61,36 @@ export function layOut({ nodes, edges }: Graph): Layout {
   return { columns, curves, width: x + MARGIN, height: bottom + ROW + MARGIN };
 }
 
+/** The rows of the first column, with one left after an endpoint for each function that its own function sets off. */
+function rowsOf({ nodes, edges }: Graph): Map<string, number> {
+  const kinds = new Map(nodes.map(({ id, kind }) => [id, kind]));
+  const leaving = groupBy(edges, ({ from }) => from);
+  const first = nodes.filter(({ kind }) => COLUMNS[kind] === 0).map(({ id }) => id);
+  const seen = new Set(first.flatMap((id) => leaving.get(id) ?? []).map(({ to }) => to));
+  const rows = new Map<string, number>();
+  let row = 0;
+  const follow = (from: string): void => {
+    for (const { to } of leaving.get(from) ?? []) {
+      if (seen.has(to)) continue;
+      seen.add(to);
+      if (kinds.get(to) === "function") {
+        if (kinds.get(from) === "queue") rows.set(from, row);
+        rows.set(to, row++);
+      }
+      follow(to);
+    }
+  };
+  for (const id of first) {
+    rows.set(id, row++);
+    for (const { to } of leaving.get(id) ?? []) follow(to);
+  }
+  return rows;
+}
+
 /** Moves boxes apart where they overlap, without passing `bottom`. */
 function spread(column: Box[], bottom: number): void {
-  column.sort((a, b) => a.y - b.y);
+  const isStore = ({ kind }: Box): number => Number(kind !== "queue" && kind !== "bus");
+  column.sort((a, b) => a.y - b.y || isStore(a) - isStore(b));
   column.forEach((box, index) => {
     const lowest = bottom - (column.length - 1 - index) * ROW;
     box.y = Math.min(Math.max(box.y, index === 0 ? TOP : column[index - 1]!.y + ROW), lowest);

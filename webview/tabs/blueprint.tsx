@@ -38,15 +38,17 @@ function Summary({ review: { blueprint, openBlockers } }: { review: ReviewState 
   const ready = isAllBlocked ? 0 : functions.flatMap(routesOf).filter((route) => !blocked.has(routeLabel(route))).length;
   return (
     <header class="stack">
-      <h1>{name}</h1>
+      <div class="row">
+        <h1 class="spacer">{name}</h1>
+        <Link onClick={() => run("openBlueprint")}>blueprint.json</Link>
+      </div>
       <p class="muted">
         {[
           FRAMEWORKS[framework],
           count(api.routes.length, "route"),
           count(functions.length, "function"),
           count(tables.length, "table"),
-        ].join(" · ")}{" "}
-        · <Link onClick={() => run("openBlueprint")}>blueprint.json</Link>
+        ].join(" · ")}
       </p>
       <div role="status">
         <Notice tone={openBlockers.length > 0 ? "warning" : "ok"}>

@@ -103,8 +103,8 @@ function Outcome({ phase, report }: { phase: ClaudeState["phase"]; report: Claud
   return (
     <>
       <Notice tone="ok">
-        The validator has no new error{replayed && `, and ${replayed.passed} of ${replayed.cases} replayed cases pass`}. Nothing changes
-        until you accept.
+        The validator has no new error{replayed && `, and ${replayed.passed} of ${replayed.cases} replayed cases pass`}.
+        {replayed && replayed.passed < replayed.cases && " The others failed before, too."} Nothing changes until you accept.
       </Notice>
       {fixedBlockers.map((id) => (
         <Notice tone="ok">Fixed: {id}</Notice>

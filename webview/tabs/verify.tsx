@@ -16,15 +16,17 @@ export const verify: Tab = {
   isShown: ({ review, verification }) => !!review && !!(verification.run ?? verification.fault ?? verification.report),
   badge: ({ verification }) => verification.report?.routes.filter(({ result }) => result === "different").length ?? 0,
   View: ({ state }) => {
-    const { run: running, fault, report } = state.verification;
+    const { run: running, fault } = state.verification;
+    // An earlier report must not be taken for the outcome of this run.
+    const report = running || fault ? undefined : state.verification.report;
     return (
       <div class="page narrow">
         <div class="stack" role="status">
           {running && <Steps {...running} />}
           {fault && <FaultNotice fault={fault} />}
-          {!running && report && <Verdict report={report} state={state} />}
+          {report && <Verdict report={report} state={state} />}
         </div>
-        {!running && report && (
+        {report && (
           <>
             <Unstable report={report} />
             <Different report={report} blueprint={state.review!.blueprint} />

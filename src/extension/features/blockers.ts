@@ -6,7 +6,7 @@ import { isOnLines } from "../documents";
 import { command } from "../feedback";
 import type { BlueprintEdit } from "../panel/messages";
 import type { Review } from "../review";
-import { routesBlockedBy } from "../routes";
+import { routesBlockedBy, waysOutOf } from "../routes";
 import type { Feature } from "../services";
 
 export const blockers: Feature = ({ reviews, history }) => {
@@ -52,7 +52,9 @@ function actionsAt({ saved, planned }: Review, uri: vscode.Uri, range: vscode.Ra
       command: { title, command: "samshift.editBlueprint", arguments: [edit] },
     });
     const routes = routesBlockedBy(planned.blueprint, blocker);
+    const { state } = waysOutOf(planned.blueprint, blocker);
     return [
+      ...(state ? [action(`Move ${state.kind} to ${state.service}`, { type: "setManagedState", kind: state.kind, enabled: true })] : []),
       ...(routes.length > 0 ? [action("Leave its routes on the monolith", { type: "leaveOnMonolith", routes })] : []),
       action("Accept this blocker", { type: "acceptBlocker", id: blocker.id, accepted: true }),
     ];

@@ -96,7 +96,7 @@ class VerifyView {
     const { out } = this;
     if (!out) return;
     const changes = await this.services.core.request("lastVerification", { out }).then(
-      (report) => ({ report }),
+      (report) => (report?.finishedAt === this.state.report?.finishedAt ? { report } : { report, fault: undefined }),
       (error: unknown) => (isCancelled(error) ? {} : { report: undefined, fault: faultOf(error, out) }),
     );
     if (out === this.out) this.update(changes);

@@ -51,6 +51,8 @@ function requestOf(job: Job, { signal, progress, ask }: RunLink): agents.ClaudeR
 }
 
 function refinedOf(proposal: agents.Proposal): Refined {
-  const diffs = proposal.changes.map(({ path, before = "", after = "" }) => ({ path, hunks: hunksOf(before, after) }));
+  // Code first: the files at the top mostly follow from it.
+  const changes = proposal.changes.toSorted((a, b) => Number(b.path.includes("/")) - Number(a.path.includes("/")));
+  const diffs = changes.map(({ path, before = "", after = "" }) => ({ path, hunks: hunksOf(before, after) }));
   return { proposal, diffs, log: agents.formatReport(proposal.report) };
 }

@@ -44,7 +44,7 @@ function shownRoute(report: VerifyReport, { route, file, line, result, reason, c
     result: violations.length > 0 ? "different" : agreed,
     reason: reason && inEditorTerms(reason),
     differences: differencesOf(report, route),
-    problems: [...new Set(violations.map(({ side, problem }) => `On the ${side}: ${problem}`))],
+    problems: [...new Set(violations.map(({ side, problem }) => `Against the contract, on the ${side}: ${problem}`))],
   };
 }
 

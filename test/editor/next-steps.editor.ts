@@ -107,8 +107,11 @@ function processes(): { pid: number; parent: number; command: string }[] {
     await ui().page.locator(".tab.active", { hasText: "get-hello.js" }).waitFor();
   });
 
-  it("keeps the report over a reload, and says when the project has changed since", async () => {
-    await ui().reload();
+  it("finds the report again in a new review, and says when the project has changed since", async () => {
+    await ui().command("Close the Review");
+    await ui().panel.getByRole("tab", { name: "Verify" }).waitFor({ state: "detached" });
+    await ui().command("Migrate to SAM");
+    await ui().panel.getByRole("tab", { name: "Verify" }).click();
     await shows("2 of 3 routes reached");
     assert.equal(await ui().panel.getByText("has changed since").count(), 0);
     writeFiles(out, { "shared/new.js": "" });

@@ -8,6 +8,7 @@ import { UserError } from "../errors";
 import { BLUEPRINT } from "../pipeline";
 import { verificationFile } from "../verify/cases/suite";
 import { save } from "../verify/files";
+import { checkComparable } from "../verify/routes";
 import { verify } from "../verify/verify";
 import { checkFresh } from "./apply";
 import { blueprintIn, closeBlockers, draftFor, withoutFixes } from "./checks/blueprint";
@@ -90,6 +91,7 @@ async function atBench(request: ClaudeRequest, use: (bench: Bench) => Promise<Pr
   const { app, out, goal = { kind: "project" } } = request;
   if (![BLUEPRINT, TEMPLATE].every((name) => existsSync(join(out, name))))
     throw new UserError(`${out} is not a project that samshift wrote.`, "Run `samshift migrate` first.");
+  checkComparable(out);
   // When one of several agents fails, this stops the others.
   const ending = new AbortController();
   const signal = AbortSignal.any([ending.signal, ...(request.signal ? [request.signal] : [])]);

@@ -2,13 +2,28 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { findRoute } from "../../runtime/facade/match";
 import { type Analysis, analyse, type Route } from "../analysis/analysis";
+import { UserError } from "../errors";
 import { parseJson } from "../local/http";
-import { asFields } from "../sam/values";
+import { asFields, type Fields } from "../sam/values";
+
+function blueprintOf(out: string): Fields {
+  const file = join(out, "blueprint.json");
+  return asFields(existsSync(file) ? parseJson(readFileSync(file)) : {});
+}
+
+/** With Cognito, the monolith's sign-in routes are gone and its tokens are refused, so the two sides cannot agree. */
+export function checkComparable(out: string): void {
+  if (!blueprintOf(out).cognito) return;
+  throw new UserError(
+    "This project signs in with Cognito and the monolith does not, so the two cannot be compared or share traffic.",
+    "Do this with a project made with `--auth keep`, and move sign-in afterwards.",
+  );
+}
 
 /** The app as `migrate` saw it, with its routes in the order in which to match a request. */
 export async function analyseFor(dir: string, out: string): Promise<Analysis> {
-  const blueprint = join(out, "blueprint.json");
-  const { entry } = asFields(existsSync(blueprint) ? parseJson(readFileSync(blueprint)) : {});
+  checkComparable(out);
+  const { entry } = blueprintOf(out);
   const analysis = await analyse(dir, { entry: typeof entry === "string" ? entry : undefined });
   return { ...analysis, routes: inMatchOrder(analysis) };
 }

@@ -9,6 +9,7 @@ import { Project } from "../../src/analysis/project/project";
 import { contractChecker, contractOf } from "../../src/verify/contract";
 import { writes } from "../../src/verify/effects";
 import { writeMap } from "../../src/verify/map/write";
+import { analyseFor } from "../../src/verify/routes";
 import { nodeMigration, pythonMigration } from "../../src/verify/sides/commands";
 import { checkContained, settingsOf } from "../../src/verify/sides/settings";
 import { appFolder, expressApp, folderWith } from "./projects";
@@ -82,6 +83,10 @@ describe("the contract", () => {
 });
 
 describe("what verify will not run", () => {
+  it("refuses a project whose sign-in has moved to Cognito", async () => {
+    await assert.rejects(analyseFor(SHOP, folderWith({ "blueprint.json": '{"cognito":{}}' })), /--auth keep/);
+  });
+
   const check = async (code: string, more?: Record<string, string>) => {
     const analysis = await analyse(expressApp(`app.get("/", (req, res) => res.end());\n${code}`, more));
     checkContained(analysis, settingsOf(analysis, undefined));

@@ -1,5 +1,5 @@
 import { UNFOLLOWED } from "./evaluate/externals";
-import { UNKNOWN } from "./evaluate/values";
+import { type Site, UNKNOWN } from "./evaluate/values";
 import { below } from "./frameworks/paths";
 import { factsOf } from "./evaluate/facts";
 import type { Fact } from "./evaluate/facts";
@@ -18,6 +18,7 @@ import { Requests } from "./requests";
 import { namesOf } from "./resources";
 import { followStartup, type Startup } from "./startup";
 import { findTables, mergeByDefaultName } from "./tables";
+import { followTheRest } from "./unfollowed/unfollowed";
 import { findVariables, type Variables } from "./variables";
 
 /** One method and path, with every rule that declares it. */
@@ -36,6 +37,8 @@ export interface Route {
 export interface Findings extends Startup, Variables {
   project: Project;
   requests: Requests;
+  /** Functions that call AWS and are reached in a way that could not be followed. */
+  unfollowed: Site[];
   routes: Route[];
   jobs: NamedJob[];
   /** The files that the app can load. */
@@ -65,6 +68,7 @@ export async function analyse(folder: string, options: AnalysisOptions = {}): Pr
   const { machine, app, entry } = startup;
   app.rules.push(...unfollowedRules(startup));
   const requests = new Requests(machine, app);
+  const unfollowed = followTheRest(machine, app, requests);
   const routes = routesOf(startup, requests);
   const files = project.closure([
     entry.file,
@@ -100,6 +104,7 @@ export async function analyse(folder: string, options: AnalysisOptions = {}): Pr
     ...variables,
     project,
     requests,
+    unfollowed,
     routes,
     jobs,
     files,

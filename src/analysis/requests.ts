@@ -1,9 +1,10 @@
 /** Follows every step of every route, and every job, to find what each can reach. */
-import { type Fact, factsOf } from "./evaluate/facts";
+import { type Fact, factsOf, siteOf } from "./evaluate/facts";
 import type { Machine, Trace } from "./evaluate/machine";
 import { Scope } from "./evaluate/scope";
-import { UNKNOWN } from "./evaluate/values";
+import { type Closure, UNKNOWN, type Value } from "./evaluate/values";
 import { layersOf, type Outcome, type Rule, type Step, type WebApp } from "./frameworks/model";
+import { withoutNeedlessGuesses } from "./libraries/aws-by-shape";
 import { type ScheduledJob, ScheduledJobs } from "./libraries/schedules";
 
 export interface Followed extends Outcome {
@@ -90,15 +91,28 @@ export class Requests {
     return [...new Set([...this.factsOf(this.steps.keys()), ...[...this.jobs.values()].flat()])];
   }
 
+  /** A step for a function that no rule was seen to reach. */
+  add(value: Closure, facts: Fact[]): Step {
+    const step: Step = { role: "after", value, site: siteOf(value), run: () => ({ passes: true }) };
+    this.steps.set(step, { passes: true, facts });
+    return step;
+  }
+
+  request(run: () => Value): Trace {
+    const trace = this.machine.request(run);
+    trace.facts = withoutNeedlessGuesses(this.machine, trace.facts);
+    return trace;
+  }
+
   private follow(step: Step): Trace {
     let outcome: Outcome = { passes: true };
-    const trace = this.machine.request(() => ((outcome = step.run(this.machine)), UNKNOWN));
+    const trace = this.request(() => ((outcome = step.run(this.machine)), UNKNOWN));
     this.steps.set(step, { ...outcome, facts: trace.facts });
     return trace;
   }
 
   private followJob(job: ScheduledJob): Trace {
-    const trace = this.machine.request(() => this.machine.call(job.callback, job.positional, job.site, { named: job.named }));
+    const trace = this.request(() => this.machine.call(job.callback, job.positional, job.site, { named: job.named }));
     this.jobs.set(job, trace.facts);
     return trace;
   }
@@ -130,7 +144,7 @@ export class Requests {
         waiting.forEach((closure) => machine.maybe(() => machine.call(closure, [], closure.site!, { isOpen: true }))),
         UNKNOWN
       );
-      this.hooks.set(name, machine.request(run));
+      this.hooks.set(name, this.request(run));
     }
     return this.hooks.get(name)!;
   }

@@ -90,7 +90,7 @@ const run = () => act("both");`,
   "a home-made container": [
     `const makers = new Map(), made = {}; const box = { set: (n, f) => makers.set(n, f), get: (n) => (made[n] ??= makers.get(n)(box)) };
      box.set("name", () => "a"); box.set("other", () => ({ all: () => doc.scan({ TableName: "b" }) })); box.set("store", (c) => ({ all: () => doc.scan({ TableName: c.get("name") }) }));
-     const run = () => box.get("store").all();`,
+     const run = () => box.get("store").all(); app.get("/b", () => box.get("other").all());`,
     "Scan a",
   ],
   "an awilix container": [
@@ -201,7 +201,7 @@ const PYTHON_IDIOMS: Record<string, [code: string, ...grants: string[]]> = {
     "GetItem a",
   ],
   "a registry of handlers": [
-    `handlers = {}\ndef on(name):\n  def add(handler):\n    handlers.setdefault(name, []).append(handler)\n    return handler\n  return add\n@on("x")\ndef one(): db.Table("a").scan()\n@on("y")\ndef two(): db.Table("b").scan()\ndef run():\n  for handler in handlers.get("x", []): handler()`,
+    `handlers = {}\ndef on(name):\n  def add(handler):\n    handlers.setdefault(name, []).append(handler)\n    return handler\n  return add\n@on("x")\ndef one(): db.Table("a").scan()\n@on("y")\ndef two(): db.Table("b").scan()\ndef run():\n  for handler in handlers.get("x", []): handler()\n@app.get("/b")\ndef other(): handlers["y"][0]()`,
     "Scan a",
   ],
   "arguments built with dict and update": [

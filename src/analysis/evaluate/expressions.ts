@@ -107,7 +107,9 @@ export function evaluate(machine: Machine, node: Expression, scope: Scope): Valu
 
 export function closure(machine: Machine, node: FunctionNode, scope: Scope): Closure {
   if (machine.atStartup) machine.instantiations.set(node, (machine.instantiations.get(node) ?? 0) + 1);
-  return { kind: "function", node, scope, props: new Map(), region: machine.region, site: { file: scope.file, node } };
+  const made: Closure = { kind: "function", node, scope, props: new Map(), region: machine.region, site: { file: scope.file, node } };
+  machine.closures.set(node, made);
+  return made;
 }
 
 export function noteOrigin(machine: Machine, value: Value, node: Expression, scope: Scope): Value {

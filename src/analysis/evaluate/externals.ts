@@ -72,7 +72,19 @@ const holdsNoCode = (value: Value): boolean =>
 
 export const UNFOLLOWED = "unfollowed";
 
+/** The name in `object.name()`, `object[name]()` or `getattr(object, name)()`. */
+function methodNamesOf({ call, scope }: Invocation): string[] {
+  const callee = call?.callee;
+  if (callee?.kind === "member") return [callee.name];
+  const key = callee?.kind === "index" ? callee.index : callee?.kind === "call" ? callee.args[1]?.value : undefined;
+  return key?.kind === "name" ? optionsOf(scope?.lookup(key.name)).flatMap((option) => knownString(option) ?? []) : [];
+}
+
 export function callUnknown(machine: Machine, invocation: Invocation): Value {
+  for (const name of methodNamesOf(invocation)) {
+    const method = machine.package(UNFOLLOWED, `${UNFOLLOWED}.${name}`);
+    for (const { rule, match } of machine.rules.forCall(method)) rule(machine, invocation, method, match);
+  }
   if (machine.atStartup) machine.record(invocation.site, { kind: "external", callee: machine.package(UNFOLLOWED), invocation });
   if (machine.atStartup && invocation.call?.isDiscarded) machine.record(invocation.site, { kind: "effect" });
   runCallbacks(machine, closuresIn(allArguments(invocation), 0), invocation, UNKNOWN);

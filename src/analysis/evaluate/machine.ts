@@ -23,7 +23,7 @@ const DATA_WORK_CONDITIONS = 3;
 const MAX_PATH_LENGTH = 200;
 
 export class Trace {
-  readonly facts: Fact[] = [];
+  facts: Fact[] = [];
   readonly visits = new Map<FunctionNode, number>();
   readonly results = new Map<string, Value>();
   readonly shapeNumbers = new Map<unknown, number>();
@@ -68,6 +68,8 @@ export class Machine {
   /** The module-level expression that produced a function. */
   readonly origins = new Map<Value, Site>();
   readonly instantiations = new Map<Span, number>();
+  /** Each function, as it was last made. */
+  readonly closures = new Map<FunctionNode, Closure>();
   /** Arguments and decorators that add to a router or to other lasting state, and so have to run where they are. */
   readonly registering = new Set<Span>();
   /** Decorators that set an attribute on a function. */

@@ -99,6 +99,14 @@ export function packaging(findings: Findings): Found[] {
         "Add it to the app and migrate again.",
       ),
     ),
+    ...findings.unfollowed.map((site) =>
+      handled(
+        "unknown-permission",
+        site,
+        "This code calls AWS in a way that could not be followed in full.",
+        "Its permissions go to each function that may reach it, so some have more than they need.",
+      ),
+    ),
     ...unnamed.map((fact) =>
       blocker(
         "unknown-permission",

@@ -5,6 +5,7 @@ import { fastapi } from "../frameworks/fastapi";
 import { flask } from "../frameworks/flask";
 import type { Project } from "../project/project";
 import { aws } from "./aws";
+import { awsByShape } from "./aws-by-shape";
 import { background } from "./background";
 import { currentUser } from "./current-user";
 import { documents } from "./documents";
@@ -37,5 +38,6 @@ export function createMachine(project: Project): Machine {
     workerQueues,
     schedules,
     typeorm,
+    awsByShape,
   ]);
 }

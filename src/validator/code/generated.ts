@@ -9,6 +9,7 @@ import { overlaps, segmentsOf } from "../../analysis/frameworks/paths";
 import { FRAMEWORKS } from "../../analysis/libraries";
 import { ScheduledJobs } from "../../analysis/libraries/schedules";
 import { Requests } from "../../analysis/requests";
+import { findUnfollowed } from "../../analysis/unfollowed/unfollowed";
 import { asFields, asList } from "../../sam/values";
 import { gatewayRoutes, type Route, shapeOf } from "../stack/routes";
 import type { Stack } from "../stack/stack";
@@ -53,6 +54,7 @@ export function followGenerated(stack: Stack, runtimeFile: string, group: [Funct
   const jobs = new Map([...runtime.jobs].map(([name, job]) => [name, { ...job, kept: [], written: name, timing: { expressions: [] } }]));
   machine.store(ScheduledJobs).all.push(...jobs.values());
   const requests = app && new Requests(machine, app);
+  const unfollowed = requests && findUnfollowed(machine, requests);
   const factsOf = (rules: AppRule[]): Fact[] => requests!.factsOf(rules.flatMap(({ rule }) => requests!.stepsOf(rule)));
   const rules = app?.rules.map((rule): AppRule => {
     const endpoints = runtime.endpointsOf(rule, requests!.factsOf(rule.steps));
@@ -109,7 +111,8 @@ export function followGenerated(stack: Stack, runtimeFile: string, group: [Funct
       ...(served.forwards || fallback?.function === name ? unmatched : []),
     ];
     const near = rules.filter((other) => isLoaded(other) && isNear(other));
-    code.reach = { sure, likely: sure, possible: [...sure, ...factsOf(near), ...(own.length === 0 ? unmatched : [])] };
+    const possible = [...sure, ...factsOf(near), ...(own.length === 0 ? unmatched : [])];
+    code.reach = { sure, likely: sure, possible: [...possible, ...requests.factsOf(unfollowed?.stepsAfter(possible) ?? [])] };
   }
   // A handler written by hand may use the runtime's helpers and no more.
   for (const { code, served } of servers) if (!served && code.isExported !== false) followPlain([code], runtimeFile);

@@ -1,0 +1,80 @@
+/** Where the app's code names its functions. This goes by the text alone, so it holds where the evaluator has lost a value. */
+import { type Call, type ClassNode, type FunctionNode, type SourceFile, stringOf } from "../languages/syntax";
+import { type SyntaxNode, walk } from "../languages/walk";
+
+export interface Definition {
+  /** What other code calls it. A constructor goes by its class. */
+  name?: string;
+  /** The function that it is written in. */
+  parent?: FunctionNode;
+  owner?: ClassNode;
+  file: SourceFile;
+}
+
+export interface Mention {
+  /** The function that it is in. Undefined at module level. */
+  within?: FunctionNode;
+  /** Set when the name is called there, and not only passed on. */
+  call?: Call;
+}
+
+export interface Names {
+  definitions: Map<FunctionNode, Definition>;
+  mentions: Map<string, Mention[]>;
+}
+
+const textOfName = (node: SyntaxNode | undefined): string | undefined =>
+  node?.kind === "name" || node?.kind === "member" ? node.name : node?.kind === "literal" ? stringOf(node) : undefined;
+
+/** The name that `parent` gives to `node`, or to what a wrapper makes of it. */
+function nameGiven(node: SyntaxNode, ancestors: readonly SyntaxNode[], depth = ancestors.length - 1): string | undefined {
+  const parent = ancestors[depth];
+  switch (parent?.kind) {
+    case "call":
+    case "member":
+      return nameGiven(parent, ancestors, depth - 1);
+    case "declare":
+      return textOfName(parent.declarators.find(({ value }) => value === node)?.target);
+    case "assign":
+      return parent.value === node ? textOfName(parent.target) : undefined;
+    case "object":
+      return textOfName(parent.entries.find(({ value }) => value === node)?.key);
+    case "class":
+      return parent.members.find(({ value }) => value === node)?.name;
+    default:
+      return undefined;
+  }
+}
+
+/** A definition, an export, or a key: none of them says that the function is used. */
+function onlyDeclares(node: SyntaxNode, name: string, ancestors: readonly SyntaxNode[]): boolean {
+  const parent = ancestors.at(-1);
+  if (parent?.kind === "export" || parent?.kind === "objectPattern" || parent?.kind === "function") return true;
+  if (parent?.kind === "declare" && parent.declarators.some(({ target }) => target === node)) return true;
+  if (parent?.kind === "assign" && parent.target === node) return true;
+  if (parent?.kind === "object" && parent.entries.some(({ key }) => key === node)) return true;
+  const given = parent?.kind === "list" ? nameGiven(parent, ancestors, ancestors.length - 2) : nameGiven(node, ancestors);
+  return given === "__all__" || (given === name && parent?.kind !== "call");
+}
+
+export function namesIn(files: SourceFile[]): Names {
+  const names: Names = { definitions: new Map(), mentions: new Map() };
+  for (const file of files) {
+    walk(file.body, (node, ancestors) => {
+      const name = textOfName(node);
+      if (node.kind !== "function" && name === undefined) return;
+      const within = ancestors.findLast((ancestor) => ancestor.kind === "function");
+      if (node.kind === "function") {
+        const holder = ancestors.findLast((ancestor) => ancestor.kind === "function" || ancestor.kind === "class");
+        const owner = holder?.kind === "class" ? holder : undefined;
+        const own = nameGiven(node, ancestors) ?? node.name;
+        names.definitions.set(node, { name: /^(__init__|constructor)$/.test(own ?? "") ? owner?.name : own, parent: within, owner, file });
+      } else if (!onlyDeclares(node, name!, ancestors)) {
+        const parent = ancestors.at(-1);
+        const call = parent?.kind === "call" && parent.callee === node ? parent : undefined;
+        (names.mentions.get(name!) ?? names.mentions.set(name!, []).get(name!)!).push({ within, call });
+      }
+    });
+  }
+  return names;
+}

@@ -42,6 +42,10 @@ export function writtenSettings(file: SourceFile): Setting[] {
   return settings;
 }
 
+/** Its default is made from other settings, as a URL is from a host and a password. */
+const isDerived = ({ fallback }: Setting): boolean =>
+  fallback?.kind === "text" && fallback.parts.some((part) => part.kind === "setting" && isSecretName(part.name));
+
 export interface Variables {
   variables: Variable[];
   /** Where each one is read. */
@@ -64,7 +68,8 @@ export function findVariables(project: Project, files: Set<string>, facts: Fact[
     const secret = isSecretName(name) || hasKeyShape(text ?? "");
     // A secret's fallback is for development, and must not reach production by omission.
     const required =
-      settings.some((setting) => setting.isRequired && !setting.fallback) || (secret && Boolean(text) && !/^https?:/.test(text ?? ""));
+      settings.some((setting) => setting.isRequired && !setting.fallback) ||
+      (secret && !settings.some(isDerived) && Boolean(text) && !/^https?:/.test(text ?? ""));
     variables.set(name, {
       name,
       default: secret ? undefined : text,

@@ -61,6 +61,18 @@ describe("dependencies", () => {
     assert.equal(report.environment_variables.find(({ name }) => name === "TOKEN")!.required, true);
   });
 
+  it("requires a secret that has a written default, but not one that is built from other secrets", async () => {
+    const code = `import os\npassword = os.getenv("DB_PASSWORD", "dev")\nurl = os.getenv("DB_URL", f"postgresql://app:{password}@db")\n`;
+    const { report } = await compiled(appOf({ "app.py": FLASK + code, "requirements.txt": "flask\nPyJWT" }));
+    assert.deepEqual(
+      report.environment_variables.map(({ name, required }) => [name, required]),
+      [
+        ["DB_PASSWORD", true],
+        ["DB_URL", false],
+      ],
+    );
+  });
+
   const NODE_LOCKS = {
     "package-lock.json": JSON.stringify({
       packages: { "node_modules/express": { version: "5.1.7" }, "node_modules/ejs": { version: "3.1.9" } },

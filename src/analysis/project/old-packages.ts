@@ -7,7 +7,7 @@ type Line = Pick<Requirement, "name" | "spec">;
 /** These use names that Python has since dropped. */
 const USES_DROPPED_NAMES = /^(flask==(0\.|1\.0)|jinja2==2\.(\d|10)(\.|$)|werkzeug==0\.|sqlalchemy==1\.[0-2]\.|marshmallow==2\.)/i;
 /** These need what Python 3.12 removed or changed, or come with packages that do. */
-const BEFORE_PYTHON_3_12 = /^(flask==(0\.|1\.|2\.0)|pydantic==1\.(\d\.|10\.(\d|1[0-6])$))/i;
+const BEFORE_PYTHON_3_12 = /^flask==(0\.|1\.|2\.0)/i;
 
 /** An old release sets no upper bound on what it brings along, and breaks with what pip would choose today. */
 const BOUNDS: [release: RegExp, bounds: string[]][] = [
@@ -20,7 +20,7 @@ const BOUNDS: [release: RegExp, bounds: string[]][] = [
   [/^flask-wtf==0\./i, ["wtforms<3"]],
 ];
 
-/** The first release that installs on Linux with Python 3.11, and with 3.12. Older ones have no wheel, and their source no longer builds. */
+/** The first release for Linux with Python 3.11, and with 3.12. Older ones have no wheel and no longer build, or fail as they load. */
 const FIRST_RELEASES: Record<string, [python311: string, python312: string]> = {
   aiohttp: ["3.8.2", "3.9.0"],
   asyncpg: ["0.27.0", "0.29.0"],
@@ -39,6 +39,7 @@ const FIRST_RELEASES: Record<string, [python311: string, python312: string]> = {
   pandas: ["1.5.0", "2.1.1"],
   pillow: ["9.2.0", "10.0.0"],
   "psycopg-binary": ["3.1.4", "3.1.12"],
+  pydantic: ["1.10.2", "1.10.17"],
   pyyaml: ["6.0", "6.0.1"],
   ujson: ["5.5.0", "5.8.0"],
   uvloop: ["0.17.0", "0.18.0"],

@@ -1,6 +1,7 @@
 import { type Parameter, textOf } from "../languages/syntax";
 import { assign, withFallback } from "./assign";
 import { construct, instanceOf, methodsNamed } from "./classes";
+import { halvesOf, runExits, suspend } from "./exits";
 import { evaluate } from "./expressions";
 import { callExternal, callUnknown } from "./externals";
 import type { Machine } from "./machine";
@@ -158,19 +159,31 @@ function noteWrapper(result: Value, maker: Closure, invocation: Invocation): voi
 
 function enter(machine: Machine, callee: Closure, invocation: Invocation): Value {
   const { node } = callee;
-  const frame: Frame = { closure: callee, returned: [], yielded: [] };
+  const frame: Frame = { closure: callee, returned: [], yielded: [], exits: [] };
   const scope = new Scope(callee.scope.file, machine.region, callee.scope.isClassBody ? callee.scope.parent : callee.scope, frame);
   const isPython = scope.file.language === "python";
   const positional = [...(isPython && callee.self ? [callee.self] : []), ...(callee.bound ?? []), ...invocation.positional];
   if (!isPython && !node.isArrow)
     scope.variables.set("this", callee.self ?? UNKNOWN).set("arguments", machine.list(positional, invocation.isOpen));
 
+  const [body, afterYield] = (isPython && !machine.atStartup && halvesOf(node)) || [node.body];
   machine.stack.push(callee);
-  bind(machine, node.params, positional, invocation, scope);
-  const ending = run(machine, node.body, scope);
+  const injected = callee.defaults && { ...invocation, named: new Map([...callee.defaults(invocation), ...invocation.named]) };
+  bind(machine, node.params, positional, injected ?? invocation, scope);
+  const ending = run(machine, body, scope);
+  if (!afterYield) runExits(frame.exits);
   machine.stack.pop();
 
-  if (frame.yielded.length > 0) return machine.list(frame.yielded, true);
+  if (frame.yielded.length > 0) {
+    const generator = machine.list(frame.yielded, true);
+    if (afterYield)
+      suspend(machine, generator, () => {
+        machine.stack.push(callee);
+        machine.maybe(() => (run(machine, afterYield, scope), runExits(frame.exits)));
+        machine.stack.pop();
+      });
+    return generator;
+  }
   const results = ending === "exit" ? frame.returned : [...frame.returned, UNDEFINED];
   return results.length > 0 ? settingOrDefault(union(results), allArguments(invocation)) : NEVER;
 }

@@ -1,14 +1,27 @@
 import type { ClassNode, Declarator } from "../languages/syntax";
 import { annotated, call, callClosure } from "./calls";
-import { closure, evaluate } from "./expressions";
+import { closure, evaluate, evaluateArguments } from "./expressions";
 import { callExternal } from "./externals";
 import { siteOf } from "./facts";
 import type { Machine } from "./machine";
-import { bindTo, classMember, getMember } from "./members";
+import { bindTo, callSpecial, classMember, getMember } from "./members";
 import { Scope } from "./scope";
 import { run } from "./statements";
 import type { Class, Dict, Invocation, Site, Value } from "./values";
-import { ancestry, BASE, constant, entry, externalBases, mainBase, nativeFunction, optionsOf, UNDEFINED, UNKNOWN, union } from "./values";
+import {
+  ancestry,
+  BASE,
+  constant,
+  entry,
+  externalBases,
+  isEnum,
+  mainBase,
+  nativeFunction,
+  optionsOf,
+  UNDEFINED,
+  UNKNOWN,
+  union,
+} from "./values";
 
 /** Base classes that do not register their subclasses anywhere. */
 const INERT_BASE =
@@ -50,7 +63,23 @@ export function defineClass(machine: Machine, node: ClassNode, outer: Scope): Cl
     for (let inner: Value | undefined = member; inner?.kind === "function"; inner = inner.wraps)
       if (inner.scope === scope) inner.home ??= type;
   }
+  if (isPython) finishClass(machine, type, outer, site);
   return type;
+}
+
+/** What Python does once a class's body has run. */
+function finishClass(machine: Machine, type: Class, outer: Scope, site: Site): void {
+  for (const [name, member] of type.props) {
+    if (isEnum(type) && member.kind === "constant") type.props.set(name, { ...member, label: name });
+    else if (member.kind === "external" && member.path === "enum.auto()") {
+      const isText = externalBases(type).some(({ path }) => path.endsWith("StrEnum"));
+      type.props.set(name, { ...constant(isText ? name.toLowerCase() : [...type.props.keys()].indexOf(name) + 1), label: name });
+    } else callSpecial(machine, member, ["__set_name__"], [type, constant(name)], site);
+  }
+  const hook = type.bases.flatMap((base) => (base.kind === "class" && classMember(base, "__init_subclass__")) || [])[0];
+  if (hook?.kind !== "function") return;
+  const options = type.node.bases.filter(({ name }) => name && name !== "metaclass");
+  machine.call({ ...hook, self: type }, [], site, { named: evaluateArguments(machine, options, outer).named });
 }
 
 /** Runs the app's own member decorators, as TypeScript's `experimentalDecorators` does. They may note routes or wrap a method. */
@@ -137,13 +166,15 @@ function fillFields(machine: Machine, instance: Dict, invocation: Invocation): v
   fieldsOf(type).forEach((field, index) => {
     const given = invocation.named.get(field.name) ?? invocation.positional[index];
     const fallback = classMember(type, field.name);
+    // Settings that are only passed when they are set.
+    if (given?.kind === "setting" && invocation.isOpen && fallback?.kind === "constant")
+      Object.assign(given, { fallback, isRequired: false });
     // A package's class may convert or fill in its fields, so what was passed is only one possibility.
     if (bases.length > 0 || (!given && invocation.isOpen)) instance.props.set(field.name, union([given ?? fallback ?? UNKNOWN, UNKNOWN]));
     else if (given) instance.props.set(field.name, given);
   });
   for (const { rule } of bases.flatMap(machine.rules.forInstance)) rule(machine, instance, type, invocation);
-  const finish = classMember(type, "__post_init__");
-  if (finish) machine.call(bindTo(finish, instance), [], invocation.site);
+  callSpecial(machine, instance, ["__post_init__", "model_post_init"], [UNKNOWN], invocation.site);
 }
 
 /** `super` in a method of `home`. Calling it runs the base's constructor. */

@@ -1,13 +1,15 @@
 import { distinct } from "./unions";
 import type { Language } from "../languages/syntax";
 import type { Machine } from "./machine";
-import { getMember } from "./members";
+import { callSpecial, getMember } from "./members";
 import {
   BASE,
   constant,
   type Dict,
-  externalBases,
+  entry,
+  isEnum,
   type List,
+  optionsOf,
   type Site,
   somethingIn,
   UNDEFINED,
@@ -30,9 +32,11 @@ export function itemsOf(machine: Machine, value: Value, language: Language): Ite
     case "list":
       if (value.items.length > MAX_ITEMS) return { items: [UNKNOWN], isOpen: true };
       return value.isOpen ? anyOf(machine, value.items) : { items: [...value.items], isOpen: false };
-    case "dict":
-      if (value.class) return { items: [UNKNOWN], isOpen: true };
+    case "dict": {
+      const own = ownItems(machine, value, language);
+      if (own || value.class) return own ?? { items: [UNKNOWN], isOpen: true };
       return language === "python" ? keysOf(machine, value) : pairsOf(machine, value);
+    }
     case "union": {
       const options = somethingIn(value).map((option) => itemsOf(machine, option, language));
       return anyOf(
@@ -40,15 +44,26 @@ export function itemsOf(machine: Machine, value: Value, language: Language): Ite
         options.flatMap(({ items }) => items),
       );
     }
-    case "class": {
-      const isEnum = externalBases(value).some((base) => base.package === "enum");
-      return { items: isEnum ? [...value.props.values()].filter(({ kind }) => kind !== "function") : [UNKNOWN], isOpen: !isEnum };
-    }
+    case "class":
+      if (!isEnum(value)) return { items: [UNKNOWN], isOpen: true };
+      return { items: [...value.props.values()].filter(({ kind }) => kind !== "function"), isOpen: false };
     case "external":
       return { items: [machine.extend(value, "[]")], isOpen: true };
     default:
       return { items: [UNKNOWN], isOpen: true };
   }
+}
+
+const ITERATES = ["__iter__", "__aiter__", "[Symbol.iterator]", "[Symbol.asyncIterator]"];
+
+/** What an object of the app gives through the language's own protocol. */
+function ownItems(machine: Machine, object: Dict, language: Language): Items | undefined {
+  const site = object.site ?? object.class?.site;
+  const iterator = site && callSpecial(machine, object, ITERATES, [], site);
+  if (!iterator) return undefined;
+  if (iterator.kind !== "dict") return optionsOf(iterator).includes(object) ? undefined : itemsOf(machine, iterator, language);
+  const next = machine.repeatedly(() => callSpecial(machine, iterator, ["__next__", "__anext__", "next"], [], site));
+  return { items: [(language === "python" ? next : entry(next, "value")) ?? UNKNOWN], isOpen: true };
 }
 
 /** Start-up takes the items one by one, since each may be a route. A request needs only what any of them can reach. */
@@ -85,12 +100,11 @@ export const valuesOf = (machine: Machine, value: Value): Items => project(machi
 export const pairsOf = (machine: Machine, value: Value): Items => project(machine, value, (entry) => machine.list(entry));
 export const toList = (machine: Machine, { items, isOpen }: Items): List => machine.list(items, isOpen);
 
-/** Keys that are settings, such as a table's name in a batch, are kept beside their values. */
+/** Keys that are settings or classes, such as a table's name in a batch, are kept beside their values. */
 const symbolic = new WeakMap<Dict, { pairs: Map<Value, Value>; exactFor?: Value }>();
 
 export const symbolicKeysOf = (dict: Dict): Value[] => [...(symbolic.get(dict)?.pairs.keys() ?? [])];
-const isNamed = (key: Value): boolean =>
-  key.kind === "text" ? key.parts.every(isNamed) : key.kind === "setting" || key.kind === "constant";
+const isNamed = (key: Value): boolean => (key.kind === "text" ? key.parts.every(isNamed) : /^(setting|constant|class)$/.test(key.kind));
 
 /** Those keys with their values, when they account for everything that is stored under a key that is not constant. */
 function symbolicPairs(dict: Dict): [Value, Value][] | undefined {
@@ -98,7 +112,23 @@ function symbolicPairs(dict: Dict): [Value, Value][] | undefined {
   return dict.others.length === 1 && dict.others[0] === kept?.exactFor ? [...kept!.pairs] : undefined;
 }
 
-export const symbolicValue = (dict: Dict, key: Value): Value | undefined => symbolicPairs(dict)?.find(([other]) => other === key)?.[1];
+export function symbolicValue(dict: Dict, key: Value): Value | undefined {
+  const pairs = symbolicPairs(dict);
+  const found = pairs?.find(([other]) => other === key)?.[1];
+  // A class equals no other key, so it is known to be missing.
+  return found ?? (key.kind === "class" && pairs && !dict.defaults ? UNDEFINED : undefined);
+}
+
+/** Start-up gives each key of a `defaultdict` an entry of its own, so that a registry keeps its topics apart. */
+export function defaultEntry(machine: Machine, dict: Dict, key: Value, site: Site): Value | undefined {
+  if (!dict.defaults || (key.kind !== "constant" && key.kind !== "class")) return undefined;
+  const { factory, byClass } = dict.defaults;
+  if (machine.atStartup && key.kind === "constant" && !dict.props.has(String(key.value)))
+    dict.props.set(String(key.value), machine.call(factory, [], site));
+  if (machine.atStartup && key.kind === "class" && !byClass.has(key))
+    dict.others.push(byClass.set(key, machine.call(factory, [], site)).get(key)!);
+  return byClass.get(key);
+}
 
 export function setEntry(machine: Machine, dict: Dict, key: Value, value: Value, site: Site, isChange = false): void {
   if (key.kind === "constant") {

@@ -3,8 +3,9 @@ import { assign } from "./assign";
 import { call, callMethod } from "./calls";
 import { defineClass } from "./classes";
 import { itemsOf, mergeInto, setEntry } from "./collections";
+import { exitOf } from "./exits";
 import type { Machine } from "./machine";
-import { bindTo, getItem, getMember, removeEntry } from "./members";
+import { bindTo, callSpecial, getItem, getMember, removeEntry } from "./members";
 import { answer, asSet, binary, truthy } from "./operators";
 import { Scope } from "./scope";
 import type { Closure, Invocation, Value } from "./values";
@@ -120,6 +121,7 @@ export function noteOrigin(machine: Machine, value: Value, node: Expression, sco
 
 function compare(machine: Machine, node: Expression & { kind: "binary" }, scope: Scope): Value {
   const [left, right] = [evaluate(machine, node.left, scope), evaluate(machine, node.right, scope)];
+  if (/^(not )?in$/.test(node.operator)) callSpecial(machine, right, ["__contains__"], [left], { file: scope.file, node });
   const has = right.kind === "native" && /^(not )?in$/.test(node.operator) ? right.has?.(left, { file: scope.file, node }) : undefined;
   return has === undefined ? binary(machine, node.operator, left, right, scope.file.language) : constant(has === (node.operator === "in"));
 }
@@ -174,22 +176,25 @@ function unary(machine: Machine, node: Expression & { kind: "unary" }, scope: Sc
     case "yield":
       scope.frame?.yielded.push(value);
       return UNKNOWN;
+    case "yield*":
+      scope.frame?.yielded.push(...itemsOf(machine, value, scope.file.language).items);
+      return UNKNOWN;
     case "enter":
-      return union(optionsOf(value).map((option) => enter(machine, option, site)));
+      return union(optionsOf(value).map((option) => enter(machine, option, site, scope)));
     default:
       return UNKNOWN;
   }
 }
 
 /** Python's `with`. A generator made into a context manager gives what it yields. */
-function enter(machine: Machine, manager: Value, site: Invocation["site"]): Value {
-  if (manager.kind === "list") return union(manager.items);
-  if (manager.kind !== "dict" || !manager.class) return manager;
-  const [entered] = ["__enter__", "__aenter__", "__exit__", "__aexit__"].flatMap((name) => {
-    const method = getMember(machine, manager, name, site);
-    return method.kind === "function" ? [machine.call(method, [], site, { isOpen: true })] : [];
-  });
-  return entered ?? manager;
+function enter(machine: Machine, manager: Value, site: Invocation["site"], { frame }: Scope): Value {
+  const protocol = (name: string): Value | undefined =>
+    callSpecial(machine, manager, [`__${name}__`, `__a${name}__`], name === "exit" ? [UNKNOWN, UNKNOWN, UNKNOWN] : [], site);
+  const entered = manager.kind === "list" ? union(manager.items) : (protocol("enter") ?? manager);
+  const exit = exitOf(manager) ?? (() => protocol("exit"));
+  if (frame && !machine.atStartup) frame.exits.push(exit);
+  else exit();
+  return entered;
 }
 
 export function evaluateArguments(machine: Machine, args: Argument[], scope: Scope): Omit<Invocation, "site"> {

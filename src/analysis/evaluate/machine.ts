@@ -8,13 +8,14 @@ import { UserError } from "../../errors";
 import { type FunctionNode, type Span, type Statement, textOf } from "../languages/syntax";
 import type { Project } from "../project/project";
 import { call } from "./calls";
+import { runExits } from "./exits";
 import { type CallChain, type Detached, type Fact, type FactBody, placeOf } from "./facts";
 import { type Library, Rules } from "./library";
 import { Modules } from "./modules";
 import type { Class, Closure, Dict, External, Holder, Invocation, List, Region, Site, Value } from "./values";
 import { NAMES_RESOURCES } from "./shapes";
 import { distinct } from "./unions";
-import { optionsOf, UNKNOWN, union } from "./values";
+import { isNothing, optionsOf, UNKNOWN, union } from "./values";
 
 const MAX_STEPS = 2_000_000;
 const LONG_REQUEST_STEPS = 1000;
@@ -33,6 +34,7 @@ export class Trace {
   readonly searched = new WeakSet<Value>();
   /** The methods that were matched by name alone. */
   readonly guessed = new Set<FunctionNode>();
+  readonly exits: (() => void)[] = [];
   result: Value = UNKNOWN;
   /** The lasting objects that it used, and the objects and scopes that it added to. */
   readonly used = new Set<Holder>();
@@ -205,6 +207,7 @@ export class Machine {
     const request = (this.trace = new Trace());
     [this.region, this.origin, this.conditions] = [{ atStartup: false }, undefined, 0];
     request.result = run();
+    runExits(request.exits);
     [this.trace, this.region, this.origin, this.conditions] = [trace, region, origin, conditions];
     return request;
   }
@@ -238,7 +241,11 @@ export class Machine {
 
   /** What a slot of `holder` contains after `value` is written to it. */
   written(holder: Holder, old: Value | undefined, value: Value): Value {
-    return holder.region === this.region || !old ? value : this.widen(holder, old, value);
+    if (holder.region === this.region || !old) return value;
+    // `if self.name is None: self.name = ...` gives an optional setting its default.
+    if (this.atStartup && old.kind === "setting" && old.fallback && isNothing(old.fallback) && /^(text|constant)$/.test(value.kind))
+      return Object.assign(old, { fallback: value });
+    return this.widen(holder, old, value);
   }
 
   /** The same for a write that may miss the slot. */

@@ -1,14 +1,16 @@
 import { posix } from "node:path";
-import { append, setEntry, symbolicValue } from "./collections";
+import { append, defaultEntry, setEntry, symbolicValue } from "./collections";
 import type { Machine } from "./machine";
 import type { Class, Closure, Dict, External, Site, Value } from "./values";
 import {
   ancestry,
   BASE,
   constant,
+  isEnum,
   knownString,
   mainBase,
   nativeFunction,
+  NONE,
   optionsOf,
   somethingIn,
   UNDEFINED,
@@ -39,6 +41,7 @@ function ownMember(machine: Machine, target: Value, name: string, site: Site): V
     case "list":
       return name === "length" && !target.isOpen ? constant(target.items.length) : UNKNOWN;
     case "constant":
+      if (target.label && /^(name|value)$/.test(name)) return constant(name === "name" ? target.label : target.value);
       if (typeof target.value !== "string") return site.node && "optional" in site.node && site.node.optional ? UNDEFINED : UNKNOWN;
       return stringMember(machine, target, target.value, name);
     default:
@@ -62,8 +65,17 @@ export function classMember(type: Class, name: string, table: "props" | "methods
   return undefined;
 }
 
+/** Calls the first of these methods that the object's class has, as the language does for `with`, `for` and the like. */
+export function callSpecial(machine: Machine, object: Value, names: string[], given: Value[], site: Site): Value | undefined {
+  if (object.kind !== "dict" || object.isMapping) return undefined;
+  const method = names.map((name) => (object.class ? classMember(object.class, name) : object.props.get(name))).find(Boolean);
+  return method && machine.call(bindTo(method, object), given, site);
+}
+
 export function bindTo(value: Value, self: Value): Value {
   if (value.kind === "union") return union(value.options.map((option) => bindTo(option, self)));
+  if (value.kind === "native" && value.isMethod)
+    return nativeFunction((invocation) => value.call!({ ...invocation, positional: [self, ...invocation.positional] }));
   if (value.kind !== "function" || value.self || value.binding === "static") return value;
   if (value.node.isArrow && value.scope.file.language === "javascript") return value;
   return { ...value, self: value.binding === "class" && self.kind === "dict" ? self.class : self };
@@ -77,8 +89,9 @@ function objectMember(machine: Machine, object: Dict, name: string, site: Site):
   if (found?.kind === "function" && (found.node.isGetter || found.binding === "property"))
     return machine.call(bindTo(found, object), [], site);
   if (own) return own;
-  const describe = inherited?.kind === "dict" && inherited.class && classMember(inherited.class, "__get__");
-  if (describe) return machine.call(bindTo(describe, inherited), [object, object.class!], site);
+  const described = inherited && callSpecial(machine, inherited, ["__get__"], [object, object.class!], site);
+  if (described) return described;
+  if (name === "__dict__") return { ...object, class: undefined, isMapping: true };
   if (inherited) return site.file.language === "python" ? bindTo(inherited, object) : inherited;
   const base = object.props.get(BASE);
   if (base && name === "model_copy") return nativeFunction(() => object);
@@ -92,7 +105,8 @@ function objectMember(machine: Machine, object: Dict, name: string, site: Site):
 function staticMember(machine: Machine, type: Class, name: string, site: Site): Value {
   const found = classMember(type, name, "props");
   if (found?.kind === "function" && found.node.isGetter) return machine.call(bindTo(found, type), [], site);
-  if (found) return found.kind === "function" && found.binding === "class" ? bindTo(found, type) : found;
+  if (found?.kind === "function" && found.binding === "class") return bindTo(found, type);
+  if (found) return callSpecial(machine, found, ["__get__"], [NONE, type], site) ?? found;
   if (name === "name" || name === "__name__") return constant(type.node.name);
   if (name === "__subclasses__") return nativeFunction(() => machine.list(machine.classes.filter(({ bases }) => bases.includes(type))));
   if (name === "prototype") return { ...machine.dict(), props: type.methods, region: type.region, site: type.site };
@@ -145,8 +159,8 @@ export function getItem(machine: Machine, target: Value, key: Value, site: Site)
       if (key.kind !== "constant" || target.isOpen) return union([...target.items, UNDEFINED]);
       return typeof key.value === "number" ? (target.items.at(key.value) ?? UNDEFINED) : getMember(machine, target, name!, site);
     case "dict": {
-      const custom = isPython && target.class && classMember(target.class, "__getitem__");
-      if (custom) return machine.call(bindTo(custom, target), [key], site);
+      const custom = callSpecial(machine, target, ["__getitem__"], [key], site) ?? defaultEntry(machine, target, key, site);
+      if (custom) return custom;
       if (name === undefined)
         return (
           symbolicValue(target, key) ??
@@ -155,6 +169,7 @@ export function getItem(machine: Machine, target: Value, key: Value, site: Site)
       return target.isMapping ? lookUp(target, name, UNKNOWN) : getMember(machine, target, name, site);
     }
     case "class":
+      if (isPython && isEnum(target)) return (name !== undefined && target.props.get(name)) || UNKNOWN;
       // `Repository[User]` is still `Repository`.
       return isPython ? target : name === undefined ? UNKNOWN : getMember(machine, target, name, site);
     case "external":
@@ -212,6 +227,7 @@ export function setMember(machine: Machine, target: Value, name: string, value: 
 export function setItem(machine: Machine, target: Value, key: Value, value: Value, site: Site, isChange = false): void {
   for (const object of somethingIn(target)) {
     const name = knownString(key);
+    if (callSpecial(machine, object, ["__setitem__"], [key, value], site)) continue;
     if (object.kind === "dict") setEntry(machine, object, key, value, site, isChange);
     else if (object.kind === "list") append(machine, object, { items: [value], isOpen: true }, site);
     else if (name !== undefined) setMember(machine, object, name, value, site, isChange);
@@ -220,7 +236,7 @@ export function setItem(machine: Machine, target: Value, key: Value, value: Valu
 
 export function removeEntry(machine: Machine, target: Value, key: Value, site: Site): void {
   for (const object of somethingIn(target)) {
-    if (object.kind !== "dict") continue;
+    if (object.kind !== "dict" || callSpecial(machine, object, ["__delitem__"], [key], site)) continue;
     const name = knownString(key);
     if (name !== undefined && object.region === machine.region) object.props.delete(name);
     else

@@ -1,5 +1,17 @@
 /** The methods of the languages' own strings, lists, dicts and functions. */
-import { append, itemsOf, keysOf, mergeInto, pairsOf, setEntry, toList, valuesOf } from "./collections";
+import {
+  append,
+  defaultEntry,
+  entriesOf,
+  itemsOf,
+  keysOf,
+  mergeInto,
+  pairsOf,
+  setEntry,
+  symbolicValue,
+  toList,
+  valuesOf,
+} from "./collections";
 import type { Machine } from "./machine";
 import { lookUp, removeEntry } from "./members";
 import { answer, asSet, includes, truthy } from "./operators";
@@ -16,7 +28,7 @@ export function builtinMethod(machine: Machine, object: Value, name: string, inv
     case "function":
       return invocation.site.file.language === "javascript" ? functionMethod(machine, object, name, invocation) : undefined;
     case "external":
-      return name === "bind" && invocation.site.file.language === "javascript" ? object : undefined;
+      return name === "bind" && invocation.site.file.language === "javascript" && object.package !== "inversify" ? object : undefined;
     case "regex":
       return regexMethod(object, name, invocation);
     case "constant":
@@ -108,8 +120,9 @@ function listMethod(machine: Machine, list: List, name: string, invocation: Invo
     case "reverse":
       if (first.kind === "function") machine.maybe(() => machine.call(first, [union(items), union(items)], site));
       return name !== "reverse" && positional.length === 0 && !isOpen && items.every(knownString) ? list : machine.list([...items], true);
-    case "reduce": {
-      const [start, ...rest] = positional.length > 1 ? [positional[1]!, ...items] : items;
+    case "reduce":
+    case "reduceRight": {
+      const [start, ...rest] = [...positional.slice(1, 2), ...(name === "reduce" ? items : items.toReversed())];
       const step = (total: Value, item: Value): Value => machine.call(first, [total, item, UNKNOWN], site);
       return rest.reduce(
         (total, item) => (isOpen ? union([total, machine.repeatedly(() => step(total, item))]) : step(total, item)),
@@ -121,12 +134,12 @@ function listMethod(machine: Machine, list: List, name: string, invocation: Invo
   }
 }
 
-function iterate(machine: Machine, list: List, name: string, callback: Value, { site, call }: Invocation): Value {
+function iterate(machine: Machine, list: List, name: string, callback: Value, { site, call }: Invocation, keys?: Value[]): Value {
   const { items, isOpen } = itemsOf(machine, list, site.file.language);
   const results: Value[] = [];
   const visitAll = (): void =>
     items.forEach((item, index) => {
-      const visit = (): Value => machine.call(callback, [item, isOpen ? UNKNOWN : constant(index), list], site);
+      const visit = (): Value => machine.call(callback, [item, isOpen ? UNKNOWN : (keys?.[index] ?? constant(index)), list], site);
       results.push(isOpen ? machine.repeatedly(visit) : visit());
     });
   const isDropped = callback.kind === "function" && callback.node.isAsync && call?.isDiscarded && !machine.atStartup;
@@ -149,8 +162,13 @@ function mappingMethod(machine: Machine, dict: Dict, name: string, invocation: I
   const { positional, named, site } = invocation;
   const [key = UNKNOWN, second] = positional;
   const missing = second ?? (site.file.language === "python" ? NONE : UNDEFINED);
+  const orMissing = (value: Value): Value => (value === UNDEFINED ? missing : value);
   const read = (): Value =>
-    key.kind === "constant" ? lookUp(dict, String(key.value), missing) : union([...dict.props.values(), ...dict.others, missing]);
+    key.kind === "constant"
+      ? lookUp(dict, String(key.value), missing)
+      : orMissing(
+          defaultEntry(machine, dict, key, site) ?? symbolicValue(dict, key) ?? union([...dict.props.values(), ...dict.others, missing]),
+        );
   switch (name) {
     case "get":
       return read();
@@ -183,8 +201,21 @@ function mappingMethod(machine: Machine, dict: Dict, name: string, invocation: I
     case "items":
     case "entries":
       return toList(machine, pairsOf(machine, dict));
-    case "forEach":
-      return iterate(machine, toList(machine, valuesOf(machine, dict)), name, key, invocation);
+    case "forEach": {
+      const { entries, isOpen } = entriesOf(machine, dict);
+      const values = machine.list(
+        entries.map(([, value]) => value),
+        isOpen,
+      );
+      return iterate(
+        machine,
+        values,
+        name,
+        key,
+        invocation,
+        entries.map(([own]) => own),
+      );
+    }
     default:
       return UNKNOWN;
   }

@@ -20,7 +20,7 @@ export const projectPath = (path: string): string => posix.relative(APP_ROOT, po
 
 /** Any other name that a Python file does not define may come from `from package import *`. */
 const PYTHON_BUILTIN =
-  /^(str|int|float|bool|list|tuple|(frozen)?set|dict|len|zip|map|next|iter|sorted|reversed|enumerate|range|open|print|isinstance|[gs]etattr|(static|class)method|property|object|\w*(Error|Exception))$/;
+  /^(str|int|float|bool|list|tuple|(frozen)?set|dict|len|zip|map|next|iter|sorted|reversed|enumerate|range|open|print|is(instance|subclass)|([gs]et|has)attr|vars|dir|type|filter|callable|any|all|(static|class)method|property|object|\w*(Error|Exception))$/;
 
 export class Module {
   readonly exports = new Map<string, () => Value>();

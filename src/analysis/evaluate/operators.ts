@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import type { Language, Primitive } from "../languages/syntax";
 import type { Machine } from "./machine";
-import { concatenate, constant, isNothing, knownString, optionsOf, UNKNOWN, type Value } from "./values";
+import { ancestry, concatenate, constant, isNothing, knownString, optionsOf, UNKNOWN, type Value } from "./values";
 
 /** Undefined when the value may be either. */
 export function truthy(value: Value, language: Language): boolean | undefined {
@@ -42,7 +42,18 @@ function equals(left: Value, right: Value, isLoose: boolean): boolean | undefine
       ? undefined
       : left.value === right.value;
   }
+  if (left.kind === "class" && right.kind === "class") return left === right;
   return (isObject(left) && isNothing(right)) || (isObject(right) && isNothing(left)) ? false : undefined;
+}
+
+export function isInstance(value: Value, type: Value): boolean | undefined {
+  if (type.kind === "list") {
+    const answers = type.items.map((option) => isInstance(value, option));
+    return answers.includes(true) || (type.isOpen ? undefined : agreed(answers));
+  }
+  if (type.kind !== "class") return undefined;
+  if (value.kind === "dict") return value.class !== undefined && ancestry(value.class).includes(type);
+  return value.kind === "function" || value.kind === "class" ? false : undefined;
 }
 
 export function includes(container: Value, item: Value): boolean | undefined {
@@ -84,6 +95,7 @@ export function binary(machine: Machine, operator: string, left: Value, right: V
   }
   if (operator === "===" || operator === "==") return answer(equals(left, right, isLoose));
   if (operator === "!==" || operator === "!=") return answer(not(equals(left, right, isLoose)));
+  if (operator === "instanceof") return answer(isInstance(left, right));
   if (operator === "in") return answer(includes(right, left));
   if (operator === "not in") return answer(not(includes(right, left)));
   if (left.kind === "constant" && right.kind === "constant" && typeof left.value === "number" && typeof right.value === "number") {

@@ -6,6 +6,8 @@ export interface Frame {
   closure: Closure;
   returned: Value[];
   yielded: Value[];
+  /** The ends of its `with` blocks. */
+  exits: (() => void)[];
 }
 
 /** An ES import, which follows the exporting module's variable. */

@@ -12,8 +12,11 @@ const KEEPS_TEXT = /^(trim|strip|rstrip|toString|resolve|absolute|as_posix|get_s
 const FILE_METHOD = /^(read_text|read_bytes|write_text|write_bytes|open|mkdir|touch|unlink|glob|rglob|iterdir|exists)$/;
 
 const edge = (characters = " \t\n"): string => `[${characters.replace(/[\\\]^-]/g, "\\$&")}]+`;
+const capitalised = (word: string): string => word.charAt(0).toUpperCase() + word.slice(1).toLowerCase();
 const PYTHON: Record<string, (text: string, a: string, b: string) => Result> = {
   lower: (text) => text.toLowerCase(),
+  title: (text) => text.replace(/[a-z]+/gi, capitalised),
+  capitalize: (text) => capitalised(text),
   upper: (text) => text.toUpperCase(),
   strip: (text, characters) => text.replace(new RegExp(`^${edge(characters)}|${edge(characters)}$`, "g"), ""),
   lstrip: (text, characters) => text.replace(new RegExp(`^${edge(characters)}`), ""),
@@ -28,6 +31,11 @@ const PYTHON: Record<string, (text: string, a: string, b: string) => Result> = {
     const parts = separator ? text.split(separator) : text.split(/\s+/).filter(Boolean);
     const kept = limit === undefined ? parts.length : Number(limit);
     return parts.length > kept ? [...parts.slice(0, kept), parts.slice(kept).join(separator ?? " ")] : parts;
+  },
+  rsplit(text, separator = " ", limit) {
+    const parts = text.split(separator);
+    const at = limit === undefined ? 0 : parts.length - Number(limit);
+    return at > 0 ? [parts.slice(0, at).join(separator), ...parts.slice(at)] : parts;
   },
   partition(text, separator) {
     const at = text.indexOf(separator);
@@ -81,6 +89,11 @@ export function stringMethod(machine: Machine, string: Value, name: string, invo
     method === true ? Reflect.apply(Reflect.get(String.prototype, name), text, args) : Reflect.apply(method, null, [text, ...args])
   ) as Result;
   return Array.isArray(result) ? machine.list(result.map(constant)) : constant(result);
+}
+
+export function replaced(text: string, regex: Value, replacement: string): Value {
+  const [pattern] = plain(regex);
+  return pattern instanceof RegExp ? constant(text.replace(pattern, replacement)) : UNKNOWN;
 }
 
 export function regexMethod(regex: Value, name: string, { positional }: Invocation): Value {

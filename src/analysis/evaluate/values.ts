@@ -29,6 +29,8 @@ export interface Constant {
   kind: "constant";
   value: Primitive;
   site?: Site;
+  /** Its name, when it is a member of an enum. */
+  label?: string;
 }
 
 /** An environment variable, as read at one place. */
@@ -61,6 +63,8 @@ export interface Dict extends Holder {
   others: Value[];
   /** A Python dict or a JavaScript Map, whose entries are not its members. */
   isMapping?: boolean;
+  /** What fills in a `defaultdict`. */
+  defaults?: { factory: Value; byClass: Map<Value, Value> };
   class?: Class;
 }
 
@@ -78,6 +82,8 @@ export interface Closure extends Holder {
   wraps?: Value;
   /** The arguments of the call that made this function. */
   madeWith?: Value[];
+  /** The arguments that an injector passes when the caller does not. */
+  defaults?: (invocation: Invocation) => [string, Value][];
   /** Decorators from packages, which are taken to call the function with its own arguments. */
   decorators?: External[];
 }
@@ -107,6 +113,10 @@ export interface External extends Holder {
 export interface Native {
   kind: "native";
   model?: unknown;
+  /** The package's class that it stands for, for `isinstance`. */
+  typeName?: string;
+  /** In a Python class, it takes the instance as its first argument. */
+  isMethod?: boolean;
   call?(invocation: Invocation): Value;
   get?(name: string, site: Site): Value | undefined;
   item?(key: Value, site: Site): Value;
@@ -231,6 +241,8 @@ function linearise(value: Class): (Class | External)[] {
 
 export const externalBases = (value: Class | undefined): External[] =>
   value ? ancestry(value).filter((base) => base.kind === "external") : [];
+
+export const isEnum = (value: Class): boolean => externalBases(value).some((base) => base.package === "enum");
 
 /** The base from a package that gives a class its nature, as `Model` does in `class User(UserMixin, Model)`. */
 export const mainBase = (value: Class): External | undefined =>

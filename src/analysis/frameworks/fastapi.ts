@@ -55,6 +55,7 @@ class ApiRouter {
     this.value = {
       kind: "native",
       model: this,
+      typeName: isApp ? "FastAPI" : "APIRouter",
       get: (name, site) => {
         const method = this.method(name);
         if (!method) return name === "state" ? this.state : name === "router" ? this.value : getMember(machine, rest, name, site);

@@ -79,12 +79,15 @@ export class Blueprint {
     this.value = {
       kind: "native",
       model: this,
+      typeName: kind === "app" ? "Flask" : "Blueprint",
       set: (name, value, at) => {
         if (name === "wsgi_app") this.hooks.push({ role: "after", value, site: at, isAppWide: true });
         props.set(name, value);
       },
       get: (name, at) => {
         if (name === "view_functions" && machine.isProbing) return probedViews(machine);
+        if (name === "name" && this.name) return constant(this.name);
+        if (name === "url_prefix") return this.prefix ?? NONE;
         const method = this.method(name);
         if (!method) return props.get(name) ?? getMember(machine, rest, name, at);
         if (machine.atStartup) machine.record(at, { kind: "effect", router: this });

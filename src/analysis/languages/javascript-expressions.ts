@@ -97,7 +97,13 @@ export abstract class JavaScriptExpressions {
         return this.awaited(node.children[0]!, node);
       case "yield_expression":
         if (!node.children[0]) return { kind: "other", children: [], start, end };
-        return { kind: "unary", operator: "yield", operand: this.expression(node.children[0]), start, end };
+        return {
+          kind: "unary",
+          operator: hasToken(node, "*") ? "yield*" : "yield",
+          operand: this.expression(node.children[0]),
+          start,
+          end,
+        };
       case "ternary_expression": {
         const [test, then, otherwise] = [this.part(node, "condition"), this.part(node, "consequence"), this.part(node, "alternative")];
         return { kind: "conditional", test, then, otherwise, start, end };
@@ -213,7 +219,13 @@ export abstract class JavaScriptExpressions {
     if (pattern.kind === "defaultPattern") return { target: pattern.target, fallback: pattern.fallback };
     const fallback = node === target ? undefined : field(node, "value");
     const isField = childOf(node, "accessibility_modifier") !== undefined || hasToken(node, "readonly");
-    return { target: pattern, fallback: fallback && this.expression(fallback), isField, ...this.typed(node) };
+    return {
+      target: pattern,
+      fallback: fallback && this.expression(fallback),
+      isField,
+      decorators: this.decorators(node),
+      ...this.typed(node),
+    };
   }
 
   protected function(node: TreeNode): FunctionNode {

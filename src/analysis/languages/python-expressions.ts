@@ -1,5 +1,5 @@
 import type { Argument, Comprehension, Entry, Expression, Parameter, Pattern } from "./syntax";
-import { childOf, field, fields, markUse, operatorOf, spanOf, type TreeNode, unescape } from "./tree";
+import { childOf, field, fields, hasToken, markUse, operatorOf, spanOf, type TreeNode, unescape } from "./tree";
 
 const KEYWORD_VALUES = { true: true, false: false, none: null };
 const OPERATORS: Record<string, string> = { and: "&&", or: "||", "==": "===", is: "===", "!=": "!==", "is not": "!==" };
@@ -96,7 +96,7 @@ export class PythonExpressions {
       case "yield": {
         const operand = this.optional(node.children[0]) ?? { kind: "literal", value: null, start, end };
         if (node.type === "await") markUse(operand, "isAwaited");
-        return { kind: "unary", operator: node.type, operand, start, end };
+        return { kind: "unary", operator: hasToken(node, "from") ? "yield*" : node.type, operand, start, end };
       }
       case "conditional_expression": {
         const [then, test, otherwise] = node.children.map((child) => this.expression(child));

@@ -31,6 +31,7 @@ export interface Parameter {
   rest?: "list" | "dict";
   /** TypeScript's `constructor(private x)`. */
   isField?: boolean;
+  decorators?: Decorator[];
 }
 
 export interface Decorator extends Span {

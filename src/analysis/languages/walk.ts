@@ -22,7 +22,7 @@ function children(node: SyntaxNode): Child[] {
     case "call":
       return [node.callee, ...values(node.args)];
     case "function": {
-      const params = node.params.flatMap((param) => [param.target, param.annotation, param.fallback]);
+      const params = node.params.flatMap((param) => [...values(param.decorators ?? []), param.target, param.annotation, param.fallback]);
       return [...values(node.decorators), ...params, node.returns, ...node.body];
     }
     case "class":

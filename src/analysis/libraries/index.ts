@@ -7,6 +7,11 @@ import type { Project } from "../project/project";
 import { aws } from "./aws";
 import { awsByShape } from "./aws-by-shape";
 import { background } from "./background";
+import { configTrees } from "./config-trees";
+import { dependencyInjector } from "./dependency-injector";
+import { helpers } from "./helpers";
+import { pythonReflection } from "./python-reflection";
+import { typedContainers } from "./typed-containers";
 import { currentUser } from "./current-user";
 import { documents } from "./documents";
 import { dotenvSafe } from "./dotenv-safe";
@@ -27,9 +32,14 @@ export function createMachine(project: Project): Machine {
     settings,
     dotenvSafe,
     javascript,
+    helpers,
     python,
+    pythonReflection,
+    configTrees,
     documents,
     injection,
+    typedContainers,
+    dependencyInjector,
     currentUser,
     aws,
     pynamodb,

@@ -1,7 +1,6 @@
 /** JavaScript's globals and Node's own modules, as far as they decide routes, names and files. */
 import { posix } from "node:path";
 import { callMethod } from "../evaluate/calls";
-import { instanceOf } from "../evaluate/classes";
 import { itemsOf, keysOf, mergeInto, pairsOf, setEntry, toList, valuesOf } from "../evaluate/collections";
 import type { CallRule, Library } from "../evaluate/library";
 import type { Machine } from "../evaluate/machine";
@@ -18,7 +17,6 @@ import {
   knownString,
   nativeFunction,
   NEVER,
-  somethingIn,
   UNDEFINED,
   UNKNOWN,
   union,
@@ -95,7 +93,7 @@ const listOf =
     toList(machine, read(machine, positional[0] ?? UNKNOWN));
 
 export const javascript: Library = {
-  packages: /^(global|path|url|util|async_hooks|module|process|fs|fs-extra|glob|fast-glob|lodash|tsyringe|typedi|inversify|auto-bind)$/,
+  packages: /^(global|stream|path|url|util|async_hooks|module|process|fs|fs-extra|glob|fast-glob|lodash|auto-bind)$/,
   calls: [
     [
       /^(Object\.(freeze|seal)|Promise\.(resolve|all)|structuredClone|String|util\.promisify|url\.(fileURLToPath|pathToFileURL)|path\.normalize)$/,
@@ -159,6 +157,18 @@ export const javascript: Library = {
         value?.kind === "dict" && value.class ? getMember(machine, value.class, "prototype", site) : undefined,
     ],
     [/^async_hooks\.AsyncLocalStorage$/, contextSlot],
+    [
+      /^Symbol(\.for)?$/,
+      (machine, { positional: [name], site }, _, [, isShared]) =>
+        constant(`Symbol(${(isShared && knownString(name)) || machine.idOf(site.node)})`),
+    ],
+    [
+      /^Array\.fromAsync$|^stream\.Readable\.from$/,
+      (machine, { positional: [source = UNKNOWN] }, callee) => {
+        const list = toList(machine, itemsOf(machine, source, "javascript"));
+        return callee.package === "stream" ? undefined : list;
+      },
+    ],
     [/^Promise$/, promise],
     [/^Promise\.(race|any)$/, (_, { positional }) => union(flatten(positional))],
     [
@@ -199,6 +209,15 @@ export const javascript: Library = {
       },
     ],
     [
+      /^fs.*\.existsSync$/,
+      (machine, { positional: [given] }) => {
+        const path = knownString(given);
+        // A file that is not in the project may still be there when the app runs.
+        if (!machine.atStartup || path === undefined) return undefined;
+        return machine.project.has(projectPath(path)) ? constant(true) : undefined;
+      },
+    ],
+    [
       /^fs.*\.l?stat(Sync)?$/,
       (machine, { positional: [path] }) => (machine.atStartup && knownString(path) ? stats(machine, knownString(path)!) : undefined),
     ],
@@ -219,13 +238,6 @@ export const javascript: Library = {
       },
     ],
     [
-      /^(tsyringe|typedi|inversify)\..*\.(resolve|get)$/,
-      (machine, { positional }) => {
-        const [type] = somethingIn(positional[0]);
-        return type?.kind === "class" ? instanceOf(machine, type) : UNKNOWN;
-      },
-    ],
-    [
       /^auto-bind$/,
       (_, { positional: [self] }) => {
         if (self?.kind !== "dict") return undefined;
@@ -234,5 +246,9 @@ export const javascript: Library = {
       },
     ],
   ],
-  members: [[/^path\.sep$/, () => constant("/")]],
+  members: [
+    [/^path\.sep$/, () => constant("/")],
+    // As a class writes the name of such a method.
+    [/^Symbol\.(asyncI|i)terator$/, (_, __, [path]) => constant(`[${path}]`)],
+  ],
 };

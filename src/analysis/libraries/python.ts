@@ -4,23 +4,12 @@ import { identity } from "../evaluate/calls";
 import { itemsOf, mergeInto, setEntry, toList } from "../evaluate/collections";
 import type { CallRule, Library } from "../evaluate/library";
 import type { Machine } from "../evaluate/machine";
-import { getItem, getMember, setMember } from "../evaluate/members";
+import { getItem, getMember } from "../evaluate/members";
 import { APP_ROOT, projectPath } from "../evaluate/modules";
 import { answer, asSet, joinPath, truthy } from "../evaluate/operators";
+import { replaced } from "../evaluate/strings";
 import type { Closure, Invocation, Site, Value } from "../evaluate/values";
-import {
-  ancestry,
-  constant,
-  defaultString,
-  flatten,
-  knownString,
-  nativeFunction,
-  NONE,
-  optionsOf,
-  UNDEFINED,
-  UNKNOWN,
-  union,
-} from "../evaluate/values";
+import { constant, defaultString, flatten, isNothing, knownString, nativeFunction, NONE, UNKNOWN, union } from "../evaluate/values";
 import { filesMatching } from "./folders";
 import { contextSlot, firstArgument } from "./javascript";
 
@@ -58,7 +47,8 @@ const sorted: CallRule = (machine, { positional: [source], named, site }) => {
 };
 
 const dict: CallRule = (machine, { positional: [source], named, site }, callee) => {
-  const result = { ...machine.dict([], true), site };
+  const defaults = source && callee.path.endsWith("defaultdict") ? { factory: source, byClass: new Map() } : undefined;
+  const result = { ...machine.dict([], true), site, defaults };
   if (callee.path.endsWith("defaultdict") || callee.path.endsWith("Counter"))
     result.others.push(source ? machine.call(source, [], site) : UNKNOWN);
   else if (source?.kind === "list")
@@ -67,22 +57,6 @@ const dict: CallRule = (machine, { positional: [source], named, site }, callee) 
   else if (source) mergeInto(machine, result, source, site);
   mergeInto(machine, result, machine.dict(named, true), site);
   return result;
-};
-
-const getattr: CallRule = (machine, { positional: [object = UNKNOWN, key = UNKNOWN, fallback], site }) => {
-  const names = optionsOf(key).map(knownString);
-  if (names.includes(undefined)) {
-    const type = object.kind === "dict" ? object.class : undefined;
-    names.push(
-      ...(object.kind === "native" ? (object.keys?.() ?? []) : [...(type?.methods.keys() ?? [])].filter((name) => !name.startsWith("_"))),
-    );
-  }
-  const found = names.map((name) => (name === undefined ? UNKNOWN : getMember(machine, object, name, site)));
-  return union(
-    fallback && found.some((value) => value.kind === "unknown" || value.kind === "external" || value === UNDEFINED)
-      ? [...found, fallback]
-      : found,
-  );
 };
 
 function modulesIn(machine: Machine, { positional: [paths, prefix], named }: Invocation): Value {
@@ -146,7 +120,7 @@ const implement = (machine: Machine): Value =>
 
 export const python: Library = {
   packages:
-    /^(builtins|os|pathlib|functools|contextlib|dataclasses|typing|abc|collections|copy|importlib|pkgutil|glob|werkzeug|types|contextvars|pluggy|inspect)$/,
+    /^(builtins|os|pathlib|functools|contextlib|dataclasses|typing|abc|collections|copy|importlib|pkgutil|glob|werkzeug|types|contextvars|pluggy|itertools|re)$/,
   calls: [
     [
       /^(str|iter|copy\.(deep)?copy|os\.fspath|os\.path\.(abspath|realpath|normpath)|contextlib\.closing)$/,
@@ -208,6 +182,40 @@ export const python: Library = {
       (machine, { positional: [source] }) => machine.list(itemsIn(machine, source).items.reverse(), itemsIn(machine, source).isOpen),
     ],
     [/^next$/, (machine, { positional: [source, fallback] }) => union([...itemsIn(machine, source).items, fallback ?? []].flat())],
+    [
+      /^itertools\.chain(\.from_iterable)?$/,
+      (machine, { positional, isOpen }, _, [, isNested]) => {
+        const outer = isNested ? itemsIn(machine, positional[0]) : { items: positional, isOpen };
+        const parts = outer.items.map((part) => itemsIn(machine, part));
+        return machine.list(
+          parts.flatMap(({ items }) => items),
+          outer.isOpen || parts.some((part) => part.isOpen),
+        );
+      },
+    ],
+    [
+      /^(filter|itertools\.islice)$/,
+      (machine, { positional: [first = NONE, second], site }, callee) => {
+        if (callee.path !== "filter") return machine.list(itemsIn(machine, first).items, true);
+        const { items, isOpen } = itemsIn(machine, second);
+        const verdicts = items.map((item) => truthy(isNothing(first) ? item : machine.call(first, [item], site), "python"));
+        return machine.list(
+          items.filter((_, index) => verdicts[index] !== false),
+          isOpen || verdicts.includes(undefined),
+        );
+      },
+    ],
+    [
+      /^re(\.compile\(\))?\.sub$/,
+      (_, { positional, named }, callee, [, isCompiled]) => {
+        const given = [...(isCompiled ? callee.parent!.invocation!.positional : []), ...positional];
+        const [source, replacement, text] = given.map(knownString);
+        if (given.length !== 3 || named.size > 0 || source === undefined || replacement === undefined || text === undefined)
+          return undefined;
+        const escaped = replacement.replaceAll("$", "$$$$").replace(/\\(\d)/g, "$$$1");
+        return replaced(text, { kind: "regex", source, flags: "g" }, escaped);
+      },
+    ],
     [/^sorted$/, sorted],
     [/^zip$/, zip],
     [
@@ -231,28 +239,10 @@ export const python: Library = {
       },
     ],
     [/^len$/, (_, { positional: [value] }) => (value?.kind === "list" && !value.isOpen ? constant(value.items.length) : UNKNOWN)],
-    [
-      /^isinstance$/,
-      (_, { positional: [value, type] }) => {
-        if (type?.kind === "class" && value?.kind === "dict")
-          return constant(value.class !== undefined && ancestry(value.class).includes(type));
-        const isString = type?.kind === "external" && type.path === "str";
-        return isString && value && /^(constant|class|dict|list|function)$/.test(value.kind)
-          ? constant(knownString(value) !== undefined)
-          : UNKNOWN;
-      },
-    ],
     [/^types\.SimpleNamespace$/, (machine, { named, isOpen, site }) => ({ ...machine.dict(named), others: isOpen ? [UNKNOWN] : [], site })],
     [/^werkzeug\.local\.LocalProxy$/, localProxy],
-    [/^type$/, (_, { positional: [value] }) => (value?.kind === "dict" ? value.class : undefined)],
     [/^contextvars\.ContextVar$/, contextSlot],
     [/^collections\.namedtuple$/, namedTuple],
-    [/^getattr$/, getattr],
-    [
-      /^setattr$/,
-      (machine, { positional: [object = UNKNOWN, name, value = UNKNOWN], site }) =>
-        knownString(name) ? (setMember(machine, object, knownString(name)!, value, site), NONE) : undefined,
-    ],
     [/^(os\.path\.join|pathlib\.(Pure)?Path)$/, (_, { positional }) => joinPath(positional)],
     [
       /^os\.path\.dirname$/,

@@ -2,11 +2,12 @@
 import { fieldsOf } from "../evaluate/classes";
 import type { CallRule, Library } from "../evaluate/library";
 import type { Machine } from "../evaluate/machine";
-import { classMember } from "../evaluate/members";
+import { bindTo, classMember } from "../evaluate/members";
 import type { Class, Dict, External, Invocation, Native, Setting, Site, Value } from "../evaluate/values";
 import {
   allArguments,
   argument,
+  concatenate,
   constant,
   defaultString,
   entry,
@@ -17,12 +18,19 @@ import {
   UNKNOWN,
   union,
 } from "../evaluate/values";
+import { contains, textOf } from "../languages/syntax";
+import { walk } from "../languages/walk";
 
 class Environment {
   native?: Native;
 }
 
-function read(machine: Machine, key: Value | undefined, site: Site, details: Pick<Setting, "fallback" | "isRequired"> = {}): Value {
+export function readSetting(
+  machine: Machine,
+  key: Value | undefined,
+  site: Site,
+  details: Pick<Setting, "fallback" | "isRequired"> = {},
+): Value {
   const settings = optionsOf(key).map((option): Value => {
     const name = knownString(option);
     if (!name || !/^[A-Za-z_]\w*$/.test(name)) return UNKNOWN;
@@ -34,7 +42,7 @@ function read(machine: Machine, key: Value | undefined, site: Site, details: Pic
 }
 
 const getenv: CallRule = (machine, invocation) =>
-  read(machine, argument(invocation, 0, "key"), invocation.site, { fallback: argument(invocation, 1, "default") });
+  readSetting(machine, argument(invocation, 0, "key"), invocation.site, { fallback: argument(invocation, 1, "default") });
 
 function environment(machine: Machine, { file }: Site): Native {
   const isPython = file.language === "python";
@@ -43,8 +51,8 @@ function environment(machine: Machine, { file }: Site): Native {
     kind: "native",
     model: machine.store(Environment),
     // A read under a condition may be guarded by a test that the variable is set.
-    item: (key, site) => read(machine, key, site, { isRequired: isPython && machine.atStartup && machine.conditions === 0 }),
-    get: (name, site) => (isPython ? (/^(get|pop|setdefault)$/.test(name) ? get : UNKNOWN) : read(machine, constant(name), site)),
+    item: (key, site) => readSetting(machine, key, site, { isRequired: isPython && machine.atStartup && machine.conditions === 0 }),
+    get: (name, site) => (isPython ? (/^(get|pop|setdefault)$/.test(name) ? get : UNKNOWN) : readSetting(machine, constant(name), site)),
     set: (_name, _value, site) => machine.record(site, { kind: "effect" }),
   });
 }
@@ -85,18 +93,23 @@ const validate: CallRule = (machine, invocation, callee) => {
       own ??
         (picked
           ? (fallback ?? UNKNOWN)
-          : read(machine, constant(name), (field as External).site ?? invocation.site, { fallback, isRequired })),
+          : readSetting(machine, constant(name), (field as External).site ?? invocation.site, { fallback, isRequired })),
     );
   }
+  const transforms = lineage(callee).filter(({ path, invocation: made }) => made && path.endsWith(".transform()"));
+  const output = transforms.reduceRight<Value>(
+    (value, step) => machine.call(step.invocation!.positional[0] ?? UNKNOWN, [value], invocation.site),
+    result,
+  );
   return /\.(safeParse|validate)$/.test(callee.path)
     ? {
         ...machine.dict([
-          ["data", result],
-          ["value", result],
+          ["data", output],
+          ["value", output],
         ]),
         others: [UNKNOWN],
       }
-    : result;
+    : output;
 };
 
 function pydanticSettings(machine: Machine, instance: Dict, type: Class, invocation: Invocation): void {
@@ -110,6 +123,15 @@ function pydanticSettings(machine: Machine, instance: Dict, type: Class, invocat
           : entry(options, name),
     );
   readFields(machine, instance, type, invocation, option("env_prefix") ?? "", option("env_nested_delimiter"));
+  // A validator that runs on the finished settings may fill some in from others.
+  for (const method of type.methods.values()) {
+    const isLast =
+      method.kind === "function" &&
+      method.decorators?.some(
+        (item) => knownString(item.invocation?.named.get("mode")) === "after" && item.path.includes("model_validator"),
+      );
+    if (isLast) machine.call(bindTo(method, instance), [], invocation.site);
+  }
 }
 
 function readFields(machine: Machine, instance: Dict, type: Class, invocation: Invocation, prefix: string, delimiter?: string): void {
@@ -117,8 +139,11 @@ function readFields(machine: Machine, instance: Dict, type: Class, invocation: I
     if (invocation.named.has(field.name) || field.name === "model_config") continue;
     const written = classMember(type, field.name);
     const described = written?.kind === "external" && written.path.endsWith(".Field()") ? written.invocation : undefined;
-    const alias = defaultString(argument(described, -1, "validation_alias", "alias", "env"));
-    const given = described ? argument(described, 0, "default", "default_factory") : written;
+    const aliases = argument(described, -1, "validation_alias", "alias", "env");
+    // Of `AliasChoices`, the first that is set wins.
+    const [alias, ...later] = (aliases?.kind === "external" ? allArguments(aliases.invocation) : [aliases]).map(defaultString);
+    const factory = described?.named.get("default_factory");
+    const given = factory ? machine.call(factory, [], invocation.site) : described ? argument(described, 0, "default") : written;
     const fallback = described && given?.kind === "unknown" ? undefined : given;
     if (fallback?.kind === "dict" && fallback.class) {
       const nested = { ...fallback, props: new Map(fallback.props) };
@@ -126,20 +151,40 @@ function readFields(machine: Machine, instance: Dict, type: Class, invocation: I
       instance.props.set(field.name, nested);
     } else {
       const name = (alias ?? prefix + field.name).toUpperCase();
-      instance.props.set(
-        field.name,
-        read(machine, constant(name), { file: field.owner.scope.file, node: field }, { fallback, isRequired: !fallback }),
-      );
+      const site = { file: field.owner.scope.file, node: field };
+      for (const other of later) readSetting(machine, constant(other?.toUpperCase()), site);
+      instance.props.set(field.name, readSetting(machine, constant(name), site, { fallback, isRequired: !fallback && later.length === 0 }));
     }
   }
 }
+
+/** Inside `with env.prefixed("APP_")`, names have that prefix. */
+const environs: CallRule = (machine, invocation) => {
+  const { file, node } = invocation.site;
+  const prefixes: string[] = [];
+  walk(file.body, (outer) => {
+    if (!contains(outer, node)) return false;
+    const prefix = outer.kind === "block" ? textOf(file, outer).match(/^with \w+\.prefixed\(["'](\w+)["']\)/)?.[1] : undefined;
+    return void prefixes.push(prefix ?? "");
+  });
+  const name = concatenate([constant(prefixes.join("")), argument(invocation, 0, "name") ?? UNKNOWN]);
+  return readSetting(machine, name, invocation.site, { fallback: argument(invocation, 1, "default") });
+};
 
 export const settings: Library = {
   packages: /^(global|process|os|zod|joi|@hapi\/joi|yup|envalid|env-var|decouple|environs|starlette|pydantic(_settings)?)$/,
   members: [[/^(process\.env|os\.environ)$/, environment]],
   calls: [
-    [/^(os\.getenv|decouple\.config|environs\.Env\(\)(\.(str|int|bool|list|float|url))?|starlette\.config\.Config\(\))$/, getenv],
-    [/^env-var\.get$/, (machine, { positional, site }) => void read(machine, positional[0], site)],
+    [/^(os\.getenv|decouple\.config|starlette\.config\.Config\(\))$/, getenv],
+    [/^environs\.Env\(\)(\.(str|int|bool|list|float|url))?$/, environs],
+    [
+      /^env-var\.get\(\).*\.as\w+$/,
+      (machine, { site }, callee) => {
+        const made = (name: string): Value | undefined =>
+          lineage(callee).find(({ path }) => path.endsWith(`.${name}()`))?.invocation?.positional[0];
+        return readSetting(machine, made("get"), site, { fallback: made("default") });
+      },
+    ],
     [/^(zod|joi|@hapi|yup|envalid).*\.(parse|safeParse|validate|validateSync|attempt|cleanEnv)$/, validate],
   ],
   instances: [[/\.BaseSettings$/, pydanticSettings]],

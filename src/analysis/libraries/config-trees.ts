@@ -1,0 +1,62 @@
+/** convict and node-config: a tree of defaults, some of whose leaves come from the environment. */
+import type { Library } from "../evaluate/library";
+import type { Machine } from "../evaluate/machine";
+import type { Dict, Site, Value } from "../evaluate/values";
+import { entry, knownString, lineage, UNKNOWN, union } from "../evaluate/values";
+import { valueAt } from "./helpers";
+import { readSetting } from "./settings";
+
+class Trees {
+  readonly made = new Map<unknown, Value>();
+}
+
+function fromSchema(machine: Machine, schema: Value, site: Site): Value {
+  if (schema.kind !== "dict") return schema;
+  const [fallback, variable] = [entry(schema, "default"), entry(schema, "env")];
+  if (fallback) return variable ? readSetting(machine, variable, schema.site ?? site, { fallback }) : fallback;
+  return machine.dict([...schema.props].map(([name, inner]) => [name, fromSchema(machine, inner, site)]));
+}
+
+/** Lays `upper` over `lower`, leaf by leaf. */
+function overlay(machine: Machine, lower: Value | undefined, upper: Value, leaf: (upper: Value, lower?: Value) => Value): Value {
+  if (upper.kind !== "dict" || entry(upper, "__name")) return leaf(entry(upper, "__name") ?? upper, lower);
+  const merged: Dict = machine.dict(lower?.kind === "dict" ? lower.props : []);
+  for (const [name, inner] of upper.props) merged.props.set(name, overlay(machine, merged.props.get(name), inner, leaf));
+  return merged;
+}
+
+function fromFolder(machine: Machine, site: Site): Value {
+  const { project, modules } = machine;
+  const read = (name: string): Value => {
+    const path = project.node.file(`config/${name}`);
+    if (!path) return machine.dict();
+    return path.endsWith(".json") ? modules.fromJson(project.json(path), site) : modules.load(path, site).value;
+  };
+  // Which file applies depends on NODE_ENV when the app runs, so both are kept.
+  const files = overlay(machine, read("default"), read("production"), (upper, lower) => union([lower ?? [], upper].flat()));
+  return overlay(machine, files, read("custom-environment-variables"), (name, fallback) => readSetting(machine, name, site, { fallback }));
+}
+
+export const configTrees: Library = {
+  packages: /^(convict|config)$/,
+  calls: [
+    [
+      /^convict$/,
+      (machine, invocation, callee) => {
+        const config = machine.extend(callee, "()", invocation);
+        machine.store(Trees).made.set(config, fromSchema(machine, invocation.positional[0] ?? UNKNOWN, invocation.site));
+        return config;
+      },
+    ],
+    [
+      /^(convict\(\).*|config)\.(get|getProperties)$/,
+      (machine, { positional: [path], site }, callee) => {
+        const { made } = machine.store(Trees);
+        const key = lineage(callee).find((step) => made.has(step)) ?? callee.package;
+        const tree = made.get(key) ?? (callee.package === "config" ? fromFolder(machine, site) : UNKNOWN);
+        if (machine.atStartup) made.set(key, tree);
+        return !path ? tree : knownString(path) === undefined ? UNKNOWN : valueAt(machine, tree, knownString(path)!, site);
+      },
+    ],
+  ],
+};

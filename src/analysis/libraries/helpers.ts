@@ -1,0 +1,84 @@
+/** lodash and the retry packages, as far as they carry names and functions through. */
+import { callMethod } from "../evaluate/calls";
+import { entriesOf, keysOf, pairsOf, setEntry, toList, valuesOf } from "../evaluate/collections";
+import type { CallRule, Library } from "../evaluate/library";
+import type { Machine } from "../evaluate/machine";
+import { getMember } from "../evaluate/members";
+import type { Dict, Site, Value } from "../evaluate/values";
+import { flatten, knownString, somethingIn, UNKNOWN, union } from "../evaluate/values";
+import { firstArgument } from "./javascript";
+
+const lodash = (names: string): RegExp => new RegExp(`^lodash(?:-es)?[./](?:${names})$`);
+
+function objectOf(machine: Machine, entries: [Value, Value][], site: Site): Dict {
+  const object = machine.dict();
+  for (const [key, value] of entries) setEntry(machine, object, key, value, site);
+  return object;
+}
+
+export const valueAt = (machine: Machine, object: Value, path: string, site: Site): Value =>
+  path.split(".").reduce((holder, name) => getMember(machine, holder, name, site), object);
+
+const select: CallRule = (machine, { positional: [source, ...keys], site }, _, [, verb]) => {
+  const names = flatten(keys).map(knownString);
+  if (source?.kind !== "dict" || names.includes(undefined)) return undefined;
+  const { entries } = entriesOf(machine, source);
+  return objectOf(
+    machine,
+    entries.filter(([key]) => key.kind !== "constant" || names.includes(knownString(key)) === (verb === "pick")),
+    site,
+  );
+};
+
+const iterate: CallRule = (machine, invocation, _, [, verb]) => {
+  const {
+    positional: [source, callback],
+    site,
+  } = invocation;
+  if (callback?.kind !== "function") return undefined;
+  if (source?.kind === "list")
+    return callMethod(machine, source, verb === "map" ? verb : "forEach", { ...invocation, positional: [callback] });
+  if (source?.kind !== "dict") return undefined;
+  const { entries, isOpen } = entriesOf(machine, source);
+  const mapped = entries.map(([key, value]): [Value, Value] => [key, machine.call(callback, [value, key], site)]);
+  return verb === "mapValues"
+    ? objectOf(machine, mapped, site)
+    : machine.list(
+        mapped.map(([, value]) => value),
+        isOpen,
+      );
+};
+
+const LISTS = { keys: keysOf, values: valuesOf, entries: pairsOf, toPairs: pairsOf };
+
+export const helpers: Library = {
+  packages: /^(lodash.*|p-retry|async-retry|exponential-backoff|p-limit|memoizee|mem|memoize|once)$/,
+  calls: [
+    [lodash("once|memoize|clone|cloneDeep"), firstArgument],
+    [/^(memoizee|mem|memoize|once)$/, firstArgument],
+    [lodash("(pick|omit)"), select],
+    [lodash("(map|mapValues|each|forEach|forOwn)"), iterate],
+    [
+      lodash("(keys|values|entries|toPairs)"),
+      (machine, { positional: [source = UNKNOWN] }, _, [, verb]) => toList(machine, LISTS[verb as keyof typeof LISTS](machine, source)),
+    ],
+    [
+      lodash("chunk"),
+      (machine, { positional: [source] }) => (source?.kind === "list" ? machine.list([machine.list(source.items, true)], true) : undefined),
+    ],
+    [
+      lodash("compact"),
+      (machine, { positional: [source] }) => (source?.kind === "list" ? machine.list(source.items.flatMap(somethingIn), true) : undefined),
+    ],
+    [
+      lodash("get"),
+      (machine, { positional: [object = UNKNOWN, path, fallback], site }) =>
+        knownString(path) === undefined ? undefined : union([valueAt(machine, object, knownString(path)!, site), fallback ?? []].flat()),
+    ],
+    [
+      /^(p-retry|async-retry|exponential-backoff\.backOff|p-limit\(\))$/,
+      (machine, { positional: [work = UNKNOWN], site, call }) =>
+        call?.isDiscarded && !call.isAwaited ? undefined : machine.call(work, [], site, { isOpen: true }),
+    ],
+  ],
+};

@@ -1,0 +1,158 @@
+/** How Python code looks at itself: to find routers in a module, fields in a class, or the function for a type. */
+import { fieldsOf } from "../evaluate/classes";
+import { entriesOf } from "../evaluate/collections";
+import { evaluate } from "../evaluate/expressions";
+import type { CallRule, Library } from "../evaluate/library";
+import type { Machine } from "../evaluate/machine";
+import { classMember, getMember, setMember } from "../evaluate/members";
+import { Module } from "../evaluate/modules";
+import { answer, isInstance, truthy } from "../evaluate/operators";
+import type { Closure, Invocation, Site, Value } from "../evaluate/values";
+import {
+  ancestry,
+  BASE,
+  constant,
+  knownString,
+  modelOf,
+  nativeFunction,
+  NONE,
+  optionsOf,
+  UNDEFINED,
+  UNKNOWN,
+  union,
+} from "../evaluate/values";
+
+const KINDS_OF_TYPE: Record<string, string> = { dict: "dict", type: "class" };
+
+function isOfType(value: Value, type: Value): boolean | undefined {
+  if (type.kind === "list" && !type.isOpen) {
+    const answers = type.items.map((option) => isOfType(value, option));
+    return answers.includes(true) || (answers.includes(undefined) ? undefined : false);
+  }
+  if (type.kind !== "external") return isInstance(value, type);
+  const own = value.kind === "dict" ? (value.props.get(BASE) ?? value) : value;
+  const name = type.path.split(".").at(-1)!;
+  if (own.kind === "native") return own.typeName ? own.typeName === name : modelOf(own, Module).length > 0 ? false : undefined;
+  if (!/^(constant|class|dict|list|function)$/.test(own.kind)) return undefined;
+  if (name === "str") return knownString(own) !== undefined;
+  if (Object.hasOwn(KINDS_OF_TYPE, name)) return own.kind === KINDS_OF_TYPE[name] && (own.kind !== "dict" || Boolean(own.isMapping));
+  return /^(fastapi|flask\w*)$/.test(type.package) ? false : undefined;
+}
+
+const getattr: CallRule = (machine, { positional: [object = UNKNOWN, key = UNKNOWN, fallback], site }) => {
+  const names = optionsOf(key).map(knownString);
+  if (names.includes(undefined)) {
+    const type = object.kind === "dict" ? object.class : undefined;
+    names.push(
+      ...(object.kind === "native" ? (object.keys?.() ?? []) : [...(type?.methods.keys() ?? [])].filter((name) => !name.startsWith("_"))),
+    );
+  }
+  if (fallback && names.length === 1 && has(object, names[0]) === false) return fallback;
+  const found = names.map((name) => (name === undefined ? UNKNOWN : getMember(machine, object, name, site)));
+  return union(
+    fallback && found.some((value) => value.kind === "unknown" || value.kind === "external" || value === UNDEFINED)
+      ? [...found, fallback]
+      : found,
+  );
+};
+
+/** Only a module's names are all known. */
+function has(object: Value, name: string | undefined): boolean | undefined {
+  const [module] = object.kind === "native" ? modelOf(object, Module) : [];
+  if (!module || name === undefined) return undefined;
+  return (
+    module.scope.variables.has(name) || (module.stars.length > 0 || module.scope.file.path.endsWith("__init__.py") ? undefined : false)
+  );
+}
+
+function membersOf(machine: Machine, object: Value | undefined): [string, Value][] | undefined {
+  if (object?.kind === "class") return [...object.props];
+  if (object?.kind !== "native" || !object.keys || !machine.origin) return undefined;
+  return entriesOf(machine, object).entries.map(([key, value]) => [knownString(key)!, value]);
+}
+
+const sortedMembers: CallRule = (machine, { positional: [object, test], site }, callee) => {
+  const members = membersOf(machine, object)?.sort(([a], [b]) => (a < b ? -1 : 1));
+  const verdicts = members?.map(([, value]) => !test || truthy(machine.call(test, [value], site), "python"));
+  const kept = members?.filter((_, index) => verdicts![index] !== false);
+  const item = ([name, value]: [string, Value]): Value => (callee.path === "dir" ? constant(name) : machine.list([constant(name), value]));
+  return kept && machine.list(kept.map(item), verdicts!.includes(undefined));
+};
+
+/** The first parameter that has a type is the one that is dispatched on. */
+function annotatedType(machine: Machine, { node, scope }: Closure): Value {
+  const annotation = node.params.find((param) => param.annotation)?.annotation;
+  return annotation ? evaluate(machine, annotation, scope) : UNKNOWN;
+}
+
+const singleDispatch: CallRule = (machine, { positional: [fallback] }, callee) => {
+  if (fallback?.kind !== "function") return undefined;
+  const cases: [type: Value, handler: Value][] = [];
+  const add = (type: Value, handler: Value, site: Site): Value => (
+    machine.record(site, { kind: "effect" }),
+    cases.push([type, handler]),
+    handler
+  );
+  const register = nativeFunction(({ positional: [first = UNKNOWN, second], site }) => {
+    if (first.kind === "function") return add(annotatedType(machine, first), first, site);
+    return second ? add(first, second, site) : nativeFunction(({ positional: [handler = UNKNOWN] }) => add(first, handler, site));
+  });
+  const call = (invocation: Invocation): Value => {
+    const subject = invocation.positional[callee.path.endsWith("method") ? 1 : 0] ?? UNKNOWN;
+    const fitting = cases.filter(([type]) => optionsOf(subject).some((option) => isOfType(option, type) !== false));
+    const handlers = [...fitting.map(([, handler]) => handler), ...(fitting.some(([type]) => isOfType(subject, type)) ? [] : [fallback])];
+    return machine.call(union(handlers), invocation.positional, invocation.site, invocation);
+  };
+  return { kind: "native", call, isMethod: callee.path.endsWith("method"), get: (name) => (name === "register" ? register : UNKNOWN) };
+};
+
+export const pythonReflection: Library = {
+  packages: /^(builtins|inspect|functools|dataclasses)$/,
+  calls: [
+    [/^isinstance$/, (_, { positional: [value = UNKNOWN, type = UNKNOWN] }) => answer(isOfType(value, type))],
+    [
+      /^issubclass$/,
+      (_, { positional: [type, base] }) =>
+        type?.kind === "class" && base?.kind === "class" ? constant(ancestry(type).includes(base)) : UNKNOWN,
+    ],
+    [
+      /^inspect\.is(class|function)$/,
+      (_, { positional: [value] }, __, [, kind]) => (value?.kind === "unknown" ? UNKNOWN : constant(value?.kind === kind)),
+    ],
+    [
+      /^type$/,
+      (_, { positional: [value] }) =>
+        optionsOf(value).every((option) => option.kind === "dict" && option.class) && value
+          ? union(optionsOf(value).flatMap((option) => (option.kind === "dict" && option.class) || []))
+          : undefined,
+    ],
+    [/^getattr$/, getattr],
+    [/^hasattr$/, (_, { positional: [object = UNKNOWN, name] }) => answer(has(object, knownString(name)))],
+    [
+      /^setattr$/,
+      (machine, { positional: [object = UNKNOWN, name, value = UNKNOWN], site }) =>
+        knownString(name) ? (setMember(machine, object, knownString(name)!, value, site), NONE) : undefined,
+    ],
+    [
+      /^vars$/,
+      (machine, { positional: [object], site }) => {
+        const members = membersOf(machine, object);
+        return members ? machine.dict(members, true) : object?.kind === "dict" ? getMember(machine, object, "__dict__", site) : undefined;
+      },
+    ],
+    [/^(dir|inspect\.getmembers)$/, sortedMembers],
+    [
+      /^dataclasses\.fields$/,
+      (machine, { positional: [given] }) => {
+        const type = given?.kind === "dict" ? given.class : given;
+        if (type?.kind !== "class") return undefined;
+        const describe = (name: string): Value => ({
+          ...machine.dict(Object.entries({ name: constant(name), default: classMember(type, name) ?? UNKNOWN })),
+          others: [UNKNOWN],
+        });
+        return machine.list(fieldsOf(type).map(({ name }) => describe(name)));
+      },
+    ],
+    [/^functools\.singledispatch(method)?$/, singleDispatch],
+  ],
+};

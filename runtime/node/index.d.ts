@@ -54,8 +54,8 @@ export const route: Router["get"];
 /** A class or factory that only the functions that need it load. */
 export function part<Type = any>(name: string): Type;
 export function provideParts(parts: Record<string, unknown>): void;
-/** Names a job. Its schedule is in template.yaml. */
-export function scheduled(name: string, job: Handler, ...args: unknown[]): any;
+/** Names a job. Its schedule is in template.yaml. A call in a loop takes a list of names in turn. */
+export function scheduled(name: string | string[], job: Handler, ...args: unknown[]): any;
 
 /** Makes the function wait for a promise, or for each promise that a function returns, before it answers. */
 export function background<Work>(work: Work): Work;

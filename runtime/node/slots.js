@@ -104,9 +104,10 @@ function part(name) {
   });
 }
 
-/** @param {string} name @param {Function} job @param {unknown[]} args */
-function scheduled(name, job, ...args) {
-  state.jobs.set(name, () => job(...args));
+/** @param {string | string[]} names @param {Function} job @param {unknown[]} args */
+function scheduled(names, job, ...args) {
+  const all = [names].flat();
+  state.jobs.set(all.find((name) => !state.jobs.has(name)) ?? all[0], () => job(...args));
   return absent();
 }
 

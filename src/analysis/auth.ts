@@ -5,14 +5,14 @@ import { truthy } from "./evaluate/operators";
 import { regexMethod } from "./evaluate/strings";
 import { allArguments, constant, entry, flatten, knownString, lineage, UNKNOWN, type Value } from "./evaluate/values";
 import type { Rule, Step } from "./frameworks/model";
-import { CREDENTIALS, Probe, withMethod } from "./frameworks/request";
+import { CREDENTIALS, Probe, USER, withMethod } from "./frameworks/request";
 import { textOf } from "./languages/syntax";
 import type { Auth } from "./report-types";
 import type { Requests } from "./requests";
-import { roleChecks } from "./roles";
+import { declaredRoles, errorsNamedIn, roleChecks } from "./roles";
 
 const PACKAGE_GUARD =
-  /^(express-jwt|express-basic-auth|connect-ensure-login|express-oauth2-jwt-bearer\.auth|@clerk\/.*\.requireAuth|.*\.requiresAuth|apifairy\.authenticate)|\.(fresh_)?(login|jwt|auth|roles)_required\b|\.verify_jwt_in_request$/;
+  /^(express-jwt|express-basic-auth|connect-ensure-login|express-oauth2-jwt-bearer\.auth|@clerk\/.*\.requireAuth|.*\.requiresAuth|apifairy\.authenticate)|\.(fresh_)?(login|jwt|auth|roles|permissions)_required\b|\.verify_jwt_in_request$/;
 const REFUSES = /\b40[13]\b|unauthori[sz]ed|unauthenticated|forbidden|login|sign.?in|Auth\w*Error/i;
 
 type Level = "required" | "optional";
@@ -55,11 +55,23 @@ export function authOf(machine: Machine, requests: Requests, rule: Rule): Auth {
 
   const guarded = steps.slice(steps.indexOf(first));
   refuser ??= guarded.find((step) => refusesAnonymous(machine, requests, rule, step));
+  if (!refuser && isOnlyLoaded(requests, rule, reads)) return { requirement: "none" };
   if (!refuser) return { requirement: "optional", ...placeOf(first.site) };
 
-  const [check] = guarded.flatMap((step) => roleChecks(machine, step, requests.of(step).facts));
+  const [check] = [
+    ...guarded.flatMap((step) => roleChecks(machine, step, requests.of(step).facts)),
+    ...declaredRoles(rule, requests.factsOf(guarded)),
+  ];
   if (check) return { requirement: `role:${check.roles.join(",")}`, ...placeOf(check.site) };
   return { requirement: "required", ...placeOf(refuser.site) };
+}
+
+/** A step of the whole app finds out who is signed in, and nothing on this route asks. */
+function isOnlyLoaded(requests: Requests, { steps }: Rule, reads: Step[]): boolean {
+  if (!reads.every((step) => requests.isEverywhere(step))) return false;
+  const stored = new Set(factsOf(requests.factsOf(reads), "carried").flatMap(({ name, isWrite }) => (isWrite ? [name] : [])));
+  const own = requests.factsOf(steps.filter((step) => !requests.isEverywhere(step)));
+  return !factsOf(own, "carried").some(({ name, isWrite }) => !isWrite && (stored.has(name) || USER.test(name)));
 }
 
 /** `guard.unless({ path: [...] })`. */
@@ -88,7 +100,8 @@ function probe(machine: Machine, rule: Rule, step: Step): { passes: boolean; fac
 function refusesAnonymous(machine: Machine, requests: Requests, rule: Rule, step: Step): boolean {
   const callees = factsOf(requests.of(step).facts, "call").map(({ callee }) => callee);
   const isScheme = step.value.kind === "external" || callees.length === 0 || step.site.file.language === "python";
-  if (!isScheme && !callees.some((callee) => REFUSES.test(textOf(callee.scope.file, callee.node)))) return false;
+  if (!isScheme && !callees.some((callee) => REFUSES.test([textOf(callee.scope.file, callee.node), ...errorsNamedIn(callee)].join())))
+    return false;
   const { passes, facts } = probe(machine, rule, step);
   if (step.role === "before" || step.site.file.language === "python") return !passes;
   // An Express handler never passes a request on, so only its answer shows a refusal.

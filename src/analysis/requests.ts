@@ -5,6 +5,7 @@ import { Scope } from "./evaluate/scope";
 import { type Closure, UNKNOWN, type Value } from "./evaluate/values";
 import { layersOf, type Outcome, type Rule, type Step, type WebApp } from "./frameworks/model";
 import { withoutNeedlessGuesses } from "./libraries/aws-by-shape";
+import { splitByMethod } from "./frameworks/request";
 import { type ScheduledJob, ScheduledJobs } from "./libraries/schedules";
 
 export interface Followed extends Outcome {
@@ -26,6 +27,7 @@ export class Requests {
     private readonly machine: Machine,
     private readonly app: WebApp,
   ) {
+    splitByMethod(machine, app);
     const steps = new Set([...app.unmatched, ...app.rules.flatMap((rule) => [...rule.steps, ...rule.around, ...rule.later])]);
     const runs = [
       ...[...steps].sort((a, b) => ORDER[a.role] - ORDER[b.role]).map((step) => () => this.follow(step)),
@@ -67,6 +69,11 @@ export class Requests {
 
   of(step: Step): Followed {
     return this.steps.get(step)!;
+  }
+
+  /** Whether every route passes through the step. */
+  isEverywhere({ value, role }: Step): boolean {
+    return role === "before" && this.app.unmatched.some((step) => step.value === value && !step.mount);
   }
 
   ofJob(job: ScheduledJob): Fact[] {

@@ -2,25 +2,84 @@
 import { evaluate } from "./evaluate/expressions";
 import { type Fact, factsOf, nameOf, siteOf } from "./evaluate/facts";
 import type { Machine } from "./evaluate/machine";
-import { type Closure, flatten, knownString, type Site, UNKNOWN, type Value } from "./evaluate/values";
-import { layersOf, type Step } from "./frameworks/model";
+import { truthy } from "./evaluate/operators";
+import { ancestry, type Closure, flatten, knownString, type Site, somethingIn, UNKNOWN, type Value } from "./evaluate/values";
+import { layersOf, type Rule, type Step } from "./frameworks/model";
 import { freeReferences } from "./languages/references";
 import { contains, dottedName, type Expression, type Span, textOf } from "./languages/syntax";
 import { some, type SyntaxNode, walk } from "./languages/walk";
 
 const FORBIDS = /\b403\b|_403_|forbidden|permission.?denied|not.?authori[sz]ed|insufficient/i;
-const ABOUT_ROLES = /role|group|scope|permission|admin|staff|superuser/i;
+const ABOUT_ROLES = /role|group|scope|permission|admin|staff|superuser|level|rank/i;
 
-const isRoleCheck = (text: string): boolean => FORBIDS.test(text) && ABOUT_ROLES.test(text);
+const PACKAGE_ROLES =
+  /\.(roles_(required|accepted)|permissions_(required|accepted)|requiredScopes)\(\)$|^express-jwt-(authz\(\)|permissions\(\)\.check\(\))$/;
+const MARK = /^_*(required_|allowed_)?(role|permission|scope)s?(_required)?_*$/;
+
+type Check = { roles: string[]; site: Site };
+
 const sourceOf = ({ scope, node }: Closure, span: Span = node): string => textOf(scope.file, span);
-const strings = (values: (Value | undefined)[]): string[] => [...new Set(flatten(values).flatMap((value) => knownString(value) ?? []))];
+const strings = (values: (Value | undefined)[]): string[] => [
+  ...new Set(flatten(values).flatMap((value) => knownString(value) ?? (value.kind === "constant" ? value.label : undefined) ?? [])),
+];
 
-export function roleChecks(machine: Machine, step: Step, facts: Fact[]): { roles: string[]; site: Site }[] {
+/** What some code names from outside itself. */
+const valuesNamedIn = ({ scope }: Closure, node: SyntaxNode): Value[] =>
+  freeReferences(scope.file, node).flatMap(({ name }) => somethingIn(scope.lookup(name)));
+
+/** The source of the app's classes that some code names, which is where an error keeps its status. */
+export function errorsNamedIn(closure: Closure, nodes: SyntaxNode[] = [closure.node]): string[] {
+  const types = nodes.flatMap((node) => valuesNamedIn(closure, node)).flatMap((value) => (value.kind === "class" ? ancestry(value) : []));
+  return types.flatMap((type) => (type.kind === "class" ? [textOf(type.scope.file, type.node)] : []));
+}
+
+/** It says so itself, or raises one of the app's errors that does. */
+function forbids(closure: Closure, nodes: SyntaxNode[] = [closure.node]): boolean {
+  return (
+    FORBIDS.test(nodes.map((node) => sourceOf(closure, node)).join()) ||
+    errorsNamedIn(closure, nodes).some((text) => FORBIDS.test(text) && !/\b40[0124]\b/.test(text))
+  );
+}
+
+const isRoleCheck = (closure: Closure): boolean => ABOUT_ROLES.test(sourceOf(closure)) && forbids(closure);
+
+/** Roles that are only written down, for a package or for one guard of the whole app to enforce. */
+export function declaredRoles({ scopes = [], view, site }: Rule, facts: Fact[]): Check[] {
+  const marks = layersOf(view).flatMap(({ props }) => [...props].flatMap(([name, value]) => (MARK.test(name) ? [value] : [])));
+  const given = factsOf(facts, "external").flatMap(({ callee: { path, invocation } }) =>
+    PACKAGE_ROLES.test(path) ? (invocation?.positional ?? []) : /\.login_required\(\)$/.test(path) ? [invocation?.named.get("role")] : [],
+  );
+  const roles = strings([...given, ...marks, ...scopes]);
+  return roles.length > 0 ? [{ roles, site }] : [];
+}
+
+/** A permission stands for the roles that the guard's table gives it to. The lowest of a table of ranks is everybody. */
+function throughTables(guard: Closure, roles: string[]): string[] {
+  const tables = valuesNamedIn(guard, guard.node)
+    .flatMap((value) => (value.kind === "dict" ? [value, ...flatten([...value.props.values()])] : []))
+    .flatMap((value) =>
+      value.kind === "dict" && !value.class ? [new Map([...value.props].map(([key, item]) => [key, somethingIn(item)]))] : [],
+    );
+  const resolve = (role: string): string[] => {
+    for (const table of tables) {
+      const [own] = table.get(role) ?? [];
+      const rankOf = (value: Value | undefined): number =>
+        value?.kind === "constant" && typeof value.value === "number" ? value.value : NaN;
+      if (rankOf(own) === Math.min(...[...table.values()].map(([rank]) => rankOf(rank)))) return [];
+      const holders = [...table].filter(([, held]) => held[0]?.kind === "list" && strings(held).includes(role)).map(([name]) => name);
+      if (!own && holders.length > 0) return holders;
+    }
+    return [role];
+  };
+  return [...new Set(roles.flatMap(resolve))];
+}
+
+export function roleChecks(machine: Machine, step: Step, facts: Fact[]): Check[] {
   const handlers = step.role === "handler" ? layersOf(step.value).slice(-1) : [];
   const checks = [
     ...(step.guards ?? []).map((guard) => {
-      const given = isRoleCheck(sourceOf(guard)) ? rolesOf(machine, guard) : [];
-      return { roles: given.length > 0 ? given : delegated(machine, guard, facts, step), site: siteOf(guard) };
+      const given = isRoleCheck(guard) ? rolesOf(machine, guard) : [];
+      return { roles: given.length > 0 ? throughTables(guard, given) : delegated(machine, guard, facts, step), site: siteOf(guard) };
     }),
     ...handlers.map((handler) => {
       const always = factsOf(facts, "call").filter(({ call }) =>
@@ -46,18 +105,30 @@ export function roleChecks(machine: Machine, step: Step, facts: Fact[]): { roles
 
 function rolesOf(machine: Machine, guard: Closure): string[] {
   // `requireRole("admin")` or `RoleChecker(["admin"])`.
-  const captured = freeReferences(guard.scope.file, guard.node).flatMap(({ name }) =>
-    guard.scope.owner(name)?.frame ? [guard.scope.lookup(name)] : [],
+  const names = [...new Set(freeReferences(guard.scope.file, guard.node).map(({ name }) => name))].filter(
+    (name) => guard.scope.owner(name)?.frame,
   );
-  const given = strings([...captured, ...(guard.self?.kind === "dict" ? guard.self.props.values() : [])]);
-  return given.length > 0 ? given : compared(machine, guard, guard.node.body);
+  const captured = names.map((name) => guard.scope.lookup(name));
+  const holders = [guard.self, ...captured].flatMap((value) =>
+    value?.kind === "dict" && (value === guard.self || value.class)
+      ? [...value.props].flatMap(([name, item]) => (value === guard.self || ABOUT_ROLES.test(name) ? [item] : []))
+      : [],
+  );
+  const given = strings([...captured, ...holders]);
+  if (given.length > 0) return given;
+  // `signed_in(admin=True)`.
+  const switches = names.filter((name) => /admin|staff|superuser/i.test(name));
+  const isOn = switches.map((name) => truthy(guard.scope.lookup(name) ?? UNKNOWN, guard.scope.file.language));
+  if (isOn.length > 0 && !isOn.includes(undefined))
+    return switches.filter((_, index) => isOn[index]).map((name) => name.match(/admin|staff|superuser/i)![0].toLowerCase());
+  return compared(machine, guard, guard.node.body);
 }
 
 /** The guard passes the roles to a function that does the refusing. */
 function delegated(machine: Machine, guard: Closure, facts: Fact[], step: Step): string[] {
   const inner = new Set(layersOf(step.value).map(({ node }) => node));
   return factsOf(facts, "call")
-    .filter(({ caller, callee }) => caller?.node === guard.node && !inner.has(callee.node) && isRoleCheck(sourceOf(callee)))
+    .filter(({ caller, callee }) => caller?.node === guard.node && !inner.has(callee.node) && isRoleCheck(callee))
     .slice(0, 1)
     .flatMap(({ call }) =>
       valuesOf(
@@ -71,7 +142,7 @@ function delegated(machine: Machine, guard: Closure, facts: Fact[], step: Step):
 /** Only a test that stands alone counts: with `and`, an owner may get in without the role. */
 function checkedInline(machine: Machine, handler: Closure): string[] {
   return handler.node.body.flatMap((statement) => {
-    if (statement.kind !== "if" || !FORBIDS.test(statement.then.map((inner) => sourceOf(handler, inner)).join())) return [];
+    if (statement.kind !== "if" || !forbids(handler, statement.then)) return [];
     const { test } = statement;
     const isAlone = !some([test], (node) => node.kind === "binary" && node.operator === "&&");
     return isAlone && /!|\bnot\b/.test(sourceOf(handler, test)) ? compared(machine, handler, [test]) : [];

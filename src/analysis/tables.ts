@@ -3,6 +3,7 @@ import { parse as parseYaml } from "yaml";
 import { type Place, UserError } from "../errors";
 import { type Fact, factsOf, placeOf } from "./evaluate/facts";
 import type { Machine } from "./evaluate/machine";
+import type { Module } from "./evaluate/modules";
 import { constant, entry, optionsOf, type Site, UNKNOWN, type Value } from "./evaluate/values";
 import { createMachine } from "./libraries";
 import { dynamooseTables } from "./libraries/dynamoose";
@@ -110,10 +111,8 @@ function anyClient(machine: Machine, site: Site): Value {
   return machine.call(machine.package("boto3", "boto3.client"), [constant("dynamodb")], site);
 }
 
-function runScript(project: Project, path: string): Machine {
-  const machine = createMachine(project);
-  const { scope, value: exported } = machine.modules.load(path, undefined, true);
-  // A module may only offer the function that a command or a test calls.
+/** A module may only offer the function that a command or a test calls. */
+function callUnused(machine: Machine, { scope, value: exported }: Module): void {
   for (const value of [...scope.variables.values(), exported, ...(exported.kind === "dict" ? exported.props.values() : [])]) {
     if (value.kind !== "function" || value.scope.file !== scope.file || machine.invoked.has(value)) continue;
     const required = value.node.params.filter(({ fallback }) => !fallback);
@@ -123,6 +122,17 @@ function runScript(project: Project, path: string): Machine {
       value.site!,
     );
   }
+}
+
+/** A command of the app's own, such as `flask init-db`, needs the app that start-up made. */
+function definitionsInCommands(machine: Machine, path: string): Definition[] {
+  const module = machine.modules.loaded.get(path);
+  return module ? definitionsIn(machine.request(() => (callUnused(machine, module), UNKNOWN)).facts) : [];
+}
+
+function runScript(project: Project, path: string): Machine {
+  const machine = createMachine(project);
+  callUnused(machine, machine.modules.load(path, undefined, true));
   return machine;
 }
 
@@ -150,7 +160,8 @@ export function findTables(machine: Machine, facts: Fact[]): Tables {
     try {
       const { facts: own } = runScript(project, path).startup;
       scriptFacts.push(...factsOf(own, "setting"));
-      return definitionsIn(own);
+      const found = definitionsIn(own);
+      return found.length > 0 ? found : definitionsInCommands(machine, path);
     } catch (error) {
       throw error instanceof UserError
         ? new UserError(error.reason, `${error.nextStep} The tables' schemas are read from ${path}.`, error.place)

@@ -2,11 +2,11 @@
 import { listEntities, stateDesignTypes } from "./orm";
 import { posix } from "node:path";
 import { factsOf } from "../analysis/evaluate/facts";
-import { allArguments, optionsOf } from "../analysis/evaluate/values";
+import { allArguments, optionsOf, type Site } from "../analysis/evaluate/values";
 import { callsTo } from "../analysis/hazards/found";
 import { languageOf } from "../analysis/languages/parse";
 import { referencesOf } from "../analysis/languages/references";
-import { type Call, contains, dottedName, type SourceFile, type Span, textOf } from "../analysis/languages/syntax";
+import { type Call, contains, dottedName, type Entry, type SourceFile, type Span, stringOf, textOf } from "../analysis/languages/syntax";
 import { declaredNames } from "../analysis/languages/walk";
 import { WorkerQueues } from "../analysis/libraries/worker-queues";
 import { tableVariables } from "../blueprint/table-variables";
@@ -74,7 +74,7 @@ function useTheRole(sources: Sources): void {
 
 function nameJobs(sources: Sources): void {
   const jobs = sources.plan.analysis.jobs.map((job) => ({ ...job, ...job.site }));
-  for (const { file, node, name, kept, call, loop } of distinct(jobs)) {
+  for (const { file, node, name, kept, call, loop, isListed } of distinct(jobs)) {
     if (loop) {
       const { worker } = loop;
       const edits = sources.editsOf(worker.file);
@@ -89,6 +89,13 @@ function nameJobs(sources: Sources): void {
     }
 
     const style = styleOf(sources.plan, file);
+    // A call that runs once for each job of a table takes their names in turn.
+    const names = jobs.filter((job) => job.node === node).map((job) => style.string(job.name));
+    const label = names.length > 1 ? `[${names.join(", ")}]` : names[0]!;
+    if (isListed) {
+      pauseListed(sources, { file, node }, kept as Entry[], label);
+      continue;
+    }
     const isDecorator = file.text[node.start - 1] === "@";
     const starts = call && /repeat_every/.test(dottedName(call.callee) ?? "") ? ["starts=True"] : [];
     sources.editsOf(file).replace(node, (text) => {
@@ -99,9 +106,22 @@ function nameJobs(sources: Sources): void {
           `\n${indentAt(file, span.start)}`,
           file.multilineStrings.some((string) => contains(span, string)) ? "$&" : `\n${indent}`,
         );
-      return `${style.runtime}.${isDecorator ? "scheduled_job" : "scheduled"}(${[style.string(name), ...kept.map(shift), ...starts].join(", ")})`;
+      return `${style.runtime}.${isDecorator ? "scheduled_job" : "scheduled"}(${[label, ...kept.map(shift), ...starts].join(", ")})`;
     });
   }
+}
+
+/** An entry of Flask-APScheduler's `JOBS` stays in the list, but never comes due there. */
+function pauseListed(sources: Sources, { file, node }: Site, entries: Entry[], label: string): void {
+  const style = styleOf(sources.plan, file);
+  sources.editsOf(file).replace(node, (text) => {
+    const given = entries.map(({ key, value }) =>
+      stringOf(key) === "func" ? { at: 0, code: text(value) } : { at: 1, code: `${stringOf(key)}=${text(value)}` },
+    );
+    const job = `${style.runtime}.scheduled(${[label, ...given.sort((a, b) => a.at - b.at).map(({ code }) => code)].join(", ")})`;
+    const passed = entries.filter(({ key }) => stringOf(key) !== "func").map(text);
+    return `{${[`${style.string("id")}: ${label}`, `${style.string("func")}: ${job}`, ...passed, `${style.string("next_run_time")}: None`].join(", ")}}`;
+  });
 }
 
 function skipSetup(sources: Sources): void {

@@ -53,7 +53,9 @@ export function nodePackaging(plan: Plan): NodePackaging {
             start < statement.end &&
             names.every((each) => gone.has(each) || referencesOf(file).every((use) => use.name !== each || use.isType)),
         );
-      return moduleUses(file).every((use) => use.source !== name || use.isType || isGone(use.start));
+      const isInJob = (start: number): boolean =>
+        analysis.jobs.some(({ site, call }) => site.file === file && call && call.callee.start <= start && start < call.callee.end);
+      return moduleUses(file).every((use) => use.source !== name || use.isType || isGone(use.start) || isInJob(use.start));
     });
   const used = manifest.used.filter((item) => !isReplaced(item));
   const unknown = used.filter(({ name }) => !BUNDLES_WELL.test(name));

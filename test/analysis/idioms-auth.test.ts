@@ -83,6 +83,28 @@ const EXPRESS_IDIOMS: Idioms = {
      app.get("/a", ...new Guard().allow("admin"), ok);`,
     "role:admin",
   ],
+  "an error class that holds the status": [
+    `class Denied extends Error { status = 403; }\nconst only = (role) => (req, res, next) => next(req.user.role === role ? undefined : new Denied());\napp.get("/a", signedIn, only("x"), ok);`,
+    "role:x",
+  ],
+  "a table of permissions": [
+    `const GRANTS = { x: ["edit"], y: [] };\nconst can = (what) => (req, res, next) => (GRANTS[req.user.role].includes(what) ? next() : res.sendStatus(403));\napp.get("/a", signedIn, can("edit"), ok);`,
+    "role:x",
+  ],
+  "a table of ranks": [
+    `const RANK = { x: 0, y: 1 };\nconst least = (role) => (req, res, next) => (RANK[req.user.role] < RANK[role] ? res.sendStatus(403) : next());\napp.get("/a", signedIn, least("x"), ok); app.get("/b", signedIn, least("y"), ok);`,
+    "required",
+    "role:y",
+  ],
+  "a key compared in constant time": [
+    `const same = (given) => require("crypto").timingSafeEqual(Buffer.from(given), Buffer.from(process.env.KEY));\napp.get("/a", (req, res, next) => (same(req.get("x-api-key") ?? "") ? next() : res.sendStatus(401)), ok);`,
+    "required",
+  ],
+  "a loader for the whole app": [
+    `app.use((req, res, next) => { req.member = req.session.member; next(); });\napp.get("/a", ok); app.get("/b", (req, res) => res.json(req.member));`,
+    "none",
+    "optional",
+  ],
 };
 
 const FLASK_IDIOMS: Idioms = {
@@ -110,6 +132,16 @@ const FLASK_IDIOMS: Idioms = {
     `@app.get("/a")\ndef a():\n  if "Authorization" not in request.headers: return {}, 401\n  return ""`,
     "required",
   ],
+  "Flask-HTTPAuth's roles": [
+    `import flask_httpauth\nauth = flask_httpauth.HTTPTokenAuth()\n@app.get("/a")\n@auth.login_required(role="x")\ndef a(): ...`,
+    "role:x",
+  ],
+  "a switch on the guard": [
+    `def guard(admin=False):\n  def wrap(view):\n    def inner():\n      sign_in()\n      if admin and g.user != "root": abort(403)\n      return view()\n    return functools.wraps(view)(inner)\n  return wrap\n@app.get("/a")\n@guard()\ndef a(): ...\n@app.get("/b")\n@guard(admin=True)\ndef b(): ...`,
+    "required",
+    "role:admin",
+  ],
+  "a role marked on the view": [`app.before_request(sign_in)\n@app.get("/a")\ndef a(): ...\na.role = "x"`, "role:x"],
 };
 
 const FASTAPI_IDIOMS: Idioms = {
@@ -129,6 +161,11 @@ const FASTAPI_IDIOMS: Idioms = {
   "a factory that returns Depends": [
     `def only(*roles):\n  def check(who=Depends(user)):\n    if who["role"] not in roles: raise HTTPException(403)\n  return Depends(check)\n@app.get("/a", dependencies=[only("x", "y")])\ndef a(): ...`,
     "role:x,y",
+  ],
+  scopes: [`from fastapi import Security\n@app.get("/a", dependencies=[Security(user, scopes=["x"])])\ndef a(): ...`, "role:x"],
+  "a missing entry of the session": [
+    `def staff(request: Request):\n  try: return request.session["employee"]\n  except KeyError: raise HTTPException(401)\n@app.get("/a")\ndef a(who=Depends(staff)): ...`,
+    "required",
   ],
 };
 

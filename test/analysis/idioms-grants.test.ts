@@ -142,6 +142,44 @@ const run = () => act("both");`,
      const run = () => { waiting.push(() => doc.put({ TableName: "a" })); drain(); };`,
     "PutItem a",
   ],
+  convict: [
+    `const config = require("convict")({ db: { table: { default: "a", env: "T" } } });\nconst run = () => doc.scan({ TableName: config.get("db").table });`,
+    "Scan ${T}",
+  ],
+  "env-var": [
+    `const TableName = require("env-var").get("T").default("a").asString();\nconst run = () => doc.scan({ TableName });`,
+    "Scan ${T}",
+  ],
+  "a zod transform": [
+    `const { z } = require("zod");\nconst env = z.object({ T: z.string() }).transform((raw) => ({ table: raw.T })).parse(process.env);\nconst run = () => doc.scan({ TableName: env.table });`,
+    "Scan ${T}",
+  ],
+  lodash: [
+    `const _ = require("lodash"), client = _.once(() => doc), inputs = _.mapValues({ x: "a", y: "b" }, (TableName) => ({ TableName }));\nconst run = () => client().scan(_.get(inputs, "x"));`,
+    "Scan a",
+  ],
+  "a retry package": [`const run = async () => doc.scan(await require("p-retry")(() => ({ TableName: "a" })));`, "Scan a"],
+  "an async iterator": [
+    `class Rows { async *[Symbol.asyncIterator]() { yield* [{ TableName: "a" }]; } }\nasync function run() { for await (const input of new Rows()) await doc.scan(input); }`,
+    "Scan a",
+  ],
+  "a chain built from the right": [
+    `const run = [(next) => next()].reduceRight((next, step) => () => step(next), () => doc.scan({ TableName: "a" }));`,
+    "Scan a",
+  ],
+  "a bus keyed by class": [
+    `class A {}\nclass B {}\nconst handlers = new Map([[A, () => doc.scan({ TableName: "a" })], [B, () => doc.scan({ TableName: "b" })]]);\nconst run = () => handlers.get(new A().constructor)();`,
+    "Scan a",
+  ],
+  instanceof: [`class A {}\nconst run = () => doc.scan({ TableName: new A() instanceof A ? "a" : "b" });`, "Scan a"],
+  "a tsyringe token": [
+    `const { container } = require("tsyringe");\ncontainer.register("table", { useValue: "a" });\nconst run = () => doc.scan({ TableName: container.resolve("table") });`,
+    "Scan a",
+  ],
+  "middleware that only writes on other methods": [
+    `app.use(async (req, res, next) => { if (req.method === "POST") await doc.put({ TableName: "log" }); next(); });\nconst run = () => doc.scan({ TableName: "a" });`,
+    "Scan a",
+  ],
 };
 
 const PYTHON_IDIOMS: Record<string, [code: string, ...grants: string[]]> = {
@@ -224,6 +262,63 @@ const PYTHON_IDIOMS: Record<string, [code: string, ...grants: string[]]> = {
   "a callback after the response": [
     `def run():\n  response = flask.make_response()\n  response.call_on_close(lambda: db.Table("a").scan())`,
     "Scan a",
+  ],
+  "a transaction that a generator commits": [
+    `import contextlib\n@contextlib.contextmanager\ndef unit():\n  items = []\n  yield items\n  if items: db.meta.client.transact_write_items(TransactItems=items)\ndef run():\n  with unit() as items: items += [{"Put": {"TableName": "a"}}]`,
+    "PutItem a",
+  ],
+  "a transaction that __exit__ commits": [
+    `class Unit:\n  def __init__(self): self.items = []\n  def __enter__(self): return self\n  def __exit__(self, *_):\n    if self.items: db.meta.client.transact_write_items(TransactItems=self.items)\ndef run():\n  with Unit() as unit: unit.items.append({"Delete": {"TableName": "a"}})`,
+    "DeleteItem a",
+  ],
+  "a store that acts as a dict": [
+    `class Store:\n  def __iter__(self): yield from db.Table("a").scan()["Items"]\n  def __setitem__(self, key, item): db.Table("a").put_item()\n  def __delitem__(self, key): db.Table("a").delete_item()\n  def __contains__(self, key): db.Table("a").get_item()\ndef run():\n  store = Store()\n  store[1] = list(store), 1 in store\n  del store[1]`,
+    "Scan a",
+    "PutItem a",
+    "DeleteItem a",
+    "GetItem a",
+  ],
+  "a table named after its class": [
+    `import re\nclass Rows:\n  def __get__(self, _, owner): return db.Table(owner.table)\nclass Model:\n  rows = Rows()\n  def __init_subclass__(cls, prefix): cls.table = prefix + re.sub(r"(?<!^)(?=[A-Z])", "_", cls.__name__).lower()\nclass LineItem(Model, prefix="x-"): pass\ndef run(): LineItem.rows.scan()`,
+    "Scan x-line_item",
+  ],
+  "topics in a defaultdict": [
+    `import collections\nhandlers = collections.defaultdict(list)\nhandlers["x"].append(db.Table("a").scan)\nhandlers["y"].append(db.Table("b").scan)\ndef run():\n  for handler in handlers["x"]: handler()`,
+    "Scan a",
+  ],
+  singledispatch: [
+    `import functools\nclass A: pass\nclass B: pass\n@functools.singledispatch\ndef handle(message): pass\n@handle.register\ndef _(message: A): db.Table("a").scan()\n@handle.register(B)\ndef _(message): db.Table("b").scan()\ndef run(): handle(A())`,
+    "Scan a",
+  ],
+  "dependency-injector": [
+    `from dependency_injector import containers, providers, wiring\nclass Box(containers.DeclarativeContainer):\n  config = providers.Configuration()\n  table = providers.Factory(db.Table, config.db.name)\nBox().config.db.name.from_env("T")\n@wiring.inject\ndef run(table=wiring.Provide[Box.table]): table.scan()`,
+    "Scan ${T}",
+  ],
+  "settings read field by field": [
+    `import dataclasses, os\n@dataclasses.dataclass\nclass Settings:\n  t: str = "a"\nsettings = Settings(**{f.name: os.environ[f.name.upper()] for f in dataclasses.fields(Settings) if f.name.upper() in os.environ})\ndef run(): db.Table(settings.t).scan()`,
+    "Scan ${T}",
+  ],
+  "a prefix of environs": [
+    `import environs\nenv = environs.Env()\nwith env.prefixed("APP_"): name = env("T")\ndef run(): db.Table(name).scan()`,
+    "Scan ${APP_T}",
+  ],
+  "Flask's prefixed environment": [`app.config.from_prefixed_env()\ndef run(): db.Table(app.config["T"]).scan()`, "Scan ${FLASK_T}"],
+  "an enum's automatic value": [
+    `import enum\nclass Tables(enum.StrEnum):\n  A = enum.auto()\ndef run(): db.Table(Tables["A"].value).scan()`,
+    "Scan a",
+  ],
+  "a marshmallow validator": [
+    `import marshmallow\nclass Item(marshmallow.Schema):\n  size = marshmallow.fields.Method("count")\n  def count(self, item): db.Table("b").scan()\n  @marshmallow.validates_schema\n  def unused(self, item): db.Table("a").get_item()\ndef run(): Item().load({})`,
+    "GetItem a",
+  ],
+  "a pydantic validator": [
+    `import pydantic\nclass Item(pydantic.BaseModel):\n  @pydantic.field_validator("a")\n  @classmethod\n  def known(cls, value): db.Table("a").get_item()\ndef run(): Item()`,
+    "GetItem a",
+  ],
+  "what a template calls": [
+    `class Course:\n  @property\n  def size(self): db.Table("a").scan()\n@app.template_global()\ndef used(): db.Table("b").scan()\n@app.template_global()\ndef unused(): db.Table("c").scan()\ndef run(): flask.render_template_string("{{ c.size }} {{ used() }}", c=Course())`,
+    "Scan a",
+    "Scan b",
   ],
 };
 

@@ -3,6 +3,7 @@
 import copy
 import functools
 import importlib
+import pkgutil
 import sys
 import threading
 from collections.abc import Callable, Mapping, Sequence
@@ -11,7 +12,7 @@ from typing import Any, NoReturn, TypeVar
 
 from .state import state
 
-Job = TypeVar("Job", bound="Callable[..., Any] | threading.Thread")
+Job = TypeVar("Job", bound="Callable[..., Any] | threading.Thread | str")
 VIEW_METHODS = ("get", "post", "put", "patch", "delete", "head", "options", "dispatch_request")
 
 
@@ -70,9 +71,16 @@ def _find_endpoints() -> None:
         )
 
 
-def scheduled(name: str, job: Job, args: Sequence[Any] = (), kwargs: Mapping[str, Any] | None = None) -> Job:
-    """Names a job: a function, or a thread that is not started. Its schedule is in template.yaml."""
-    if isinstance(job, threading.Thread):
+def scheduled(name: str | list[str], job: Job, args: Sequence[Any] = (), kwargs: Mapping[str, Any] | None = None) -> Job:
+    """Names a job: a function, its "module:name", or a thread that is not started. Its schedule is in template.yaml.
+
+    A call in a loop takes a list of names in turn.
+    """
+    if isinstance(name, list):
+        name = next((each for each in name if each not in state.jobs), name[0])
+    if isinstance(job, str):
+        state.jobs[name] = lambda: pkgutil.resolve_name(job)(*args, **(kwargs or {}))
+    elif isinstance(job, threading.Thread):
         # A thread forgets its target once it has run.
         state.jobs[name] = lambda: copy.copy(job).run()
     else:

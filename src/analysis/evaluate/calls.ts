@@ -88,6 +88,7 @@ export function callClosure(machine: Machine, callee: Closure, invocation: Invoc
       callee: decorator,
       invocation: { positional: [], named: new Map(), site, isDecorator: true },
     });
+    for (const { rule } of machine.rules.forDecorator(decorator)) rule(machine, decorator, site);
   }
   let recursions = 0;
   for (const active of stack) if (active.node === callee.node && active.scope === callee.scope) recursions++;

@@ -146,7 +146,8 @@ export function setEntry(machine: Machine, dict: Dict, key: Value, value: Value,
 }
 
 export function mergeInto(machine: Machine, dict: Dict, source: Value, site: Site): void {
-  const options = source.kind === "union" ? source.options : [source];
+  // Python cannot spread `None` or `False`, so those are not possibilities.
+  const options = optionsOf(source).filter(({ kind }) => kind !== "constant" || site.file.language !== "python");
   for (const option of options) {
     if (option.kind === "constant") continue;
     const merge = (): void => {

@@ -5,7 +5,9 @@
 import type { FunctionNode, Statement } from "../languages/syntax";
 import { some } from "../languages/walk";
 import type { Machine } from "./machine";
-import type { Value } from "./values";
+import { callSpecial } from "./members";
+import type { Scope } from "./scope";
+import { optionsOf, type Site, UNKNOWN, union, type Value } from "./values";
 
 type Halves = [before: Statement[], after: Statement[]];
 
@@ -46,7 +48,19 @@ export function suspend(machine: Machine, generator: Value, resume: () => void):
   });
 }
 
-export const exitOf = (generator: Value): (() => void) | undefined => exits.get(generator);
+/** Python's `with`. A generator made into a context manager gives what it yields. */
+export function enterWith(machine: Machine, value: Value, site: Site, scope: Scope | undefined): Value {
+  const enter = (manager: Value): Value => {
+    const protocol = (name: string, given: Value[]): Value | undefined =>
+      callSpecial(machine, manager, [`__${name}__`, `__a${name}__`], given, site);
+    const entered = manager.kind === "list" ? union(manager.items) : (protocol("enter", []) ?? manager);
+    const exit = exits.get(manager) ?? (() => protocol("exit", [UNKNOWN, UNKNOWN, UNKNOWN]));
+    if (scope?.frame && !machine.atStartup) scope.frame.exits.push(exit);
+    else exit();
+    return entered;
+  };
+  return union(optionsOf(value).map(enter));
+}
 
 /** Runs them last to first, with any that they add. */
 export function runExits(pending: (() => void)[]): void {

@@ -2,13 +2,13 @@ import { type Argument, type Call, type Comprehension, dottedName, type Expressi
 import { assign } from "./assign";
 import { call, callMethod } from "./calls";
 import { defineClass } from "./classes";
-import { itemsOf, mergeInto, setEntry } from "./collections";
-import { exitOf } from "./exits";
+import { append, itemsOf, mergeInto, setEntry } from "./collections";
+import { enterWith } from "./exits";
 import type { Machine } from "./machine";
 import { bindTo, callSpecial, getItem, getMember, removeEntry } from "./members";
 import { answer, asSet, binary, truthy } from "./operators";
 import { Scope } from "./scope";
-import type { Closure, Invocation, Value } from "./values";
+import type { Closure, Invocation, Site, Value } from "./values";
 import { concatenate, constant, isNothing, NEVER, optionsOf, somethingIn, UNDEFINED, UNKNOWN, union } from "./values";
 
 export function evaluate(machine: Machine, node: Expression, scope: Scope): Value {
@@ -88,13 +88,10 @@ export function evaluate(machine: Machine, node: Expression, scope: Scope): Valu
       else if (/^(&&|\|\||\?\?)$/.test(operator))
         value = logical(machine, operator, evaluate(machine, target as Expression, scope), node.value, scope);
       else
-        value = binary(
-          machine,
-          operator,
-          evaluate(machine, target as Expression, scope),
-          evaluate(machine, node.value, scope),
-          file.language,
-        );
+        value = augment(machine, operator, evaluate(machine, target as Expression, scope), evaluate(machine, node.value, scope), {
+          file,
+          node,
+        });
       assign(machine, target, value, scope, operator && !/^(\|\||\?\?)$/.test(operator) ? "change" : "set");
       return value;
     }
@@ -117,6 +114,15 @@ export function noteOrigin(machine: Machine, value: Value, node: Expression, sco
   const isCallable = value.kind === "function" || (value.kind === "external" && value.invocation);
   if (isCallable && !scope.frame && !machine.origins.has(value)) machine.origins.set(value, { file: scope.file, node });
   return value;
+}
+
+/** Python's `+=` on a list and `|=` on a dict change the object itself, which other names may hold too. */
+function augment(machine: Machine, operator: string, left: Value, right: Value, site: Site): Value {
+  const { language } = site.file;
+  if (language === "python" && operator === "+" && left.kind === "list") append(machine, left, itemsOf(machine, right, language), site);
+  else if (language === "python" && operator === "|" && left.kind === "dict") mergeInto(machine, left, right, site);
+  else return binary(machine, operator, left, right, language);
+  return left;
 }
 
 function compare(machine: Machine, node: Expression & { kind: "binary" }, scope: Scope): Value {
@@ -143,6 +149,8 @@ function logical(machine: Machine, operator: string, left: Value, rightNode: Exp
     if (isNothing(last.fallback) && right !== last && right !== left) last.fallback = right;
     return left;
   }
+  // Whatever the left side is, a guard's test comes out as the right side does.
+  if (machine.isProbing && right.kind === "constant" && operator !== "??" && right.value === (operator === "||")) return right;
   // In `wanted && { ... }` the left side is only the result when it is empty.
   return operator === "&&" && right.kind === "dict" ? union([UNDEFINED, right]) : union([...kept, right]);
 }
@@ -180,21 +188,10 @@ function unary(machine: Machine, node: Expression & { kind: "unary" }, scope: Sc
       scope.frame?.yielded.push(...itemsOf(machine, value, scope.file.language).items);
       return UNKNOWN;
     case "enter":
-      return union(optionsOf(value).map((option) => enter(machine, option, site, scope)));
+      return enterWith(machine, value, site, scope);
     default:
       return UNKNOWN;
   }
-}
-
-/** Python's `with`. A generator made into a context manager gives what it yields. */
-function enter(machine: Machine, manager: Value, site: Invocation["site"], { frame }: Scope): Value {
-  const protocol = (name: string): Value | undefined =>
-    callSpecial(machine, manager, [`__${name}__`, `__a${name}__`], name === "exit" ? [UNKNOWN, UNKNOWN, UNKNOWN] : [], site);
-  const entered = manager.kind === "list" ? union(manager.items) : (protocol("enter") ?? manager);
-  const exit = exitOf(manager) ?? (() => protocol("exit"));
-  if (frame && !machine.atStartup) frame.exits.push(exit);
-  else exit();
-  return entered;
 }
 
 export function evaluateArguments(machine: Machine, args: Argument[], scope: Scope): Omit<Invocation, "site"> {
@@ -211,7 +208,7 @@ export function evaluateArguments(machine: Machine, args: Argument[], scope: Sco
       const merged = machine.dict([], true);
       mergeInto(machine, merged, value, { file: scope.file, node: argument });
       for (const [name, item] of merged.props) invocation.named.set(name, item);
-      invocation.isOpen ||= merged.others.length > 0;
+      invocation.isOpen ||= merged.others.length > 0 || (value.kind === "dict" && value.others.length > 0);
     }
   }
   return invocation;

@@ -1,7 +1,7 @@
 /** What happens in a call into a package, when no library module says better. */
 import type { Machine } from "./machine";
 import type { Closure, External, Invocation, Value } from "./values";
-import { allArguments, BASE, isNothing, knownString, NEVER, optionsOf, UNKNOWN, union } from "./values";
+import { allArguments, BASE, constant, isNothing, knownString, NEVER, optionsOf, UNKNOWN, union } from "./values";
 
 /** At start-up these call their callback as part of starting; any other callback waits for a request. */
 const CONTINUES_STARTUP =
@@ -16,6 +16,17 @@ const KEEPS_STATE = /^swagger-ui-express\.setup$/;
 
 const VERIFIES_TOKEN = /^(jsonwebtoken|jose|jwt|aws-jwt-verify|itsdangerous)\b.*\.(verify|jwtVerify|decode|loads)$/;
 
+const COMPARES_SECRETS = /\.(compare_digest|timingSafeEqual)$/;
+
+const isBlank = (value: Value | undefined): boolean => isNothing(value) || knownString(value) === "";
+
+/** It throws, unless it has a callback to give the error to. */
+function refuseToken(machine: Machine, { positional, site }: Invocation): Value {
+  const callback = positional.at(-1);
+  if (positional.length < 3 || callback?.kind !== "function") return NEVER;
+  return machine.call(callback, [{ ...machine.dict(), others: [UNKNOWN] }], site);
+}
+
 export function callExternal(machine: Machine, callee: External, invocation: Invocation): Value {
   machine.record(invocation.site, { kind: "external", callee, invocation });
   for (const { rule, match } of machine.rules.forCall(callee)) {
@@ -23,7 +34,9 @@ export function callExternal(machine: Machine, callee: External, invocation: Inv
     if (result) return result;
   }
   const [target] = invocation.positional;
-  if (machine.isProbing && VERIFIES_TOKEN.test(callee.path) && (isNothing(target) || knownString(target) === "")) return NEVER;
+  if (machine.isProbing && VERIFIES_TOKEN.test(callee.path) && isBlank(target)) return refuseToken(machine, invocation);
+  if (machine.isProbing && COMPARES_SECRETS.test(callee.path) && invocation.positional.some(isBlank)) return constant(false);
+  if (machine.isProbing && callee.path === "Buffer.from" && isBlank(target)) return target ?? UNKNOWN;
   // `Flask.__init__(self, ...)`.
   if (callee.parent && callee.path.endsWith(".__init__") && target?.kind === "dict") {
     target.props.set(
@@ -118,7 +131,7 @@ function runCallbacks(machine: Machine, callbacks: Closure[], { site, call }: In
 
 /** Packages whose calls finish at once, so that a dropped result is not dropped work. */
 const SYNCHRONOUS =
-  /^(global|request|express|path|url|util|crypto|assert|events|stream|zlib|debug|winston|pino|bunyan|loglevel|log4js|lodash|joi|zod|moment|dayjs|prom-client|@sentry\/.*)$/;
+  /^(global|request|express|path|url|util|crypto|assert|events|stream|zlib|debug|winston|pino|bunyan|loglevel|log4js|lodash|jsonwebtoken|joi|zod|moment|dayjs|prom-client|@sentry\/.*)$/;
 const SUBSCRIBES =
   /\.(on|once|addListener|addEventListener|off|removeListener|use|pipe|set|add|push|append|sort|forEach|where|select)$|Sync$/;
 

@@ -25,6 +25,8 @@ export type FactBody =
   /** Start-up does something whose effect is not limited to its result. */
   | { kind: "effect"; router?: object }
   | { kind: "read"; object: Value; result: Value }
+  /** A step stores something on the request, or reads it. */
+  | { kind: "carried"; name: string; isWrite: boolean }
   | { kind: "load"; path: string }
   | { kind: "dynamic-import"; paths: string[] };
 

@@ -9,6 +9,8 @@ export interface Library {
   packages: RegExp;
   calls?: [path: RegExp, rule: CallRule][];
   members?: [path: RegExp, rule: (machine: Machine, site: Site, match: RegExpMatchArray, member: External) => Value | undefined][];
+  /** What a decorator from the package does at each call of the function under it. */
+  decorators?: [path: RegExp, rule: (machine: Machine, decorator: External, site: Site) => void][];
   /** Fills in an instance of a class that extends the package's own. */
   instances?: [path: RegExp, rule: (machine: Machine, instance: Dict, type: Class, invocation: Invocation) => void][];
 }
@@ -41,10 +43,12 @@ export class Rules {
   readonly forCall;
   readonly forMember;
   readonly forInstance;
+  readonly forDecorator;
 
   constructor(libraries: Library[]) {
     this.forCall = matcher(libraries, ({ calls }) => calls);
     this.forMember = matcher(libraries, ({ members }) => members);
     this.forInstance = matcher(libraries, ({ instances }) => instances);
+    this.forDecorator = matcher(libraries, ({ decorators }) => decorators);
   }
 }

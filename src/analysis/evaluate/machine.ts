@@ -243,7 +243,13 @@ export class Machine {
   written(holder: Holder, old: Value | undefined, value: Value): Value {
     if (holder.region === this.region || !old) return value;
     // `if self.name is None: self.name = ...` gives an optional setting its default.
-    if (this.atStartup && old.kind === "setting" && old.fallback && isNothing(old.fallback) && /^(text|constant)$/.test(value.kind))
+    if (
+      holder.region.atStartup === this.atStartup &&
+      old.kind === "setting" &&
+      old.fallback &&
+      isNothing(old.fallback) &&
+      /^(text|constant)$/.test(value.kind)
+    )
       return Object.assign(old, { fallback: value });
     return this.widen(holder, old, value);
   }

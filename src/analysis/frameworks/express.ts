@@ -95,7 +95,7 @@ class Lowering {
       headers: store,
       cookies: store,
       signedCookies: store,
-      session: store,
+      session: credentialStore(machine, true),
       get: header,
       header,
       isAuthenticated,

@@ -6,6 +6,7 @@ import { truthy } from "../evaluate/operators";
 import type { Closure, External, Site, Value } from "../evaluate/values";
 import { argument, constant, isNothing, knownString, modelOf, NEVER, NONE, somethingIn, UNKNOWN, union } from "../evaluate/values";
 import type { Parameter } from "../languages/syntax";
+import { runHooks } from "../libraries/validators";
 import { layersOf } from "./model";
 import { noteCredentials, readCredential } from "./request";
 
@@ -14,6 +15,7 @@ export class Dependency {
   constructor(
     readonly target: Value | undefined,
     readonly site: Site,
+    readonly scopes?: Value,
   ) {}
 }
 
@@ -71,6 +73,7 @@ export class Injector {
       const missing = given?.kind === "constant" ? given : NEVER;
       return readCredential(machine, marker.invocation?.named.get("alias") ?? constant(name), missing, site);
     }
+    if (type?.kind === "class") runHooks(machine, [type], "load", site);
     if (type?.kind !== "external") return UNKNOWN;
     if (/\.(Request|HTTPConnection)$/.test(type.path)) return this.request;
     return /\.(BackgroundTasks|UploadFile)$/.test(type.path) ? machine.extend(type, "()") : UNKNOWN;

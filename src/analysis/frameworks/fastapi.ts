@@ -1,6 +1,6 @@
 import { construct } from "../evaluate/classes";
 import type { Machine } from "../evaluate/machine";
-import { classMember, getMember } from "../evaluate/members";
+import { bindTo, classMember, getMember } from "../evaluate/members";
 import type { Dict, Invocation, Native, Site, Value } from "../evaluate/values";
 import {
   allArguments,
@@ -132,7 +132,10 @@ export const fastapi: Framework = {
       [/\.(FastAPI|APIRouter)$/, (machine, invocation, _, [, name]) => new ApiRouter(machine, invocation, name === "FastAPI").value],
       [
         /\.(Depends|Security)$/,
-        (_, invocation) => ({ kind: "native", model: new Dependency(argument(invocation, 0, "dependency"), invocation.site) }),
+        (_, invocation) => ({
+          kind: "native",
+          model: new Dependency(argument(invocation, 0, "dependency"), invocation.site, invocation.named.get("scopes")),
+        }),
       ],
     ],
   },
@@ -169,7 +172,7 @@ class Lowering {
       state: this.state,
       headers: store,
       cookies: store,
-      session: store,
+      session: credentialStore(machine, true),
     });
     this.injector = new Injector(machine, this.request);
     this.result = {
@@ -202,10 +205,11 @@ class Lowering {
       const url = somethingIn(description).map(byDefault).map(defaultString).find(Boolean);
       this.result.descriptionPaths.push(url === undefined || context.isUnresolved ? below("") : context.text + url);
     }
+    const wrappers = somethingIn(named.get("route_class")).flatMap((type) => this.routeClassStep(type, site));
     for (const entry of router.entries) {
       const inner = extend(context, entry.path, entry.dependencies);
       if (entry.kind === "child") this.visit(entry.router, inner, [...parents, router]);
-      else this.route(entry, inner);
+      else this.route(entry, { ...inner, middleware: [...inner.middleware, ...wrappers] });
     }
   }
 
@@ -231,10 +235,22 @@ class Lowering {
     const parsed = starlettePath(text || "/");
     const path = isUnresolved ? { path: below(parsed.path), isConstrained: true, isUnresolved } : parsed;
     const names = flatten([methods]).map((method) => defaultString(method)?.toUpperCase() ?? "ANY");
+    const scopes = all.flatMap((item) => flatten([item.scopes]));
     const around = middleware.filter(({ role }) => role === "after");
     this.result.rules.push(
-      ...(names.length > 0 ? names : ["GET"]).map((method): Rule => ({ ...path, method, site, view, steps, around, later: [] })),
+      ...(names.length > 0 ? names : ["GET"]).map((method): Rule => ({ ...path, method, site, view, steps, around, later: [], scopes })),
     );
+  }
+
+  /** A route class wraps each of its router's handlers in the function that it returns. */
+  private routeClassStep(type: Value, site: Site): Step[] {
+    const value = type.kind === "class" && classMember(type, "get_route_handler");
+    if (!value) return [];
+    const run: Step["run"] = (machine) => {
+      const handler = machine.call(bindTo(value, { ...machine.dict(), class: type, others: [UNKNOWN] }), [], site);
+      return { passes: machine.call(handler, [this.request], site) !== NEVER };
+    };
+    return [{ role: "before", value, site, run }];
   }
 
   private dependencyStep({ target: value = UNKNOWN, site }: Dependency): Step {

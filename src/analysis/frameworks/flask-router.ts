@@ -1,12 +1,12 @@
 import { identity } from "../evaluate/calls";
-import { mergeInto, setEntry } from "../evaluate/collections";
+import { entriesOf, mergeInto } from "../evaluate/collections";
 import type { CallRule, Library } from "../evaluate/library";
 import type { Machine } from "../evaluate/machine";
 import { getMember } from "../evaluate/members";
 import { APP_ROOT } from "../evaluate/modules";
 import type { Class, Dict, Invocation, Native, Site, Value } from "../evaluate/values";
 import {
-  ancestry,
+  allArguments,
   argument,
   concatenate,
   constant,
@@ -19,6 +19,8 @@ import {
   UNKNOWN,
   union,
 } from "../evaluate/values";
+import { TemplateHelpers } from "../libraries/templates";
+import { configOf } from "./flask-config";
 import { HTTP_METHODS } from "./model";
 import { carrier, credentialStore, noteCredentials, Probe, probedEndpoint, probedPath, probedViews } from "./request";
 
@@ -43,19 +45,21 @@ export class ClassView {
 
 export class Blueprints {
   readonly all: Blueprint[] = [];
+  /** The apps that `DispatcherMiddleware` serves, with their prefixes. */
+  readonly mounts = new Map<Blueprint, Value>();
   /** A package describes the API by looking at its views. */
   isDescribed = false;
 }
 
-const HOOK =
-  /^(before_(app_)?(first_)?request|after_(app_)?request|teardown_\w+|(app_)?context_processor|(app_)?url_(value_preprocessor|defaults))$/;
-const HOOK_FACTORY = /^((app_)?errorhandler|(app_)?template_(filter|global|test))$/;
+const HOOK = /^(before_(app_)?(first_)?request|after_(app_)?request|teardown_\w+|(app_)?url_(value_preprocessor|defaults))$/;
+const TEMPLATE_HELPER = /^(add_)?(app_)?template_(filter|global|test)$/;
 
 /** An app, a blueprint, or an API or namespace of Flask-RESTful, RESTX or Smorest: all hold rules and other routers. */
 export class Blueprint {
   readonly entries: Entry[] = [];
   readonly hooks: Hook[] = [];
   readonly config: Dict;
+  readonly converters: Dict;
   readonly value: Native;
   /** The decorators that an API puts on all of its resources. */
   decorators?: Value;
@@ -68,9 +72,13 @@ export class Blueprint {
     readonly prefix?: Value,
   ) {
     machine.store(Blueprints).all.push(this);
+    this.converters = machine.dict([], true);
     this.config = { ...machine.dict([], true), others: [UNKNOWN] };
     const rest = machine.package("flask", kind === "app" ? "flask.Flask()" : "flask.Blueprint()");
+    const urlMap = machine.extend(rest, ".url_map");
+    urlMap.props.set("converters", this.converters);
     const props = new Map<string, Value>([
+      ["url_map", urlMap],
       ["config", configOf(machine, this.config)],
       ["extensions", { ...machine.dict([], true), others: [UNKNOWN] }],
       ["instance_path", constant(`${APP_ROOT}/instance`)],
@@ -103,7 +111,19 @@ export class Blueprint {
       void this.hooks.push({ role: name.startsWith("before") ? "before" : "after", value, site, isAppWide: /(^|_)app_/.test(name) });
 
     if (HOOK.test(name)) return ({ positional: [value = UNKNOWN], site }) => (hook(value, site), value);
-    if (HOOK_FACTORY.test(name)) return ({ site }) => decorator((value) => hook(value, site));
+    if (/^(app_)?errorhandler$/.test(name)) return ({ site }) => decorator((value) => hook(value, site));
+    const helpers = this.machine.store(TemplateHelpers);
+    if (/^(app_)?context_processor$/.test(name)) return ({ positional: [value = UNKNOWN] }) => (helpers.processors.push(value), value);
+    if (TEMPLATE_HELPER.test(name)) {
+      return (invocation) => {
+        const given = allArguments(invocation);
+        const alias = given.map(knownString).find(Boolean);
+        const add = (value: Value): unknown =>
+          value.kind === "function" && helpers.byName.set(alias ?? value.name ?? value.node.name ?? "", value);
+        const direct = given.find(({ kind }) => kind === "function");
+        return direct ? (add(direct), direct) : decorator(add);
+      };
+    }
     if (name === "route" || name === "resource" || HTTP_METHODS.includes(name)) {
       return (invocation) => {
         const methods = HTTP_METHODS.includes(name) ? constant(name) : invocation.named.get("methods");
@@ -163,8 +183,6 @@ export class Blueprint {
       case "init_app":
         return (invocation) => this.attachTo(argument(invocation, 0, "app"));
       case "register_error_handler":
-      case "add_template_filter":
-      case "add_template_global":
         return ({ positional, site }) => positional.filter((value) => value.kind === "function").forEach((value) => hook(value, site));
       default:
         return undefined;
@@ -179,61 +197,6 @@ export class Blueprint {
 function namespace(machine: Machine, invocation: Invocation): Blueprint {
   const path = somethingIn(argument(invocation, 2, "path"))[0] ?? concatenate([constant("/"), argument(invocation, 0, "name") ?? UNKNOWN]);
   return Object.assign(new Blueprint(machine, invocation.site, "api", path), { decorators: invocation.named.get("decorators") });
-}
-
-function configOf(machine: Machine, config: Dict): Native {
-  // Every source is kept as a possibility, since a later one may be a file that is not there.
-  const store = (name: string, value: Value, site: Site): void => {
-    setEntry(machine, config, constant(name), value, site);
-    machine.record(site, {
-      kind: "external",
-      callee: machine.package("flask", "flask.config.set"),
-      invocation: { positional: [constant(name), value], named: new Map(), site },
-    });
-  };
-  const load = (source: Value, site: Site): void => {
-    const name = knownString(source);
-    const split = name?.match(/^(.*)[.:](\w+)$/);
-    const isModule = name !== undefined && machine.project.python.file(name);
-    const object = isModule
-      ? machine.modules.python(name, site)
-      : split
-        ? getMember(machine, machine.modules.python(split[1]!, site), split[2]!, site)
-        : source;
-    const type = object.kind === "class" ? object : object.kind === "dict" ? object.class : undefined;
-    const inherited = type ? ancestry(type).flatMap((base) => (base.kind === "class" ? [...base.props.keys()] : [])) : [];
-    const own = object.kind === "dict" ? [...object.props.keys()] : object.kind === "native" ? (object.keys?.() ?? []) : [];
-    for (const key of new Set([...inherited, ...own].filter((each) => /^[A-Z]/.test(each)))) {
-      store(key, object.kind === "dict" && object.isMapping ? object.props.get(key)! : getMember(machine, object, key, site), site);
-    }
-  };
-  const read = (key: Value | undefined, missing: Value): Value => {
-    const found = somethingIn(config.props.get(knownString(key) ?? ""));
-    return found.length === 0
-      ? union([missing, UNKNOWN])
-      : union(found.some((option) => option.kind === "constant" && typeof option.value !== "string") ? [...found, UNKNOWN] : found);
-  };
-  const loadAll = nativeFunction(({ positional, named, site }) => {
-    const sources = [
-      ...positional.flatMap(somethingIn).map((source) => (source.kind === "setting" ? (source.fallback ?? source) : source)),
-      machine.dict(named, true),
-    ];
-    for (const source of sources) machine.maybe(() => load(source, site));
-    return NONE;
-  });
-  return {
-    kind: "native",
-    item: (key) => read(key, UNKNOWN),
-    set: store,
-    get(name, site) {
-      if (/^(from_object|from_mapping|update)$/.test(name)) return loadAll;
-      if (name === "setdefault")
-        return nativeFunction(
-          ({ positional: [key, value = NONE] }) => (machine.maybe(() => store(knownString(key) ?? "", value, site)), read(key, value)),
-        );
-      return name === "get" ? nativeFunction(({ positional: [key, missing = NONE] }) => read(key, missing)) : UNKNOWN;
-    },
-  };
 }
 
 const api: CallRule = (machine, invocation, callee) => {
@@ -262,7 +225,7 @@ class Globals {
 }
 
 export const flaskLibrary: Library = {
-  packages: /^(flask|flask_(restful|restx|restplus|smorest|openapi3|apispec|swagger)|apiflask|apifairy|flasgger|spectree)$/,
+  packages: /^(flask|flask_(restful|restx|restplus|smorest|openapi3|apispec|swagger)|apiflask|apifairy|flasgger|spectree|werkzeug)$/,
   calls: [
     [
       /\.(Flask|APIFlask|OpenAPI)$/,
@@ -290,7 +253,14 @@ export const flaskLibrary: Library = {
           : undefined;
       },
     ],
-    [/^flask\w*\.abort$/, (machine) => (machine.isProbing ? NEVER : undefined)],
+    [
+      /^werkzeug\..*\.DispatcherMiddleware$/,
+      (machine, invocation) => {
+        for (const [prefix, app] of entriesOf(machine, argument(invocation, 1, "mounts") ?? NONE).entries)
+          for (const router of modelOf(app, Blueprint)) machine.store(Blueprints).mounts.set(router, prefix);
+      },
+    ],
+    [/^(flask\w*|werkzeug\.exceptions)\.abort$/, (machine) => (machine.isProbing ? NEVER : undefined)],
   ],
   members: [
     [/^flask\.current_app$/, proxyToApp],
@@ -299,7 +269,7 @@ export const flaskLibrary: Library = {
     [/^flask\.request\.(endpoint|blueprint)$/, (machine, _, [, part]) => probedEndpoint(machine, part!) ?? UNKNOWN],
 
     [/^flask\.g$/, (machine) => (machine.store(Globals).g ??= carrier(machine, machine.package("request", "g")))],
-    [/^flask\.(session|request\.(headers|cookies))$/, credentialStore],
+    [/^flask\.(session|request\.(headers|cookies))$/, (machine, _, [, part]) => credentialStore(machine, part === "session")],
     [
       /^flask\.request\.authorization$/,
       (machine, site) => (noteCredentials(machine, site, "authorization"), machine.isProbing ? NONE : UNKNOWN),

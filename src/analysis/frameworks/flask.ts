@@ -5,7 +5,19 @@ import { factsOf } from "../evaluate/facts";
 import type { Machine } from "../evaluate/machine";
 import { bindTo, classMember } from "../evaluate/members";
 import type { Site, Value } from "../evaluate/values";
-import { allArguments, defaultString, flatten, isNothing, modelOf, NEVER, optionsOf, patternsOf, UNKNOWN } from "../evaluate/values";
+import {
+  allArguments,
+  defaultString,
+  flatten,
+  isNothing,
+  modelOf,
+  NEVER,
+  optionsOf,
+  patternsOf,
+  somethingIn,
+  UNKNOWN,
+  union,
+} from "../evaluate/values";
 import { Blueprint, Blueprints, ClassView, type Entry, flaskLibrary, type Hook } from "./flask-router";
 import { type Framework, HTTP_METHODS, layersOf, type Rule, type Step, type WebApp } from "./model";
 import { below, flaskPath } from "./paths";
@@ -16,8 +28,17 @@ type Prefix = { text: string; isUnresolved?: boolean };
 export const flask: Framework = {
   name: "flask",
   library: flaskLibrary,
-  apps: (machine) =>
-    machine.store(Blueprints).all.flatMap((router) => (router.kind === "app" ? [new Lowering(machine, router).lower()] : [])),
+  apps(machine) {
+    const { all, mounts } = machine.store(Blueprints);
+    const mounted = [...mounts].map(([router, prefix]) => new Lowering(machine, router).lower(join({ text: "" }, prefix)));
+    return all
+      .filter((router) => router.kind === "app" && !mounts.has(router))
+      .map((router) => {
+        const app = new Lowering(machine, router).lower({ text: "" });
+        const parts = [...mounted, app];
+        return { ...app, rules: parts.flatMap(({ rules }) => rules), unmatched: parts.flatMap(({ unmatched }) => unmatched) };
+      });
+  },
 };
 
 function join(prefix: Prefix, value: Value | undefined): Prefix {
@@ -37,6 +58,8 @@ export function classViewOf(view: Value): ClassView | undefined {
 class Lowering {
   private readonly rules: (Omit<Rule, "around"> & { parents: Blueprint[] })[] = [];
   private readonly visited = new Set<Blueprint>();
+  /** What converters made of the parts of a path, by name. */
+  private readonly converted = new Map<string, Value>();
   private readonly hookSteps = new Map<Hook, Step>();
 
   constructor(
@@ -44,9 +67,9 @@ class Lowering {
     private readonly app: Blueprint,
   ) {}
 
-  lower(): WebApp {
+  lower(prefix: Prefix): WebApp {
     const { app, machine } = this;
-    this.visit(app, { text: "" }, []);
+    this.visit(app, prefix, []);
     const handedOut = factsOf(machine.startup.facts, "external").flatMap((fact) =>
       flatten(allArguments(fact.invocation)).flatMap((value) => modelOf(value, Blueprint)),
     );
@@ -112,11 +135,27 @@ class Lowering {
         site,
         endpoint,
         view: classView?.type ?? view,
-        steps: [step],
+        steps: [...this.converterSteps(text, site), step],
         later: [],
         parents,
       });
     }
+  }
+
+  /** The app's own converters run before anything else does. */
+  private converterSteps(path: string, site: Site): Step[] {
+    return [...path.matchAll(/<(\w+)[^:>]*:(\w+)>/g)].flatMap(([, name, parameter]): Step[] => {
+      const [type] = somethingIn(this.app.converters.props.get(name!));
+      const value = type?.kind === "class" && classMember(type, "to_python");
+      if (!value) return [];
+      const run: Step["run"] = (machine) => {
+        const self = construct(machine, type, { positional: [], named: new Map(), site, isOpen: true });
+        const result = machine.call(bindTo(value, self), [UNKNOWN], site);
+        if (!machine.isProbing) this.converted.set(parameter!, union([result, UNKNOWN]));
+        return { passes: true };
+      };
+      return [{ role: "before", value, site, run }];
+    });
   }
 
   private hookStep(hook: Hook): Step {
@@ -132,7 +171,7 @@ class Lowering {
   private viewStep(value: Value, site: Site, prepare: (machine: Machine) => Value, decorators: Value[] = []): Step {
     const layers = layersOf(value);
     const run: Step["run"] = (machine) => {
-      const result = machine.call(prepare(machine), [], site, { isOpen: true });
+      const result = machine.call(prepare(machine), [], site, { isOpen: true, named: this.converted });
       const innermost = layers.at(-1)?.node;
       const status = result.kind === "list" ? result.items[1] : undefined;
       if (machine.isProbing && status?.kind === "constant" && status.value === 401) return { passes: false };

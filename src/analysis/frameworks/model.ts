@@ -44,6 +44,8 @@ export interface Rule extends ParsedPath {
   view: Value;
   /** Flask's name for it, with those of its blueprints. */
   endpoint?: string;
+  /** What FastAPI's `Security` asks for. */
+  scopes?: Value[];
   /** In order, ending with the handler. */
   steps: Step[];
   /** Hooks, error handlers, and middleware that only some of the rule's requests meet. */

@@ -1,12 +1,18 @@
 /** The request as handlers see it: unknown, except that it carries no credentials while a guard is being probed. */
-import type { Machine } from "../evaluate/machine";
+import { factsOf } from "../evaluate/facts";
+import type { Machine, Trace } from "../evaluate/machine";
 import { getMember } from "../evaluate/members";
 import type { External, Native, Site, Value } from "../evaluate/values";
-import { constant, knownString, nativeFunction, NONE, UNDEFINED, UNKNOWN, union } from "../evaluate/values";
-import { layersOf, type Rule, type Step } from "./model";
+import { constant, knownString, nativeFunction, NEVER, NONE, UNDEFINED, UNKNOWN, union } from "../evaluate/values";
+import { textOf } from "../languages/syntax";
+import { layersOf, type Rule, type Step, type WebApp } from "./model";
 
 export const CREDENTIALS = "request.credentials";
 const CREDENTIAL_NAME = /authoriz|token|jwt|key$|secret|session|^sid$|^_?(current_?)?user(_?id|name)?$|^uid$|logged_?in|^auth/i;
+
+/** A session holds who is signed in under whatever the app calls its users. */
+const SESSION_ENTRY =
+  /^(?!cart|basket|order|visit)\w*(id|user|member|employee|account|customer|person|staff|admin|email|name|role|login|profile|identity|principal|claims)$/i;
 
 /** `name` is that of the header, cookie or entry, when there is one. */
 export function noteCredentials(machine: Machine, site: Site, name?: string): void {
@@ -17,21 +23,28 @@ export function noteCredentials(machine: Machine, site: Site, name?: string): vo
   });
 }
 
-export function readCredential(machine: Machine, key: Value | undefined, missing: Value, site: Site): Value {
+export function readCredential(machine: Machine, key: Value | undefined, missing: Value, site: Site, isSession = false): Value {
   const name = knownString(key);
-  if (name === undefined || !CREDENTIAL_NAME.test(name) || /csrf|xsrf|idempot/i.test(name)) return UNKNOWN;
+  if (name === undefined || !(CREDENTIAL_NAME.test(name) || (isSession && SESSION_ENTRY.test(name))) || /csrf|xsrf|idempot/i.test(name))
+    return UNKNOWN;
   noteCredentials(machine, site, name);
   return machine.isProbing ? missing : UNKNOWN;
 }
 
 /** Headers, cookies or a session. */
-export function credentialStore(machine: Machine): Native {
-  const get = nativeFunction(({ positional: [key, fallback], site }) => readCredential(machine, key, fallback ?? NONE, site));
+export function credentialStore(machine: Machine, isSession = false): Native {
+  const written = new WeakMap<Trace, Set<string | undefined>>();
+  const read = (key: Value | undefined, missing: Value, site: Site): Value =>
+    // A handler that reads back what it wrote is signing somebody in.
+    written.get(machine.trace)?.has(knownString(key)) ? UNKNOWN : readCredential(machine, key, missing, site, isSession);
+  const get = nativeFunction(({ positional: [key, fallback], site }) => read(key, fallback ?? NONE, site));
   return {
     kind: "native",
-    has: (key, site) => (readCredential(machine, key, UNDEFINED, site) === UNDEFINED ? false : undefined),
-    item: (key, site) => readCredential(machine, key, UNDEFINED, site),
-    get: (name, site) => (name === "get" ? get : readCredential(machine, constant(name), UNDEFINED, site)),
+    has: (key, site) => (read(key, UNDEFINED, site) === UNDEFINED ? false : undefined),
+    set: (name) => void (machine.conditions === 0 && written.set(machine.trace, new Set(written.get(machine.trace)).add(name))),
+    // Python raises a KeyError.
+    item: (key, site) => read(key, site.file.language === "python" ? NEVER : UNDEFINED, site),
+    get: (name, site) => (name === "get" ? get : read(constant(name), UNDEFINED, site)),
   };
 }
 
@@ -68,6 +81,27 @@ export function withMethod<Result>(machine: Machine, method: string, run: () => 
   return result;
 }
 
+const LOOKS_AT_METHOD = /\b(req|request)\.method\b/;
+
+/** Middleware that looks at the method, as an audit log does, is followed once for each, so that reads are not granted its writes. */
+export function splitByMethod(machine: Machine, { rules }: WebApp): void {
+  const mayChange = factsOf(machine.startup.facts, "external").some(({ callee }) => callee.package === "method-override");
+  const copies = new Map<Step, Map<string, Step> | undefined>();
+  const forMethod = (step: Step, method: string): Step => {
+    if (!copies.has(step)) {
+      const looks = layersOf(step.value).some(({ scope, node }) => LOOKS_AT_METHOD.test(textOf(scope.file, node)));
+      copies.set(step, looks && step.role !== "handler" ? new Map() : undefined);
+    }
+    const known = copies.get(step);
+    if (known && !known.has(method)) known.set(method, { ...step, run: (given) => withMethod(given, method, () => step.run(given)) });
+    return known?.get(method) ?? step;
+  };
+  for (const rule of mayChange ? [] : rules)
+    for (const part of ["steps", "around"] as const) rule[part] = rule[part].map((step) => forMethod(step, rule.method));
+}
+
+export const USER = /^(user|auth|current_?user|user_?id|principal)$/i;
+
 /** An object that steps hand values on in: `req`, `res.locals`, `flask.g`. What one step stores, any later one may see. */
 export function carrier(machine: Machine, base: External, fixed: Record<string, Value> = {}): Native {
   const stored = new Map<string, Value>();
@@ -76,21 +110,23 @@ export function carrier(machine: Machine, base: External, fixed: Record<string, 
     return all.get(self) ?? all.set(self, new Map()).get(self)!;
   };
   const read = (name: string, site: Site): Value => {
-    if (machine.isProbing && (probed().has(name) || /^(user|auth|current_?user|user_?id|principal)$/i.test(name)))
-      return probed().get(name) ?? UNDEFINED;
+    if (machine.isProbing && (probed().has(name) || USER.test(name))) return probed().get(name) ?? UNDEFINED;
+    if (stored.has(name) || USER.test(name)) machine.record(site, { kind: "carried", name, isWrite: false });
     return union([getMember(machine, base, name, site), stored.get(name) ?? []].flat());
   };
   const self: Native = {
     kind: "native",
     get(name, site) {
       if (Object.hasOwn(fixed, name)) return fixed[name];
-      if (name === "method" && machine.isProbing) return machine.store(Probe).method;
+      if (name === "method" && (machine.isProbing || (base.path === "request" && machine.store(Probe).method !== UNKNOWN)))
+        return machine.store(Probe).method;
       if (/^(path|url|originalUrl)$/.test(name) && machine.isProbing && base.path === "request") return probedUrl(machine, name, site);
       if (name !== "get" && name !== "pop" && name !== "setdefault") return read(name, site);
       return nativeFunction(({ positional: [key, fallback] }) => union([read(knownString(key) ?? "", site), fallback ?? NONE]));
     },
     set(name, value, site) {
       if (machine.isProbing) return void probed().set(name, machine.conditions > 0 ? union([read(name, site), value]) : value);
+      machine.record(site, { kind: "carried", name, isWrite: true });
       if (base.path === "request")
         machine.record(site, {
           kind: "external",

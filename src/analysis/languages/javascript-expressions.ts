@@ -3,6 +3,12 @@ import { childOf, childrenOf, field, hasToken, markUse, operatorOf, spanOf, type
 
 const KEYWORD_VALUES = { true: true, false: false, null: null, undefined: undefined };
 
+/** `forEach` drops what its function returns. An async function is dropped as a whole, which the evaluator sees. */
+function discardResult(callback: Expression | undefined): void {
+  const [only] = callback?.kind === "function" && !callback.isAsync ? callback.body : [];
+  if (only?.kind === "return" && only.value?.start === only.start) markUse(only.value, "isDiscarded");
+}
+
 export abstract class JavaScriptExpressions {
   constructor(private readonly source: string) {}
 
@@ -154,6 +160,7 @@ export abstract class JavaScriptExpressions {
       start: isAwaited ? calleeNode.children[0]!.start : node.start,
       end: node.end,
     };
+    if (call.callee.kind === "member" && call.callee.name === "forEach") discardResult(call.args[0]?.value);
     return isAwaited ? { kind: "unary", operator: "await", operand: call, ...spanOf(node) } : call;
   }
 

@@ -97,7 +97,7 @@ function boto3Call(machine: Machine, invocation: Invocation, callee: External, [
   const steps = lineage(callee);
   const madeBy = (pattern: RegExp): Invocation | undefined =>
     steps.find(({ path, invocation: made }) => made && pattern.test(path))?.invocation;
-  const service = serviceOf(defaultString(argument(madeBy(/\.(client|resource)\(\)$/), 0, "service_name")) ?? "unknown");
+  const service = serviceOf(defaultString(argument(madeBy(/\.(client|create_client|resource)\(\)$/), 0, "service_name")) ?? "unknown");
   if (NOT_AN_OPERATION.test(method!)) return;
 
   const owner = madeBy(/\.(Table|Bucket|Queue|Topic)\(\)$/) ?? madeBy(/\.Object\(\)$/);
@@ -117,13 +117,13 @@ function boto3Call(machine: Machine, invocation: Invocation, callee: External, [
 }
 
 const BOTO3 =
-  /^(?:aio)?boto3(?:\.session)?(?:\.Session\(\))?\.(?:client|resource)\(\)(?:\.(?:[A-Z]\w+\(\)|meta\.client|objects|get_paginator\(\)|get_waiter\(\)))*\.(\w+)$/;
+  /^(?:aio)?boto(?:3|core)(?:\.session)?(?:\.(?:Session|get_session)\(\))?\.(?:client|create_client|resource)\(\)(?:\.(?:[A-Z]\w+\(\)|meta\.client|objects|get_paginator\(\)|get_waiter\(\)))*\.(\w+)$/;
 
 export const aws: Library = {
   members: [
     [/^(?:aio)?boto3.*\.(Table|Bucket)\(\)\.(table_)?name$/, (_, __, ___, member) => argument(member.parent?.invocation, 0, "name")],
   ],
-  packages: /^(@aws-sdk\/.*|aws-sdk|(aio)?boto3)$/,
+  packages: /^(@aws-sdk\/.*|aws-sdk|(aio)?boto(3|core))$/,
   calls: [
     // A command that a request makes is counted there, in case it is sent by a client that cannot be followed.
     [

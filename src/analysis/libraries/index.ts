@@ -12,6 +12,9 @@ import { dependencyInjector } from "./dependency-injector";
 import { helpers } from "./helpers";
 import { pythonReflection } from "./python-reflection";
 import { typedContainers } from "./typed-containers";
+import { templates } from "./templates";
+import { validators } from "./validators";
+import { pythonSchedules } from "./python-schedules";
 import { currentUser } from "./current-user";
 import { documents } from "./documents";
 import { dotenvSafe } from "./dotenv-safe";
@@ -36,6 +39,8 @@ export function createMachine(project: Project): Machine {
     python,
     pythonReflection,
     configTrees,
+    templates,
+    validators,
     documents,
     injection,
     typedContainers,
@@ -47,6 +52,7 @@ export function createMachine(project: Project): Machine {
     background,
     workerQueues,
     schedules,
+    pythonSchedules,
     typeorm,
     awsByShape,
   ]);

@@ -2,6 +2,7 @@
 import { posix } from "node:path";
 import { identity } from "../evaluate/calls";
 import { itemsOf, mergeInto, setEntry, toList } from "../evaluate/collections";
+import { enterWith } from "../evaluate/exits";
 import type { CallRule, Library } from "../evaluate/library";
 import type { Machine } from "../evaluate/machine";
 import { getItem, getMember } from "../evaluate/members";
@@ -215,6 +216,10 @@ export const python: Library = {
         const escaped = replacement.replaceAll("$", "$$$$").replace(/\\(\d)/g, "$$$1");
         return replaced(text, { kind: "regex", source, flags: "g" }, escaped);
       },
+    ],
+    [
+      /^contextlib\.\w*ExitStack\(\)\.enter_(async_)?context$/,
+      (machine, { positional: [manager = UNKNOWN], site, scope }) => enterWith(machine, manager, site, scope),
     ],
     [/^sorted$/, sorted],
     [/^zip$/, zip],

@@ -1,4 +1,5 @@
 /** The runtime that ships in generated projects, as the evaluator sees it: every slot holds the code that it stands for. */
+import { functionAt } from "../../analysis/libraries/python-schedules";
 import { posix } from "node:path";
 import { identity } from "../../analysis/evaluate/calls";
 import { evaluate } from "../../analysis/evaluate/expressions";
@@ -116,8 +117,9 @@ export class RuntimeModel {
     const locate = nativeFunction((call) => (this.locatesFiles.push(call.site), constant(posix.join(APP_ROOT, this.shared, nameIn(call)))));
     const schedule = (call: Invocation, callback: Value, from: number): void => {
       const named = argument(call, from + 1, "kwargs");
-      this.jobs.set(nameIn(call), {
-        callback,
+      const names = flatten([call.positional[0]]).map(knownString);
+      this.jobs.set(names.find((name) => !this.jobs.has(name ?? "")) ?? nameIn(call), {
+        callback: functionAt(machine, callback, call.site),
         site: call.site,
         positional: this.isPython ? flatten([argument(call, from, "args")]) : call.positional.slice(from),
         named: this.isPython && named?.kind === "dict" ? named.props : new Map(),

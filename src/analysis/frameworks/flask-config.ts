@@ -1,0 +1,78 @@
+/** `app.config`. */
+import { setEntry } from "../evaluate/collections";
+import type { Machine } from "../evaluate/machine";
+import { getMember } from "../evaluate/members";
+import type { Dict, Native, Site, Value } from "../evaluate/values";
+import { ancestry, argument, constant, knownString, nativeFunction, NONE, somethingIn, UNKNOWN, union } from "../evaluate/values";
+import { readSetting } from "../libraries/settings";
+
+export function configOf(machine: Machine, config: Dict): Native {
+  // Every source is kept as a possibility, since a later one may be a file that is not there.
+  const store = (name: string, value: Value, site: Site): void => {
+    setEntry(machine, config, constant(name), value, site);
+    machine.record(site, {
+      kind: "external",
+      callee: machine.package("flask", "flask.config.set"),
+      invocation: { positional: [constant(name), value], named: new Map(), site },
+    });
+  };
+  const load = (source: Value, site: Site): void => {
+    const name = knownString(source);
+    const split = name?.match(/^(.*)[.:](\w+)$/);
+    const isModule = name !== undefined && machine.project.python.file(name);
+    const object = isModule
+      ? machine.modules.python(name, site)
+      : split
+        ? getMember(machine, machine.modules.python(split[1]!, site), split[2]!, site)
+        : source;
+    const type = object.kind === "class" ? object : object.kind === "dict" ? object.class : undefined;
+    const inherited = type ? ancestry(type).flatMap((base) => (base.kind === "class" ? [...base.props.keys()] : [])) : [];
+    const own = object.kind === "dict" ? [...object.props.keys()] : object.kind === "native" ? (object.keys?.() ?? []) : [];
+    for (const key of new Set([...inherited, ...own].filter((each) => /^[A-Z]/.test(each)))) {
+      store(key, object.kind === "dict" && object.isMapping ? object.props.get(key)! : getMember(machine, object, key, site), site);
+    }
+  };
+  let prefix: string | undefined;
+  const read = (key: Value | undefined, missing: Value, site: Site): Value => {
+    const found = somethingIn(config.props.get(knownString(key) ?? ""));
+    // A key that no code sets can only come from the environment.
+    if (found.length === 0 && prefix && knownString(key))
+      return readSetting(machine, constant(`${prefix}_${knownString(key)}`), site, {
+        fallback: missing.kind === "unknown" ? undefined : missing,
+      });
+    return found.length === 0
+      ? union([missing, UNKNOWN])
+      : union(found.some((option) => option.kind === "constant" && typeof option.value !== "string") ? [...found, UNKNOWN] : found);
+  };
+  const loadAll = nativeFunction(({ positional, named, site }) => {
+    const sources = [
+      ...positional.flatMap(somethingIn).map((source) => (source.kind === "setting" ? (source.fallback ?? source) : source)),
+      machine.dict(named, true),
+    ];
+    for (const source of sources) machine.maybe(() => load(source, site));
+    return NONE;
+  });
+  return {
+    kind: "native",
+    item: (key, site) => read(key, UNKNOWN, site),
+    set: store,
+    get(name, site) {
+      if (/^(from_object|from_mapping|update)$/.test(name)) return loadAll;
+      if (name === "from_prefixed_env")
+        return nativeFunction((invocation) => ((prefix = knownString(argument(invocation, 0, "prefix")) ?? "FLASK"), NONE));
+      if (name === "from_pyfile")
+        return nativeFunction(({ positional: [path] }) => {
+          const file = machine.project.codeFiles().find((other) => `/${other}`.endsWith(`/${knownString(path)}`));
+          return file ? loadAll.call!({ positional: [machine.modules.load(file, site).value], named: new Map(), site }) : NONE;
+        });
+      if (name === "setdefault")
+        return nativeFunction(
+          ({ positional: [key, value = NONE] }) => (
+            machine.maybe(() => store(knownString(key) ?? "", value, site)),
+            read(key, value, site)
+          ),
+        );
+      return name === "get" ? nativeFunction(({ positional: [key, missing = NONE] }) => read(key, missing, site)) : UNKNOWN;
+    },
+  };
+}

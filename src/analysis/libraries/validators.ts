@@ -1,0 +1,70 @@
+/** The methods of a schema or a form that its package calls, which may look something up: marshmallow, pydantic and WTForms. */
+import type { Library } from "../evaluate/library";
+import type { Machine } from "../evaluate/machine";
+import { bindTo, classMember } from "../evaluate/members";
+import type { Class, External, Site, Value } from "../evaluate/values";
+import { allArguments, ancestry, externalBases, flatten, knownString, lineage, UNKNOWN } from "../evaluate/values";
+
+type Direction = "load" | "dump";
+
+const SCHEMA_PACKAGE = /^((flask_)?marshmallow|pydantic|wtforms|flask_wtf)$/;
+const HOOKS = { load: /valid|_load/, dump: /_dump|serializer|computed_field/ };
+
+function hooksOf(type: Class, direction: Direction, seen: Set<Class>): [owner: Class, hook: Value][] {
+  if (seen.has(type) || !externalBases(type).some((base) => SCHEMA_PACKAGE.test(base.package))) return [];
+  seen.add(type);
+  const ofField = (given: Value, field: External): [Class, Value][] => {
+    const nested = given.kind === "dict" ? given.class : given;
+    if (nested?.kind === "class") return hooksOf(nested, direction, seen);
+    const isComputed = /\.(Method|Function)\(\)$/.test(field.path);
+    const hook = isComputed && given.kind === "constant" ? classMember(type, knownString(given) ?? "") : given;
+    if (hook?.kind === "external") return flatten(allArguments(hook.invocation)).flatMap((inner) => ofField(inner, hook));
+    return hook?.kind === "function" && isComputed === (direction === "dump") ? [[type, hook]] : [];
+  };
+  return ancestry(type)
+    .flatMap((base) => (base.kind === "class" ? [...base.props] : []))
+    .flatMap(([name, member]): [Class, Value][] => {
+      if (member.kind === "external") return ofField(member, member);
+      if (member.kind !== "function") return [];
+      const marks = [name.startsWith("validate_") ? name : "", ...(member.decorators ?? []).map(({ path }) => path)];
+      return marks.some((mark) => HOOKS[direction].test(mark)) ? [[type, member]] : [];
+    });
+}
+
+export function runHooks(machine: Machine, schemas: Value[], direction: Direction, site: Site): void {
+  if (machine.atStartup || machine.isProbing) return;
+  const seen = new Set<Class>();
+  for (const schema of schemas) {
+    const type = schema.kind === "dict" ? schema.class : schema;
+    for (const [owner, hook] of type?.kind === "class" ? hooksOf(type, direction, seen) : []) {
+      if (hook.kind !== "function" || machine.trace.visits.has(hook.node)) continue;
+      const self = schema.kind === "dict" && owner === type ? schema : { ...machine.dict(), class: owner, others: [UNKNOWN] };
+      machine.maybe(() => machine.call(hook.home ? bindTo(hook, self) : hook, [], site, { isOpen: true }));
+    }
+  }
+}
+
+export const validators: Library = {
+  packages: /^(flask|apifairy|webargs|flask_apispec|(flask_)?marshmallow|pydantic|wtforms|flask_wtf)$/,
+  calls: [
+    [
+      /(?<!^flask\..*)\.(?:model_)?(load|dump|validate|parse_obj|jsonify)(?:s|_json|_on_submit)?$/,
+      // The first step of the way here that was given anything holds the app's class.
+      (machine, { site }, callee, [, verb]) =>
+        runHooks(
+          machine,
+          lineage(callee).findLast((step) => step.invocation)?.invocation?.positional ?? [],
+          /dump|json/.test(verb!) ? "dump" : "load",
+          site,
+        ),
+    ],
+  ],
+  decorators: [
+    [
+      /\.(arguments|use_args|use_kwargs|body|input|response|output|marshal_with)\(\)$/,
+      (machine, { path, invocation }, site) =>
+        runHooks(machine, allArguments(invocation), /response|output|marshal_with/.test(path) ? "dump" : "load", site),
+    ],
+  ],
+  instances: [[/^pydantic\.BaseModel$/, (machine, instance, _, { site }) => runHooks(machine, [instance], "load", site)]],
+};

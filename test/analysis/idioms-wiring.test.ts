@@ -1,0 +1,109 @@
+import assert from "node:assert/strict";
+import { appOf, compiled, expressApp } from "../support/apps";
+
+const python = (files: Record<string, string>, framework = "flask") => appOf({ "requirements.txt": `${framework}\nboto3`, ...files });
+
+describe("routes, in the ways that apps find their routers", () => {
+  it("finds controllers that an inversify container lists", async () => {
+    const { routes } = await compiled(
+      expressApp({
+        "index.ts": `
+          import express from "express";
+          import { Container, ContainerModule, inject, injectable } from "inversify";
+          const TYPES = { Path: Symbol("Path"), Controller: Symbol.for("Controller") };
+          @injectable() class A { constructor(@inject(TYPES.Path) readonly path: string) {} }
+          @injectable() class B { path = "/b"; }
+          const container = new Container();
+          container.load(new ContainerModule((bind) => { bind(TYPES.Path).toConstantValue("/a"); }));
+          for (const type of [A, B]) container.bind(TYPES.Controller).to(type).inSingletonScope();
+          const app = express();
+          for (const { path } of container.getAll(TYPES.Controller)) app.get(path, (req, res) => res.end());
+          app.listen(3000);`,
+      }),
+    );
+    assert.deepEqual(routes, ["GET /a", "GET /b"]);
+  });
+
+  for (const [name, routers] of Object.entries({
+    vars: "(value for value in vars(views).values() if isinstance(value, APIRouter))",
+    dir: "[getattr(views, name) for name in dir(views) if isinstance(getattr(views, name), APIRouter)]",
+    getmembers: "[router for _, router in inspect.getmembers(views, lambda value: isinstance(value, APIRouter))]",
+    chain: "itertools.chain.from_iterable([module.router] for module in [views])",
+  })) {
+    it(`finds routers through ${name}`, async () => {
+      const files = {
+        "views.py": `from fastapi import APIRouter\nLIMIT = 1\nrouter = APIRouter()\n@router.get("/a")\ndef a(): ...`,
+        "app.py": `import inspect, itertools, views\nfrom fastapi import APIRouter, FastAPI\napp = FastAPI()\nfor router in ${routers}: app.include_router(router)`,
+      };
+      assert.deepEqual((await compiled(python(files, "fastapi"))).routes, ["GET /a"]);
+    });
+  }
+
+  it("reads a blueprint's name, and an app behind DispatcherMiddleware", async () => {
+    const { routes } = await compiled(
+      python({
+        "app.py": `
+          from flask import Blueprint, Flask
+          from werkzeug.middleware.dispatcher import DispatcherMiddleware
+          app, api, pages = Flask("app"), Flask("api"), Blueprint("pages", "pages")
+          @pages.get("/a")
+          def a(): ...
+          @api.get("/b")
+          def b(): ...
+          app.register_blueprint(pages, url_prefix=f"/{pages.name}")
+          app.wsgi_app = DispatcherMiddleware(app.wsgi_app, {"/api": api})`,
+      }),
+    );
+    assert.deepEqual(routes.sort(), ["GET /api/b", "GET /pages/a"]);
+  });
+
+  it("reads a schema from a command that needs the app", async () => {
+    const { blueprint } = await compiled(
+      python({
+        "app.py": `import flask, setup\napp = flask.Flask("app")\napp.config["T"] = "a"\n@app.get("/")\ndef index(): setup.db.Table("a").scan()`,
+        "setup.py": `
+          import boto3, flask
+          db = boto3.resource("dynamodb")
+          def init():
+              db.create_table(TableName=flask.current_app.config["T"], KeySchema=[{"AttributeName": "id", "KeyType": "HASH"}],
+                  AttributeDefinitions=[{"AttributeName": "id", "AttributeType": "S"}])`,
+      }),
+    );
+    assert.equal(blueprint.dynamodb_tables[0]!.schema?.KeySchema[0]!.AttributeName, "id");
+  });
+});
+
+describe("jobs, in the ways that apps list them", () => {
+  const EXPRESS = `const app = require("express")(); app.get("/", (req, res) => res.end()); app.listen(3000);\nfunction one() {}\nfunction two() {}\n`;
+  const FLASK = `import flask\napp = flask.Flask("app")\n@app.get("/")\ndef index(): ...\ndef one(): ...\n`;
+  const schedulesOf = ({ jobs }) => jobs.map(({ expressions, timezone }) => `${expressions} ${timezone}`);
+
+  it("names each job of a loop, and drops a package that only the loop required", async () => {
+    const loop = `for (const [line, job] of [["0 1 * * *", one], ["0 2 * * *", two]]) require("node-cron").schedule(line, job);`;
+    const { text } = await compiled(expressApp({ "index.js": EXPRESS + loop }, { "node-cron": "^3.0.0" }));
+    assert.match(text("shared/index.js"), /scheduled\(\["job-one", "job-two"\], job\)/);
+    assert.equal(JSON.parse(text("package.json")).dependencies["node-cron"], undefined);
+  });
+
+  it("reads node-schedule's rules", async () => {
+    const rules = `const schedule = require("node-schedule"), rule = new schedule.RecurrenceRule();
+rule.dayOfWeek = [new schedule.Range(1, 5)]; rule.hour = 2; rule.minute = 15; rule.tz = "Asia/Tokyo";
+schedule.scheduleJob(rule, one); schedule.scheduleJob({ month: 0, date: 1, hour: 0, minute: 0 }, two);`;
+    const { report } = await compiled(expressApp({ "index.js": EXPRESS + rules }, { "node-schedule": "^2.0.0" }));
+    assert.deepEqual(schedulesOf(report), ["cron(15 2 ? * MON-FRI *) Asia/Tokyo", "cron(0 0 1 1 ? *) undefined"]);
+  });
+
+  it("moves a job out of Flask-APScheduler's config", async () => {
+    const listed = `import flask_apscheduler
+app.config.update(SCHEDULER_TIMEZONE="Europe/Paris", JOBS=[{"id": "x", "func": "app:one", "trigger": "cron", "hour": 3}])
+scheduler = flask_apscheduler.APScheduler(app=app)\nscheduler.start()`;
+    const { report, text } = await compiled(python({ "app.py": FLASK + listed }));
+    assert.deepEqual(schedulesOf(report), ["cron(0 3 * * ? *) Europe/Paris"]);
+    assert.match(text("shared/app.py"), /scheduled\("job-one", "app:one"\), "next_run_time": None/);
+  });
+
+  it("reads schedule's decorator", async () => {
+    const decorated = `import schedule\n@schedule.repeat(schedule.every().day.at("23:30", "Asia/Tokyo"))\ndef two(): ...`;
+    assert.deepEqual(schedulesOf((await compiled(python({ "app.py": FLASK + decorated }))).report), ["cron(30 23 * * ? *) Asia/Tokyo"]);
+  });
+});

@@ -79,6 +79,7 @@ export async function bundleBaseline(folder: string, tuned: string, isTypeScript
     ...(isTypeScript && { format: "esm", banner: { js: BANNER } }),
     bundle: true,
     platform: "node",
+    conditions: ["node"],
     minifyWhitespace: true,
     keepNames: true,
     sourcemap: "external",

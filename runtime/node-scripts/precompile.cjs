@@ -4,6 +4,7 @@
 // on the same platform. Otherwise it starts from source, and logs that.
 const fs = require("node:fs");
 const { isBuiltin } = require("node:module");
+const { availableParallelism } = require("node:os");
 const { join } = require("node:path");
 const { setFlagsFromString } = require("node:v8");
 const { Script } = require("node:vm");
@@ -114,7 +115,12 @@ function writeWhole(file, content) {
 async function main() {
   if (!fs.existsSync(join(BUILD, "template.yaml"))) throw new Error("There is no build. Run `sam build` first.");
   let count = 0;
-  for (const name of fs.readdirSync(BUILD)) if (await precompile(join(BUILD, name))) count++;
+  const waiting = fs.readdirSync(BUILD);
+  const work = async () => {
+    for (let name; (name = waiting.pop());) if (await precompile(join(BUILD, name))) count++;
+  };
+  // esbuild has its own process, and works on some functions while this one compiles another.
+  await Promise.all(Array.from({ length: availableParallelism() }, work));
   console.log(`Precompiled ${count} function(s) with Node.js ${process.version}.`);
 
   const major = /Runtime: nodejs(\d+)/.exec(fs.readFileSync(join(BUILD, "template.yaml"), "utf8"))?.[1];

@@ -49,6 +49,8 @@ export function maintenance(sources: Sources, packaging: NodePackaging | undefin
     "Changing it",
     bullets([
       `To change middleware or a service, edit it in \`${SHARED}/\` and run \`sam build\`. If it makes a new AWS call, add the action to \`Policies\` of each function that reaches it.`,
+      packaging &&
+        `\`sam build\` bundles each function in turn. Leave out \`--cached\`, which misses changes in \`${SHARED}/\`, and \`--parallel\`, which bundles before the packages are installed.`,
       "To add a setting, add it under `Globals` or to the function's `Environment`.",
       dependencies,
       packaging &&

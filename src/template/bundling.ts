@@ -13,6 +13,8 @@ export function buildProperties({ isEsModule, layered }: NodePackaging, entryPoi
       ? ["js=import { createRequire as __createRequire } from 'node:module'; const require = __createRequire(import.meta.url);"]
       : undefined,
     Target: "node20",
+    // Without it, esbuild prefers a package's build for bundlers. That is not what the monolith ran, and takes longer.
+    Conditions: "node",
     // Error messages quote code, and may reach clients, so only the spaces go.
     Minify: false,
     MinifyWhitespace: true,

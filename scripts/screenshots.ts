@@ -81,6 +81,7 @@ const SCENES: Record<string, (studio: Studio, ui: Workbench) => Promise<void>> =
     await studio.shoot("blueprint");
     await studio.click("tab", "Map");
     await ui.wide.getByRole("button", { name: "function post-orders-collect", exact: true }).click();
+    await ui.wide.getByRole("button", { name: "function job-restock-to-par" }).scrollIntoViewIfNeeded();
     await studio.shoot("map");
 
     await studio.generate();

@@ -52,7 +52,7 @@ export function layOut({ nodes, edges }: Graph): Layout {
         y: row !== undefined ? TOP + row * ROW : (levels.sort((a, b) => a - b)[(levels.length - 1) >> 1] ?? bottom),
       };
     });
-    spread(column, bottom);
+    spread(column, rows);
     for (const box of column) boxes.set(box.id, box);
     if (column.length > 0) x += width + gap;
     return column;
@@ -87,14 +87,15 @@ function rowsOf({ nodes, edges }: Graph): Map<string, number> {
   return rows;
 }
 
-/** Moves boxes apart where they overlap, without passing `bottom`. */
-function spread(column: Box[], bottom: number): void {
-  const isStore = ({ kind }: Box): number => Number(kind !== "queue" && kind !== "bus");
-  column.sort((a, b) => a.y - b.y || isStore(a) - isStore(b));
-  column.forEach((box, index) => {
-    const lowest = bottom - (column.length - 1 - index) * ROW;
-    box.y = Math.min(Math.max(box.y, index === 0 ? TOP : column[index - 1]!.y + ROW), lowest);
-  });
+/** Gives each box the free row nearest to its own. Queues and buses choose first, so that a delivery is a short line. */
+function spread(column: Box[], rows: number): void {
+  const free = Array.from({ length: rows }, (_, row) => TOP + row * ROW);
+  const turnOf = ({ kind }: Box): number => (kind === "queue" || kind === "bus" ? 0 : 1);
+  for (const box of column.toSorted((a, b) => turnOf(a) - turnOf(b) || a.y - b.y)) {
+    const distances = free.map((y) => Math.abs(y - box.y));
+    box.y = free.splice(distances.lastIndexOf(Math.min(...distances)), 1)[0]!;
+  }
+  column.sort((a, b) => a.y - b.y);
 }
 
 /** A queue or bus delivers against the flow, to a function on its left or a queue in its own column. */

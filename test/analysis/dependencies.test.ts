@@ -73,6 +73,13 @@ describe("dependencies", () => {
     );
   });
 
+  it("does not force one version on a package that an old lock holds twice", async () => {
+    const ejs = { version: "3.1.9", requires: { jake: "1", async: "2" }, dependencies: { async: { version: "2.0.0" } } };
+    const lock = JSON.stringify({ lockfileVersion: 1, dependencies: { ejs, jake: { version: "1.0.0" }, async: { version: "3.0.0" } } });
+    const { text } = await compiled(expressApp({ "server.js": SERVER, "package-lock.json": lock }, DEPENDENCIES));
+    assert.deepEqual(JSON.parse(text("layers/packages/package.json")).overrides, { jake: "1.0.0" });
+  });
+
   const NODE_LOCKS = {
     "package-lock.json": JSON.stringify({
       packages: { "node_modules/express": { version: "5.1.7" }, "node_modules/ejs": { version: "3.1.9" } },

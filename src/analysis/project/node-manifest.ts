@@ -52,14 +52,19 @@ export const packageJsonOf = (project: Project): PackageJson =>
 
 const locks = new WeakMap<Project, Record<string, LockedPackage>>();
 
+/** The first version of npm's lock nests packages as node_modules does. */
+const flattened = (packages: Record<string, unknown> = {}, folder = "node_modules"): [string, LockedPackage][] =>
+  Object.entries(packages as Record<string, LockedPackage>).flatMap(([name, item]) => [
+    [`${folder}/${name}`, item],
+    ...flattened(item.dependencies, `${folder}/${name}/node_modules`),
+  ]);
+
 /** npm's lock, as the app's own folder sees it. */
 export function lockedPackages(project: Project): Record<string, LockedPackage> {
   if (!locks.has(project)) {
     const found = project.lockFile("npm-shrinkwrap.json") ?? project.lockFile("package-lock.json");
     const lock = found ? parseJson<Record<string, Record<string, LockedPackage> | undefined>>(found.name, found.text) : {};
-    const all = Object.entries(
-      lock.packages ?? Object.fromEntries(Object.entries(lock.dependencies ?? {}).map(([name, item]) => [`node_modules/${name}`, item])),
-    );
+    const all = lock.packages ? Object.entries(lock.packages) : flattened(lock.dependencies);
     const own = all.flatMap(([path, item]) =>
       found?.member && path.startsWith(`${found.member}/`) ? [[path.slice(found.member.length + 1), item] as const] : [],
     );

@@ -3,7 +3,7 @@ import { type Fact, factsOf, placeOf } from "./evaluate/facts";
 import type { Machine } from "./evaluate/machine";
 import { truthy } from "./evaluate/operators";
 import { regexMethod } from "./evaluate/strings";
-import { allArguments, constant, entry, flatten, knownString, lineage, UNKNOWN, type Value } from "./evaluate/values";
+import { allArguments, type Closure, constant, entry, flatten, knownString, lineage, UNKNOWN, type Value } from "./evaluate/values";
 import type { Rule, Step } from "./frameworks/model";
 import { CREDENTIALS, Probe, USER, withMethod } from "./frameworks/request";
 import { textOf } from "./languages/syntax";
@@ -24,7 +24,7 @@ function packageGuard(fact: Fact): Level | undefined {
   if (/^passport.*\.authenticate\(\)$/.test(callee.path)) {
     const strategies = flatten([callee.invocation?.positional[0]]).map(knownString);
     return strategies.some((name) => /jwt|bearer|basic|token|key/i.test(name ?? ""))
-      ? strategies.includes("anonymous")
+      ? strategies.includes("anonymous") || callee.invocation?.positional.at(-1)?.kind === "function"
         ? "optional"
         : "required"
       : undefined;
@@ -36,6 +36,8 @@ function packageGuard(fact: Fact): Level | undefined {
     ? "optional"
     : "required";
 }
+
+const refuses = (closure: Closure): boolean => REFUSES.test([textOf(closure.scope.file, closure.node), ...errorsNamedIn(closure)].join());
 
 const isCredentialRead = (fact: Fact): boolean =>
   fact.kind === "external" &&
@@ -51,25 +53,28 @@ export function authOf(machine: Machine, requests: Requests, rule: Rule): Auth {
   if (!first) return { requirement: "none" };
 
   let refuser = reads.find((step) => requests.of(step).facts.some((fact) => packageGuard(fact) === "required"));
-  machine.store(Probe).stored.clear();
+  const personal = new Set(factsOf(requests.factsOf(reads), "carried").flatMap(({ name, isWrite }) => (isWrite ? [name] : [])));
+  Object.assign(machine.store(Probe), { personal }).stored.clear();
 
   const guarded = steps.slice(steps.indexOf(first));
   refuser ??= guarded.find((step) => refusesAnonymous(machine, requests, rule, step));
-  if (!refuser && isOnlyLoaded(requests, rule, reads)) return { requirement: "none" };
+  machine.store(Probe).personal = new Set();
+  if (!refuser && isOnlyLoaded(requests, rule, reads, personal)) return { requirement: "none" };
   if (!refuser) return { requirement: "optional", ...placeOf(first.site) };
 
-  const [check] = [
+  const [check, ...others] = [
     ...guarded.flatMap((step) => roleChecks(machine, step, requests.of(step).facts)),
     ...declaredRoles(rule, requests.factsOf(guarded)),
   ];
-  if (check) return { requirement: `role:${check.roles.join(",")}`, ...placeOf(check.site) };
+  // A route may be narrower than its router.
+  const common = check?.roles.filter((role) => others.every(({ roles }) => roles.includes(role))) ?? [];
+  if (check) return { requirement: `role:${(common.length > 0 ? common : check.roles).join(",")}`, ...placeOf(check.site) };
   return { requirement: "required", ...placeOf(refuser.site) };
 }
 
 /** A step of the whole app finds out who is signed in, and nothing on this route asks. */
-function isOnlyLoaded(requests: Requests, { steps }: Rule, reads: Step[]): boolean {
+function isOnlyLoaded(requests: Requests, { steps }: Rule, reads: Step[], stored: Set<string>): boolean {
   if (!reads.every((step) => requests.isEverywhere(step))) return false;
-  const stored = new Set(factsOf(requests.factsOf(reads), "carried").flatMap(({ name, isWrite }) => (isWrite ? [name] : [])));
   const own = requests.factsOf(steps.filter((step) => !requests.isEverywhere(step)));
   return !factsOf(own, "carried").some(({ name, isWrite }) => !isWrite && (stored.has(name) || USER.test(name)));
 }
@@ -98,13 +103,14 @@ function probe(machine: Machine, rule: Rule, step: Step): { passes: boolean; fac
 }
 
 function refusesAnonymous(machine: Machine, requests: Requests, rule: Rule, step: Step): boolean {
+  // Later steps see what this one stores, even if it refuses nobody.
+  const { passes, facts } = probe(machine, rule, step);
   const callees = factsOf(requests.of(step).facts, "call").map(({ callee }) => callee);
   const isScheme = step.value.kind === "external" || callees.length === 0 || step.site.file.language === "python";
-  if (!isScheme && !callees.some((callee) => REFUSES.test([textOf(callee.scope.file, callee.node), ...errorsNamedIn(callee)].join())))
-    return false;
-  const { passes, facts } = probe(machine, rule, step);
+  if (!isScheme && !callees.some(refuses)) return false;
   if (step.role === "before" || step.site.file.language === "python") return !passes;
-  // An Express handler never passes a request on, so only its answer shows a refusal.
+  // An Express handler never passes a request on, so only its answer or its error shows a refusal.
+  if (factsOf(facts, "throw").some(({ isConditional, caller }) => !isConditional && caller && refuses(caller))) return true;
   return factsOf(facts, "external").some(
     ({
       invocation: {

@@ -14,6 +14,8 @@ const ABOUT_ROLES = /role|group|scope|permission|admin|staff|superuser|level|ran
 
 const PACKAGE_ROLES =
   /\.(roles_(required|accepted)|permissions_(required|accepted)|requiredScopes)\(\)$|^express-jwt-(authz\(\)|permissions\(\)\.check\(\))$/;
+const NAMES_NO_ROLE = /message|msg|error|text|code|status|header|url|path|secret/i;
+const PRIVILEGED = /admin|staff|superuser/i;
 const MARK = /^_*(required_|allowed_)?(role|permission|scope)s?(_required)?_*$/;
 
 type Check = { roles: string[]; site: Site };
@@ -27,10 +29,18 @@ const strings = (values: (Value | undefined)[]): string[] => [
 const valuesNamedIn = ({ scope }: Closure, node: SyntaxNode): Value[] =>
   freeReferences(scope.file, node).flatMap(({ name }) => somethingIn(scope.lookup(name)));
 
-/** The source of the app's classes that some code names, which is where an error keeps its status. */
+/** The source of the classes and one-line helpers that some code names, which is where a refusal keeps its status. */
 export function errorsNamedIn(closure: Closure, nodes: SyntaxNode[] = [closure.node]): string[] {
-  const types = nodes.flatMap((node) => valuesNamedIn(closure, node)).flatMap((value) => (value.kind === "class" ? ancestry(value) : []));
-  return types.flatMap((type) => (type.kind === "class" ? [textOf(type.scope.file, type.node)] : []));
+  const types = nodes
+    .flatMap((node) => valuesNamedIn(closure, node))
+    .flatMap((value): Value[] => (value.kind === "class" ? ancestry(value) : [value]));
+  return types.flatMap((type) =>
+    type.kind === "class" || (type.kind === "function" && type.node.body.length === 1 && !ABOUT_ROLES.test(sourceOf(type)))
+      ? [textOf(type.scope.file, type.node)]
+      : type.kind === "external" && type.site && /(Exception|Error)\(\)$/.test(type.path)
+        ? [textOf(type.site.file, type.site.node)]
+        : [],
+  );
 }
 
 /** It says so itself, or raises one of the app's errors that does. */
@@ -41,7 +51,19 @@ function forbids(closure: Closure, nodes: SyntaxNode[] = [closure.node]): boolea
   );
 }
 
-const isRoleCheck = (closure: Closure): boolean => ABOUT_ROLES.test(sourceOf(closure)) && forbids(closure);
+const isRoleCheck = (closure: Closure): boolean => ABOUT_ROLES.test(sourceOf(closure)) && forbids(closure) && !admitsOwner(closure);
+
+/** It compares who is asking with whose thing it is, so the role is only one way in. */
+function admitsOwner(closure: Closure): boolean {
+  const isPerson = (side: Expression): boolean =>
+    /(id|sub|email|name|owner|author|by)\W*$/i.test(sourceOf(closure, side)) &&
+    !ABOUT_ROLES.test(sourceOf(closure, side)) &&
+    side.kind !== "literal";
+  return some(
+    [closure.node],
+    (node) => node.kind === "binary" && /^[=!]=/.test(node.operator) && isPerson(node.left) && isPerson(node.right),
+  );
+}
 
 /** Roles that are only written down, for a package or for one guard of the whole app to enforce. */
 export function declaredRoles({ scopes = [], view, site }: Rule, facts: Fact[]): Check[] {
@@ -76,10 +98,14 @@ function throughTables(guard: Closure, roles: string[]): string[] {
 
 export function roleChecks(machine: Machine, step: Step, facts: Fact[]): Check[] {
   const handlers = step.role === "handler" ? layersOf(step.value).slice(-1) : [];
+  // Guards that a helper such as `compose(signedIn, only("admin"))` was given.
+  const parts = new Set(flatten((step.guards ?? []).flatMap(({ madeWith = [] }) => madeWith)));
+  const composed = factsOf(facts, "call").flatMap(({ callee }) => (step.role === "before" && parts.has(callee) ? layersOf(callee) : []));
   const checks = [
-    ...(step.guards ?? []).map((guard) => {
+    ...[...(step.guards ?? []), ...composed].map((guard) => {
       const given = isRoleCheck(guard) ? rolesOf(machine, guard) : [];
-      return { roles: given.length > 0 ? throughTables(guard, given) : delegated(machine, guard, facts, step), site: siteOf(guard) };
+      const roles = given.length > 0 ? given : [delegated(machine, guard, facts, step), byName(guard)].find(({ length }) => length > 0);
+      return { roles: throughTables(guard, roles ?? []), site: siteOf(guard) };
     }),
     ...handlers.map((handler) => {
       const always = factsOf(facts, "call").filter(({ call }) =>
@@ -106,7 +132,7 @@ export function roleChecks(machine: Machine, step: Step, facts: Fact[]): Check[]
 function rolesOf(machine: Machine, guard: Closure): string[] {
   // `requireRole("admin")` or `RoleChecker(["admin"])`.
   const names = [...new Set(freeReferences(guard.scope.file, guard.node).map(({ name }) => name))].filter(
-    (name) => guard.scope.owner(name)?.frame,
+    (name) => guard.scope.owner(name)?.frame && !NAMES_NO_ROLE.test(name),
   );
   const captured = names.map((name) => guard.scope.lookup(name));
   const holders = [guard.self, ...captured].flatMap((value) =>
@@ -114,21 +140,37 @@ function rolesOf(machine: Machine, guard: Closure): string[] {
       ? [...value.props].flatMap(([name, item]) => (value === guard.self || ABOUT_ROLES.test(name) ? [item] : []))
       : [],
   );
-  const given = strings([...captured, ...holders]);
+  const given = strings([...captured, ...holders, ...(guard.bound ?? []), ...(guard.preset?.values() ?? [])]);
   if (given.length > 0) return given;
   // `signed_in(admin=True)`.
-  const switches = names.filter((name) => /admin|staff|superuser/i.test(name));
+  const switches = names.filter((name) => PRIVILEGED.test(name));
   const isOn = switches.map((name) => truthy(guard.scope.lookup(name) ?? UNKNOWN, guard.scope.file.language));
   if (isOn.length > 0 && !isOn.includes(undefined))
-    return switches.filter((_, index) => isOn[index]).map((name) => name.match(/admin|staff|superuser/i)![0].toLowerCase());
-  return compared(machine, guard, guard.node.body);
+    return switches.filter((_, index) => isOn[index]).map((name) => name.match(PRIVILEGED)![0].toLowerCase());
+  const fixed = compared(machine, guard, guard.node.body);
+  // The factory may have turned its argument into a rank.
+  return fixed.length > 0
+    ? fixed
+    : strings(names.some((name) => guard.scope.lookup(name)?.kind === "unknown") ? (guard.madeWith ?? []) : []);
 }
+
+/** `adminOnly` says whom it is for, however it checks. */
+function byName(guard: Closure): string[] {
+  const name = (guard.wraps ? guard.scope.frame?.closure.node.name : undefined) ?? guard.node.name ?? guard.name ?? "";
+  const canRefuse = forbids(guard) || /redirect|\b40[14]\b/.test(sourceOf(guard));
+  const role = canRefuse && !admitsOwner(guard) && !/owner|self/i.test(name) ? name.match(/admin|superuser/i)?.[0] : undefined;
+  return role ? [role.toLowerCase()] : [];
+}
+
+const isInside = (outer: Closure, inner: Closure): boolean => outer.scope.file === inner.scope.file && contains(outer.node, inner.node);
 
 /** The guard passes the roles to a function that does the refusing. */
 function delegated(machine: Machine, guard: Closure, facts: Fact[], step: Step): string[] {
   const inner = new Set(layersOf(step.value).map(({ node }) => node));
   return factsOf(facts, "call")
-    .filter(({ caller, callee }) => caller?.node === guard.node && !inner.has(callee.node) && isRoleCheck(callee))
+    .filter(
+      ({ caller, callee }) => caller?.node === guard.node && !inner.has(callee.node) && !isInside(guard, callee) && isRoleCheck(callee),
+    )
     .slice(0, 1)
     .flatMap(({ call }) =>
       valuesOf(
@@ -158,7 +200,7 @@ function compared(machine: Machine, closure: Closure, nodes: SyntaxNode[]): stri
         : node.kind === "call"
           ? [node.callee, ...node.args.map(({ value }) => value)]
           : [];
-    if (!sides.some((side) => side.kind !== "literal" && side.kind !== "template" && /role|group|scope/i.test(sourceOf(closure, side))))
+    if (!sides.some((side) => !/^(literal|template|function)$/.test(side.kind) && /role|group|scope/i.test(sourceOf(closure, side))))
       return;
     fixed.push(
       ...sides.filter((side) => side.kind === "literal" || side.kind === "list" || /[A-Z]{2}|^[A-Z]/.test(dottedName(side) ?? "")),
@@ -166,7 +208,7 @@ function compared(machine: Machine, closure: Closure, nodes: SyntaxNode[]): stri
   });
   const named = valuesOf(machine, closure, fixed);
   const text = nodes.map((node) => sourceOf(closure, node)).join();
-  return named.length > 0 ? named : [text.match(/is_?(admin|staff|superuser)/i)?.[1]?.toLowerCase() ?? []].flat();
+  return named.length > 0 ? named : [text.match(/(?:is_?|[.!])(admin|staff|superuser)/i)?.[1]?.toLowerCase() ?? []].flat();
 }
 
 function valuesOf(machine: Machine, { scope }: Closure, expressions: Expression[]): string[] {

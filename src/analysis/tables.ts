@@ -112,9 +112,9 @@ function anyClient(machine: Machine, site: Site): Value {
 }
 
 /** A module may only offer the function that a command or a test calls. */
-function callUnused(machine: Machine, { scope, value: exported }: Module): void {
+function callOffered(machine: Machine, { scope, value: exported }: Module): void {
   for (const value of [...scope.variables.values(), exported, ...(exported.kind === "dict" ? exported.props.values() : [])]) {
-    if (value.kind !== "function" || value.scope.file !== scope.file || machine.invoked.has(value)) continue;
+    if (value.kind !== "function" || value.scope.file !== scope.file || (machine.atStartup && machine.invoked.has(value))) continue;
     const required = value.node.params.filter(({ fallback }) => !fallback);
     machine.call(
       value,
@@ -127,12 +127,12 @@ function callUnused(machine: Machine, { scope, value: exported }: Module): void 
 /** A command of the app's own, such as `flask init-db`, needs the app that start-up made. */
 function definitionsInCommands(machine: Machine, path: string): Definition[] {
   const module = machine.modules.loaded.get(path);
-  return module ? definitionsIn(machine.request(() => (callUnused(machine, module), UNKNOWN)).facts) : [];
+  return module ? definitionsIn(machine.request(() => (callOffered(machine, module), UNKNOWN)).facts) : [];
 }
 
 function runScript(project: Project, path: string): Machine {
   const machine = createMachine(project);
-  callUnused(machine, machine.modules.load(path, undefined, true));
+  callOffered(machine, machine.modules.load(path, undefined, true));
   return machine;
 }
 

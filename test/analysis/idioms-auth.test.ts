@@ -105,6 +105,53 @@ const EXPRESS_IDIOMS: Idioms = {
     "none",
     "optional",
   ],
+  "composed guards": [
+    `const compose = (...ms) => (req, res, next) => { const go = (i) => (e) => e || i === ms.length ? next(e) : ms[i](req, res, go(i + 1)); go(0)(); };\nconst role = (r) => (req, res, next) => req.user.role === r ? next() : res.sendStatus(403);\napp.get("/a", compose(signedIn, role("admin")), ok);`,
+    "role:admin",
+  ],
+  "a helper that refuses": [
+    `const deny = (res) => res.status(403).json({});\nconst role = (r) => (req, res, next) => req.user.role === r ? next() : deny(res);\napp.get("/a", signedIn, role("admin"), ok);`,
+    "role:admin",
+  ],
+  "a guard that also admits the owner": [
+    `const selfOrAdmin = (req, res, next) => req.user.id === req.params.id || req.user.role === "admin" ? next() : res.sendStatus(403);\napp.get("/a/:id", signedIn, selfOrAdmin, ok);`,
+    "required",
+  ],
+  "passport with a callback": [
+    `const passport = require("passport");\nconst auth = (...roles) => (req, res, next) => passport.authenticate("jwt", { session: false }, (e, user) => { if (!user) return res.sendStatus(401); if (roles.length && !roles.includes(user.role)) return res.sendStatus(403); req.user = user; next(); })(req, res, next);\nconst maybe = (req, res, next) => passport.authenticate("jwt", { session: false }, (e, user) => { req.user = user; next(); })(req, res, next);\napp.get("/a", auth(), ok); app.get("/b", maybe, ok); app.get("/c", auth("admin"), ok);`,
+    "required",
+    "optional",
+    "role:admin",
+  ],
+  "a handler that throws": [
+    `class E extends Error { constructor(s) { super(); this.status = s; } }\nfunction who(req) { const t = req.headers.authorization; if (!t) throw new E(401); return jwt.verify(t, "k"); }\nfunction assertRole(u, r) { if (u.role !== r) throw new E(403); }\napp.get("/a", (req, res) => res.json(who(req))); app.get("/b", (req, res) => { assertRole(who(req), "admin"); res.end(); });`,
+    "required",
+    "role:admin",
+  ],
+  "a user in res.locals": [
+    `app.use((req, res, next) => { res.locals.viewer = req.session.userId ? { id: 1 } : null; next(); });\napp.get("/a", (req, res, next) => res.locals.viewer ? next() : res.redirect("/login"), ok);`,
+    "required",
+  ],
+  "a flag on the user": [
+    `app.get("/a", signedIn, async (req, res, next) => { const { admin } = req.user; if (!admin) return res.status(403).json({ message: "Admins only" }); next(); }, ok);`,
+    "role:admin",
+  ],
+  "a guard with a message": [
+    `const role = (r, message = "Nope") => (req, res, next) => req.user.role === r ? next() : res.status(403).json({ message });\napp.get("/a", signedIn, role("admin"), ok);`,
+    "role:admin",
+  ],
+  "a route that is narrower than its router": [
+    `const role = (...r) => (req, res, next) => r.includes(req.user.role) ? next() : res.sendStatus(403);\nconst s = express.Router().use(signedIn, role("staff", "admin")); s.get("/a", role("admin"), ok); app.use("/s", s);`,
+    "role:admin",
+  ],
+  "a list of roles in order": [
+    `const ORDER = ["viewer", "editor", "admin"];\nfunction least(r) { const need = ORDER.indexOf(r); return (req, res, next) => ORDER.indexOf(req.user.role) >= need ? next() : res.sendStatus(403); }\napp.get("/a", signedIn, least("editor"), ok);`,
+    "role:editor",
+  ],
+  "a guard that is named for its role": [
+    `const { StatusCodes } = require("http-status-codes");\nconst admin = (req, res, next) => { switch (req.user.type) { case "admin": return next(); default: res.sendStatus(StatusCodes.FORBIDDEN); } };\napp.get("/a", signedIn, admin, ok);`,
+    "role:admin",
+  ],
 };
 
 const FLASK_IDIOMS: Idioms = {
@@ -142,6 +189,14 @@ const FLASK_IDIOMS: Idioms = {
     "role:admin",
   ],
   "a role marked on the view": [`app.before_request(sign_in)\n@app.get("/a")\ndef a(): ...\na.role = "x"`, "role:x"],
+  "a role that the view's class names": [
+    `import flask.views\nfrom http import HTTPStatus\nclass Needs(flask.views.MethodView):\n  role = None\n  def dispatch_request(self, **k):\n    if "user" not in session: abort(HTTPStatus.UNAUTHORIZED)\n    if self.role and session["role"] != self.role: abort(HTTPStatus.FORBIDDEN)\n    return super().dispatch_request(**k)\nclass A(Needs):\n  role = "admin"\n  def get(self): ...\napp.add_url_rule("/a", view_func=A.as_view("a"))`,
+    "role:admin",
+  ],
+  "a partial as a guard": [
+    `import flask\ndef require(role):\n  if not session.get("uid"): abort(401)\n  if role not in session["roles"]: abort(403)\nbp = flask.Blueprint("x", "x")\nbp.before_request(functools.partial(require, "admin"))\n@bp.get("/a")\ndef a(): ...\napp.register_blueprint(bp, url_prefix="/x")`,
+    "role:admin",
+  ],
 };
 
 const FASTAPI_IDIOMS: Idioms = {
@@ -165,6 +220,22 @@ const FASTAPI_IDIOMS: Idioms = {
   scopes: [`from fastapi import Security\n@app.get("/a", dependencies=[Security(user, scopes=["x"])])\ndef a(): ...`, "role:x"],
   "a missing entry of the session": [
     `def staff(request: Request):\n  try: return request.session["employee"]\n  except KeyError: raise HTTPException(401)\n@app.get("/a")\ndef a(who=Depends(staff)): ...`,
+    "required",
+  ],
+  "plain ASGI middleware": [
+    `from starlette.datastructures import Headers\nfrom starlette.responses import JSONResponse\nclass M:\n  def __init__(self, app): self.app = app\n  async def __call__(self, scope, receive, send):\n    if not Headers(scope=scope).get("authorization"):\n      return await JSONResponse({}, 401)(scope, receive, send)\n    await self.app(scope, receive, send)\napp.add_middleware(M)\n@app.get("/a")\ndef a(): ...`,
+    "required",
+  ],
+  "a partial as a dependency": [
+    `import functools\ndef check(role, u=Depends(user)):\n  if u["role"] != role: raise HTTPException(403)\n@app.get("/a", dependencies=[Depends(functools.partial(check, "admin"))])\ndef a(): ...`,
+    "role:admin",
+  ],
+  "an exception that is made once": [
+    `DENIED = HTTPException(403)\ndef admin(u=Depends(user)):\n  if u["role"] != "admin": raise DENIED\n@app.get("/a")\ndef a(u=Depends(admin)): ...`,
+    "role:admin",
+  ],
+  "a subclass of a scheme": [
+    `class J(HTTPBearer):\n  async def __call__(self, request: Request):\n    c = await super().__call__(request)\n    return jwt.decode(c.credentials, "k")\n@app.get("/a", dependencies=[Depends(J())])\ndef a(): ...`,
     "required",
   ],
 };

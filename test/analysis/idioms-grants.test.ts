@@ -168,7 +168,7 @@ const run = () => act("both");`,
     "Scan a",
   ],
   "a bus keyed by class": [
-    `class A {}\nclass B {}\nconst handlers = new Map([[A, () => doc.scan({ TableName: "a" })], [B, () => doc.scan({ TableName: "b" })]]);\nconst run = () => handlers.get(new A().constructor)();`,
+    `class A {}\nclass B {}\nconst handlers = new Map([[A, () => doc.scan({ TableName: "a" })], [B, () => doc.scan({ TableName: "b" })]]);\napp.post("/", () => handlers.get(B)());\nconst run = () => handlers.get(new A().constructor)();`,
     "Scan a",
   ],
   instanceof: [`class A {}\nconst run = () => doc.scan({ TableName: new A() instanceof A ? "a" : "b" });`, "Scan a"],
@@ -179,6 +179,35 @@ const run = () => act("both");`,
   "middleware that only writes on other methods": [
     `app.use(async (req, res, next) => { if (req.method === "POST") await doc.put({ TableName: "log" }); next(); });\nconst run = () => doc.scan({ TableName: "a" });`,
     "Scan a",
+  ],
+  "names from a Proxy": [
+    `const tables = new Proxy({}, { get: (_, name) => \`app-\${name}\` });\nconst run = () => doc.scan({ TableName: tables.users });`,
+    "Scan app-users",
+  ],
+  "an object behind a Proxy": [
+    `const traced = (o) => new Proxy(o, { get(target, key) { const v = Reflect.get(target, key); return typeof v === "function" ? (...a) => v.apply(target, a) : v; } });\nconst repo = traced({ all: () => doc.scan({ TableName: "a" }), other: () => doc.scan({ TableName: "b" }) });\nconst run = () => repo.all();`,
+    "Scan a",
+  ],
+  "new.target": [
+    `class Base { constructor() { this.t = new.target.name.toLowerCase() + "s"; } all() { return doc.scan({ TableName: this.t }); } }\nclass User extends Base {}\nconst run = () => new User().all();`,
+    "Scan users",
+  ],
+  "a command chosen by name": [
+    `const exec = (op, input) => doc.send(new lib[\`\${op[0].toUpperCase()}\${op.slice(1)}Command\`](input));\nconst run = () => exec("scan", { TableName: "a" });`,
+    "Scan a",
+  ],
+  "a variable's name made with replace": [
+    `const t = (n) => process.env[n.replace(/[A-Z]/g, (c) => "_" + c).toUpperCase() + "_TABLE"];\nconst run = () => doc.scan({ TableName: t("orderItems") });`,
+    "Scan ${ORDER_ITEMS_TABLE}",
+  ],
+  "util.format": [`const run = () => doc.scan({ TableName: require("util").format("%s-%s", process.env.P, "users") });`, "Scan ${P}-users"],
+  allSettled: [
+    `const run = async () => { const [r] = await Promise.allSettled([{ TableName: "a" }]); return doc.get(r.value); };`,
+    "GetItem a",
+  ],
+  "a check in another route's schema": [
+    `const { z } = require("zod"), strict = z.object({ e: z.string().refine(() => doc.get({ TableName: "b" })) });\napp.post("/", (req) => strict.parseAsync(req.body));\nconst own = z.string().refine(() => doc.get({ TableName: "a" })).optional(), run = (req) => own.parseAsync(req.body);`,
+    "GetItem a",
   ],
 };
 
@@ -287,7 +316,7 @@ const PYTHON_IDIOMS: Record<string, [code: string, ...grants: string[]]> = {
     "Scan a",
   ],
   singledispatch: [
-    `import functools\nclass A: pass\nclass B: pass\n@functools.singledispatch\ndef handle(message): pass\n@handle.register\ndef _(message: A): db.Table("a").scan()\n@handle.register(B)\ndef _(message): db.Table("b").scan()\ndef run(): handle(A())`,
+    `import functools\nclass A: pass\nclass B: pass\n@functools.singledispatch\ndef handle(message): pass\n@handle.register\ndef _(message: A): db.Table("a").scan()\n@handle.register(B)\ndef _(message): db.Table("b").scan()\n@app.post("/")\ndef other(): handle(B())\ndef run(): handle(A())`,
     "Scan a",
   ],
   "dependency-injector": [
@@ -308,7 +337,7 @@ const PYTHON_IDIOMS: Record<string, [code: string, ...grants: string[]]> = {
     "Scan a",
   ],
   "a marshmallow validator": [
-    `import marshmallow\nclass Item(marshmallow.Schema):\n  size = marshmallow.fields.Method("count")\n  def count(self, item): db.Table("b").scan()\n  @marshmallow.validates_schema\n  def unused(self, item): db.Table("a").get_item()\ndef run(): Item().load({})`,
+    `import marshmallow\nclass Item(marshmallow.Schema):\n  size = marshmallow.fields.Method("count")\n  def count(self, item): db.Table("b").scan()\n  @marshmallow.validates_schema\n  def unused(self, item): db.Table("a").get_item()\n@app.post("/")\ndef other(): Item().dump({})\ndef run(): Item().load({})`,
     "GetItem a",
   ],
   "a pydantic validator": [
@@ -316,9 +345,52 @@ const PYTHON_IDIOMS: Record<string, [code: string, ...grants: string[]]> = {
     "GetItem a",
   ],
   "what a template calls": [
-    `class Course:\n  @property\n  def size(self): db.Table("a").scan()\n@app.template_global()\ndef used(): db.Table("b").scan()\n@app.template_global()\ndef unused(): db.Table("c").scan()\ndef run(): flask.render_template_string("{{ c.size }} {{ used() }}", c=Course())`,
+    `class Course:\n  @property\n  def size(self): db.Table("a").scan()\n@app.template_global()\ndef used(): db.Table("b").scan()\n@app.template_global()\ndef unused(): db.Table("c").scan()\n@app.post("/")\ndef other(): flask.render_template_string("{{ unused() }}")\ndef run(): flask.render_template_string("{{ c.size }} {{ used() }}", c=Course())`,
     "Scan a",
     "Scan b",
+  ],
+  "a metaclass": [
+    `class Meta(type):\n  def __new__(m, name, bases, ns):\n    cls = super().__new__(m, name, bases, ns)\n    cls.t = name.lower()\n    return cls\nclass Base(metaclass=Meta):\n  @classmethod\n  def all(cls): return db.Table(cls.t).scan()\nclass User(Base): pass\ndef run(): User.all()`,
+    "Scan user",
+  ],
+  "named % fields": [`import os\ndef run(): db.Table("%(p)s-%(n)s" % {"p": os.environ["P"], "n": "a"}).scan()`, "Scan ${P}-a"],
+  "a name joined from the parts that are set": [
+    `import os\ndef run(): db.Table("-".join(p for p in (os.getenv("P", "x"), "a") if p)).scan()`,
+    "Scan ${P}-a",
+  ],
+  "a setting in lower case": [`import os\nS = os.getenv("S", "dev").lower()\ndef run(): db.Table(f"app-{S}-a").scan()`, "Scan app-${S}-a"],
+  "a NamedTuple": [
+    `from typing import NamedTuple\nclass T(NamedTuple):\n  name: str\n  key: str = "id"\nTS = {t.name: t for t in [T("a"), T("b")]}\ndef run(): db.Table(TS["a"].name).scan()`,
+    "Scan a",
+  ],
+  attrs: [
+    `import attrs\n@attrs.define\nclass R:\n  table: object = attrs.field(factory=lambda: db.Table("a"))\ndef run(): R().table.scan()`,
+    "Scan a",
+  ],
+  "dataclasses.replace": [
+    `import dataclasses\n@dataclasses.dataclass(frozen=True)\nclass Q:\n  t: str\n  limit: int = 1\ndef run(): db.Table(dataclasses.replace(Q("a"), limit=2).t).scan()`,
+    "Scan a",
+  ],
+  "an enum's property": [
+    `import enum\nclass T(enum.Enum):\n  A = "a"\n  B = "b"\n  @property\n  def table(self): return db.Table(f"p-{self.value}")\ndef run(): T.A.table.scan()`,
+    "Scan p-a",
+  ],
+  reduce: [`import functools\ndef run(): functools.reduce(lambda f, w: w(f), [lambda f: f], db.Table("a").scan)()`, "Scan a"],
+  "a match on classes": [
+    `class A: pass\nclass B: pass\ndef h(m):\n  match m:\n    case A(): db.Table("a").scan()\n    case B(): db.Table("b").scan()\ndef run(): h(A())`,
+    "Scan a",
+  ],
+  "a cache of tables by setting": [
+    `import os\ntables = {}\ndef table(name):\n  if name not in tables: tables[name] = db.Table(name)\n  return tables[name]\n@app.post("/")\ndef other(): table(os.getenv("B")).scan()\ndef run(): table(os.getenv("A")).scan()`,
+    "Scan ${A}",
+  ],
+  "one of two signals": [
+    `import blinker\nblinker.signal("x").connect(lambda _: db.Table("a").scan())\nblinker.signal("y").connect(lambda _: db.Table("b").scan())\n@app.post("/")\ndef other(): blinker.signal("y").send()\ndef run(): blinker.signal("x").send()`,
+    "Scan a",
+  ],
+  "an index through rounds of paging": [
+    `def run():\n  given = {"IndexName": "i"}\n  while given:\n    page = db.Table("a").query(**given)\n    given = "Last" in page and {**given, "Start": page["Last"]}`,
+    "Query a/index/i",
   ],
 };
 

@@ -57,6 +57,20 @@ describe("routes, in the ways that apps find their routers", () => {
     assert.deepEqual(routes.sort(), ["GET /api/b", "GET /pages/a"]);
   });
 
+  it("takes a container's own cache of services for a cache", async () => {
+    const { blockers } = await compiled(
+      expressApp({
+        "index.js": `
+          const app = require("express")(), made = new Map();
+          function get(name) { if (!made.has(name)) made.set(name, { greet: () => name }); return made.get(name); }
+          const has = (name) => made.has(name);
+          app.get("/", (req, res) => res.json([get("a").greet(), has("b")]));
+          app.listen(3000);`,
+      }),
+    );
+    assert.deepEqual(blockers, []);
+  });
+
   it("reads a schema from a command that needs the app", async () => {
     const { blueprint } = await compiled(
       python({

@@ -148,7 +148,10 @@ function keyOf(machine: Machine, callee: Closure, invocation: Invocation, visits
     isCoarse && !callee.scope.region.atStartup ? machine : callee.scope,
     machine.detached?.site.node ?? machine,
   ].map((part) => machine.idOf(part));
-  return [...context, ...[callee.self, ...(callee.bound ?? []), ...allArguments(invocation)].map(describe)].join();
+  return [
+    ...context,
+    ...[callee.self, ...(callee.bound ?? []), ...(callee.preset?.values() ?? []), ...allArguments(invocation)].map(describe),
+  ].join();
 }
 
 function noteWrapper(result: Value, maker: Closure, invocation: Invocation): void {
@@ -164,12 +167,14 @@ function enter(machine: Machine, callee: Closure, invocation: Invocation): Value
   const scope = new Scope(callee.scope.file, machine.region, callee.scope.isClassBody ? callee.scope.parent : callee.scope, frame);
   const isPython = scope.file.language === "python";
   const positional = [...(isPython && callee.self ? [callee.self] : []), ...(callee.bound ?? []), ...invocation.positional];
+  if (node.name === "constructor" && callee.self?.kind === "dict") scope.variables.set("new.target", callee.self.class ?? UNKNOWN);
   if (!isPython && !node.isArrow)
     scope.variables.set("this", callee.self ?? UNKNOWN).set("arguments", machine.list(positional, invocation.isOpen));
 
   const [body, afterYield] = (isPython && !machine.atStartup && halvesOf(node)) || [node.body];
   machine.stack.push(callee);
-  const injected = callee.defaults && { ...invocation, named: new Map([...callee.defaults(invocation), ...invocation.named]) };
+  const extra = (callee.defaults ?? callee.preset) && [...(callee.defaults?.(invocation) ?? []), ...(callee.preset ?? [])];
+  const injected = extra && { ...invocation, named: new Map([...extra, ...invocation.named]) };
   bind(machine, node.params, positional, injected ?? invocation, scope);
   const ending = run(machine, body, scope);
   if (!afterYield) runExits(frame.exits);

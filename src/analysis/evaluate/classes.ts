@@ -70,16 +70,32 @@ export function defineClass(machine: Machine, node: ClassNode, outer: Scope): Cl
 /** What Python does once a class's body has run. */
 function finishClass(machine: Machine, type: Class, outer: Scope, site: Site): void {
   for (const [name, member] of type.props) {
-    if (isEnum(type) && member.kind === "constant") type.props.set(name, { ...member, label: name });
+    if (isEnum(type) && member.kind === "constant") type.props.set(name, { ...member, label: name, enum: type });
     else if (member.kind === "external" && member.path === "enum.auto()") {
       const isText = externalBases(type).some(({ path }) => path.endsWith("StrEnum"));
-      type.props.set(name, { ...constant(isText ? name.toLowerCase() : [...type.props.keys()].indexOf(name) + 1), label: name });
+      type.props.set(name, {
+        ...constant(isText ? name.toLowerCase() : [...type.props.keys()].indexOf(name) + 1),
+        label: name,
+        enum: type,
+      });
     } else callSpecial(machine, member, ["__set_name__"], [type, constant(name)], site);
   }
+  runMetaclass(machine, type, site);
   const hook = type.bases.flatMap((base) => (base.kind === "class" && classMember(base, "__init_subclass__")) || [])[0];
   if (hook?.kind !== "function") return;
   const options = type.node.bases.filter(({ name }) => name && name !== "metaclass");
   machine.call({ ...hook, self: type }, [], site, { named: evaluateArguments(machine, options, outer).named });
+}
+
+/** The class is already made, so `super().__new__` gives it and the metaclass only adds to it. */
+function runMetaclass(machine: Machine, type: Class, site: Site): void {
+  const [meta] = ancestry(type).flatMap((base) => {
+    const written = base.kind === "class" ? base.node.bases.find(({ name }) => name === "metaclass") : undefined;
+    return written && base.kind === "class" ? [evaluate(machine, written.value, base.scope)] : [];
+  });
+  if (meta?.kind !== "class") return;
+  const given = [type, constant(type.node.name), machine.list(type.bases), { ...machine.dict([], true), props: type.props }];
+  for (const name of ["__new__", "__init__"]) if (meta.props.has(name)) machine.call(meta.props.get(name)!, given, site);
 }
 
 /** Runs the app's own member decorators, as TypeScript's `experimentalDecorators` does. They may note routes or wrap a method. */
@@ -170,7 +186,8 @@ function fillFields(machine: Machine, instance: Dict, invocation: Invocation): v
     if (given?.kind === "setting" && invocation.isOpen && fallback?.kind === "constant")
       Object.assign(given, { fallback, isRequired: false });
     // A package's class may convert or fill in its fields, so what was passed is only one possibility.
-    if (bases.length > 0 || (!given && invocation.isOpen)) instance.props.set(field.name, union([given ?? fallback ?? UNKNOWN, UNKNOWN]));
+    if (isMadeByPackage(type) || (!given && invocation.isOpen))
+      instance.props.set(field.name, union([given ?? fallback ?? UNKNOWN, UNKNOWN]));
     else if (given) instance.props.set(field.name, given);
   });
   for (const { rule } of bases.flatMap(machine.rules.forInstance)) rule(machine, instance, type, invocation);
@@ -186,6 +203,8 @@ export function superOf(machine: Machine, scope: Scope): Value {
   const self = scope.lookup(scope.file.language === "javascript" ? "this" : first?.kind === "name" ? first.name : "");
   const type = self?.kind === "dict" ? self.class : self?.kind === "class" ? self : home;
   if (!home || !type) return UNKNOWN;
+  if (externalBases(home).some(({ path }) => /^(type|abc\.ABCMeta)$/.test(path)) && self)
+    return nativeFunction(() => ({ kind: "native", get: (name) => nativeFunction(() => (name === "__new__" ? self : UNKNOWN)) }));
   const line = ancestry(type).slice(ancestry(type).indexOf(home) + 1);
   const constructor = nativeFunction((invocation) => {
     if (self?.kind === "dict") initialise(machine, line, self, { ...invocation, call: undefined });

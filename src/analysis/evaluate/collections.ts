@@ -2,6 +2,7 @@ import { distinct } from "./unions";
 import type { Language } from "../languages/syntax";
 import type { Machine } from "./machine";
 import { callSpecial, getMember } from "./members";
+import { setSymbolic, symbolicPairs } from "./symbolic-keys";
 import {
   BASE,
   constant,
@@ -100,25 +101,6 @@ export const valuesOf = (machine: Machine, value: Value): Items => project(machi
 export const pairsOf = (machine: Machine, value: Value): Items => project(machine, value, (entry) => machine.list(entry));
 export const toList = (machine: Machine, { items, isOpen }: Items): List => machine.list(items, isOpen);
 
-/** Keys that are settings or classes, such as a table's name in a batch, are kept beside their values. */
-const symbolic = new WeakMap<Dict, { pairs: Map<Value, Value>; exactFor?: Value }>();
-
-export const symbolicKeysOf = (dict: Dict): Value[] => [...(symbolic.get(dict)?.pairs.keys() ?? [])];
-const isNamed = (key: Value): boolean => (key.kind === "text" ? key.parts.every(isNamed) : /^(setting|constant|class)$/.test(key.kind));
-
-/** Those keys with their values, when they account for everything that is stored under a key that is not constant. */
-function symbolicPairs(dict: Dict): [Value, Value][] | undefined {
-  const kept = symbolic.get(dict);
-  return dict.others.length === 1 && dict.others[0] === kept?.exactFor ? [...kept!.pairs] : undefined;
-}
-
-export function symbolicValue(dict: Dict, key: Value): Value | undefined {
-  const pairs = symbolicPairs(dict);
-  const found = pairs?.find(([other]) => other === key)?.[1];
-  // A class equals no other key, so it is known to be missing.
-  return found ?? (key.kind === "class" && pairs && !dict.defaults ? UNDEFINED : undefined);
-}
-
 /** Start-up gives each key of a `defaultdict` an entry of its own, so that a registry keeps its topics apart. */
 export function defaultEntry(machine: Machine, dict: Dict, key: Value, site: Site): Value | undefined {
   if (!dict.defaults || (key.kind !== "constant" && key.kind !== "class")) return undefined;
@@ -139,10 +121,8 @@ export function setEntry(machine: Machine, dict: Dict, key: Value, value: Value,
     return;
   }
   if (dict.others.length === 0 && dict.region.atStartup && !machine.atStartup) machine.noteWidened(dict);
-  const isExact = isNamed(key) && dict.region === machine.region && (dict.others.length === 0 || symbolicPairs(dict));
-  dict.others = [dict.others.length > 0 ? machine.widen(dict, union(dict.others), value) : value];
-  symbolic.set(dict, { pairs: new Map(symbolic.get(dict)?.pairs).set(key, value), exactFor: isExact ? dict.others[0] : undefined });
-  machine.noteWrite(dict, "[]", value, site, isChange ? "change" : "set");
+  const isByName = setSymbolic(machine, dict, key, value);
+  machine.noteWrite(dict, isByName ? "[name]" : "[]", value, site, isChange ? "change" : "set");
 }
 
 export function mergeInto(machine: Machine, dict: Dict, source: Value, site: Site): void {
@@ -156,6 +136,12 @@ export function mergeInto(machine: Machine, dict: Dict, source: Value, site: Sit
     };
     if (options.length > 1) machine.maybe(merge);
     else merge();
+  }
+  // An entry that every possibility has is sure to be there.
+  const [first, ...others] = options;
+  for (const name of first?.kind === "dict" && others.length > 0 && dict.region === machine.region ? first.props.keys() : []) {
+    const found = options.flatMap((option) => entry(option, name) ?? []);
+    if (found.length === options.length) dict.props.set(name, union(found));
   }
 }
 

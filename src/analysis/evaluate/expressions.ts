@@ -6,7 +6,7 @@ import { append, itemsOf, mergeInto, setEntry } from "./collections";
 import { enterWith } from "./exits";
 import type { Machine } from "./machine";
 import { bindTo, callSpecial, getItem, getMember, removeEntry } from "./members";
-import { answer, asSet, binary, truthy } from "./operators";
+import { answer, asSet, binary, isAlwaysSet, truthy } from "./operators";
 import { Scope } from "./scope";
 import type { Closure, Invocation, Site, Value } from "./values";
 import { concatenate, constant, isNothing, NEVER, optionsOf, somethingIn, UNDEFINED, UNKNOWN, union } from "./values";
@@ -15,7 +15,7 @@ export function evaluate(machine: Machine, node: Expression, scope: Scope): Valu
   const { file } = scope;
   switch (node.kind) {
     case "literal":
-      return { kind: "constant", value: node.value, site: { file, node } };
+      return { kind: "constant", value: node.value, site: { file, node }, label: node.label };
     case "name":
       return machine.noteUsed(scope.lookup(node.name) ?? machine.modules.global(node, scope));
     case "member": {
@@ -259,7 +259,9 @@ function comprehend(machine: Machine, node: Comprehension, outer: Scope): Value 
     isOpen ||= source.isOpen;
     for (const item of source.items) {
       assign(machine, loop.target, item, scope, "declare");
-      const passes = loop.filters.map((filter) => truthy(evaluate(machine, filter, scope), "python"));
+      const passes = loop.filters
+        .map((filter) => evaluate(machine, filter, scope))
+        .map((test) => isAlwaysSet(test) || truthy(test, "python"));
       if (passes.includes(false)) continue;
       isOpen ||= passes.includes(undefined);
       run(depth + 1);

@@ -1,4 +1,5 @@
 /** What happens in a call into a package, when no library module says better. */
+import { textOf } from "../languages/syntax";
 import type { Machine } from "./machine";
 import type { Closure, External, Invocation, Value } from "./values";
 import { allArguments, BASE, constant, isNothing, knownString, NEVER, optionsOf, UNKNOWN, union } from "./values";
@@ -143,6 +144,8 @@ function noteIfDropped(machine: Machine, callee: External, invocation: Invocatio
   if (last?.kind !== "function" || !written) return machine.record(site, { kind: "detached", work: { how: "promise", site, callees: [] } });
   const first = last.node.params[0]?.target;
   if (callee.invocation || first?.kind !== "name" || !/^_?(e|err|error)$/.test(first.name)) return;
+  // A callback that answers is the request itself.
+  if (/\bres\.(json|send\w*|status|end|render|redirect)\(/.test(textOf(last.scope.file, last.node))) return;
   machine.record(site, { kind: "detached", work: { how: "callback", site: { file: site.file, node: written }, callees: [last] } });
 }
 

@@ -27,6 +27,8 @@ export type FactBody =
   | { kind: "read"; object: Value; result: Value }
   /** A step stores something on the request, or reads it. */
   | { kind: "carried"; name: string; isWrite: boolean }
+  /** Only while a guard is probed. */
+  | { kind: "throw" }
   | { kind: "load"; path: string }
   | { kind: "dynamic-import"; paths: string[] };
 

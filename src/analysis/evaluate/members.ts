@@ -1,5 +1,6 @@
 import { posix } from "node:path";
-import { append, defaultEntry, setEntry, symbolicValue } from "./collections";
+import { append, defaultEntry, setEntry } from "./collections";
+import { symbolicValue } from "./symbolic-keys";
 import type { Machine } from "./machine";
 import type { Class, Closure, Dict, External, Site, Value } from "./values";
 import {
@@ -42,6 +43,10 @@ function ownMember(machine: Machine, target: Value, name: string, site: Site): V
       return name === "length" && !target.isOpen ? constant(target.items.length) : UNKNOWN;
     case "constant":
       if (target.label && /^(name|value)$/.test(name)) return constant(name === "name" ? target.label : target.value);
+      if (target.enum?.props.get(name)?.kind === "function") {
+        const method = bindTo(target.enum.props.get(name)!, target);
+        return method.kind === "function" && method.binding === "property" ? machine.call(method, [], site) : method;
+      }
       if (typeof target.value !== "string") return site.node && "optional" in site.node && site.node.optional ? UNDEFINED : UNKNOWN;
       return stringMember(machine, target, target.value, name);
     default:
@@ -179,6 +184,8 @@ export function getItem(machine: Machine, target: Value, key: Value, site: Site)
       if (name !== undefined) return getMember(machine, target, name, site);
       return union((target.keys?.() ?? []).map((each) => getMember(machine, target, each, site)));
     default:
+      if (knownString(target) && key.kind === "constant" && typeof key.value === "number")
+        return constant(knownString(target)!.at(key.value));
       return name === undefined || isPython || target.kind === "constant"
         ? optionalItem(target, site)
         : getMember(machine, target, name, site);

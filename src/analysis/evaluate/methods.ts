@@ -1,23 +1,12 @@
 /** The methods of the languages' own strings, lists, dicts and functions. */
-import {
-  append,
-  defaultEntry,
-  entriesOf,
-  itemsOf,
-  keysOf,
-  mergeInto,
-  pairsOf,
-  setEntry,
-  symbolicValue,
-  toList,
-  valuesOf,
-} from "./collections";
+import { append, defaultEntry, entriesOf, itemsOf, keysOf, mergeInto, pairsOf, setEntry, toList, valuesOf } from "./collections";
 import type { Machine } from "./machine";
 import { lookUp, removeEntry } from "./members";
-import { answer, asSet, includes, truthy } from "./operators";
+import { answer, asSet, includes, isAlwaysSet, truthy } from "./operators";
 import { regexMethod, stringMethod } from "./strings";
+import { symbolicValue } from "./symbolic-keys";
 import type { Closure, Dict, Invocation, List, Value } from "./values";
-import { concatenate, constant, flatten, isNothing, knownString, NONE, UNDEFINED, UNKNOWN, union } from "./values";
+import { concatenate, constant, flatten, isNothing, knownString, NONE, optionsOf, UNDEFINED, UNKNOWN, union } from "./values";
 
 export function builtinMethod(machine: Machine, object: Value, name: string, invocation: Invocation): Value | undefined {
   switch (object.kind) {
@@ -32,6 +21,7 @@ export function builtinMethod(machine: Machine, object: Value, name: string, inv
     case "regex":
       return regexMethod(object, name, invocation);
     case "constant":
+      return object.enum?.props.has(name) ? undefined : stringMethod(machine, object, name, invocation);
     case "text":
     case "setting":
       return stringMethod(machine, object, name, invocation);
@@ -146,7 +136,9 @@ function iterate(machine: Machine, list: List, name: string, callback: Value, { 
   if (isDropped) machine.detach({ how: "listener", site: { file: site.file, node: call.args[0]! }, callees: [callback] }, visitAll);
   else visitAll();
 
-  const verdicts = results.map((result) => truthy(result, "javascript"));
+  const verdicts = results.map(
+    (result, index) => (callback.kind === "external" && isAlwaysSet(items[index]!)) || truthy(result, "javascript"),
+  );
   const passing = items.filter((_, index) => verdicts[index] !== false);
   const isUnsure = isOpen || verdicts.includes(undefined);
   if (name === "map") return machine.list(results, isOpen);
@@ -162,7 +154,7 @@ function mappingMethod(machine: Machine, dict: Dict, name: string, invocation: I
   const { positional, named, site } = invocation;
   const [key = UNKNOWN, second] = positional;
   const missing = second ?? (site.file.language === "python" ? NONE : UNDEFINED);
-  const orMissing = (value: Value): Value => (value === UNDEFINED ? missing : value);
+  const orMissing = (value: Value): Value => union(optionsOf(value).map((option) => (option === UNDEFINED ? missing : option)));
   const read = (): Value =>
     key.kind === "constant"
       ? lookUp(dict, String(key.value), missing)

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import type { Language, Primitive } from "../languages/syntax";
 import type { Machine } from "./machine";
-import { ancestry, concatenate, constant, isNothing, knownString, optionsOf, UNKNOWN, type Value } from "./values";
+import { ancestry, concatenate, constant, defaultString, isNothing, knownString, optionsOf, UNKNOWN, type Value } from "./values";
 
 /** Undefined when the value may be either. */
 export function truthy(value: Value, language: Language): boolean | undefined {
@@ -27,6 +27,9 @@ export function truthy(value: Value, language: Language): boolean | undefined {
       return undefined;
   }
 }
+
+/** Among the parts of a name, a setting that has a default is taken to be there. */
+export const isAlwaysSet = (value: Value): boolean => value.kind === "setting" && Boolean(defaultString(value));
 
 const agreed = (answers: (boolean | undefined)[]): boolean | undefined =>
   answers.every((answer) => answer === answers[0]) ? answers[0] : undefined;
@@ -108,6 +111,10 @@ export function binary(machine: Machine, operator: string, left: Value, right: V
   if (language === "javascript") return UNKNOWN;
 
   if (operator === "/" && (isStringLike(left) || isStringLike(right) || left.kind === "setting")) return joinPath([left, right]);
+  if (operator === "%" && knownString(left) !== undefined && right.kind === "dict" && right.isMapping) {
+    const fields = [...knownString(left)!.matchAll(/%\((\w+)\)[sd]/g)].map(([, name]) => right.props.get(name!) ?? UNKNOWN);
+    return format(knownString(left)!, /%\(\w+\)[sd]/, fields);
+  }
   if (operator === "%" && knownString(left) !== undefined)
     return format(knownString(left)!, /%[sd]/, right.kind === "list" ? right.items : [right]);
   if ((operator === "+" || operator === "|") && (left.kind === "list" || right.kind === "list")) {

@@ -5,7 +5,7 @@ import { defineClass } from "./classes";
 import { itemsOf, keysOf } from "./collections";
 import { closure, evaluate, noteOrigin } from "./expressions";
 import type { Machine } from "./machine";
-import { includes, truthy } from "./operators";
+import { includes, isInstance, truthy } from "./operators";
 import { Scope } from "./scope";
 import { NEVER, UNDEFINED, UNKNOWN, type Value } from "./values";
 
@@ -86,6 +86,7 @@ export function execute(machine: Machine, statement: Statement, scope: Scope): E
     }
     case "throw":
       if (statement.value) evaluate(machine, statement.value, scope);
+      if (machine.isProbing) machine.record({ file: scope.file, node: statement }, { kind: "throw" });
       return "exit";
     case "jump":
       return statement.to;
@@ -156,9 +157,11 @@ function define(machine: Machine, { node }: Define, scope: Scope): void {
 function cases(machine: Machine, { subject, selectors, bodies }: Statement & { kind: "cases" }, scope: Scope): Ending {
   const { language } = scope.file;
   const value = evaluate(machine, subject, scope);
-  const verdicts = selectors.map(
-    (options) => options && includes(machine.list(options.map((option) => evaluate(machine, option, scope))), value),
-  );
+  const verdicts = selectors.map((written) => {
+    const options = written && machine.list(written.map((option) => evaluate(machine, option, scope)));
+    const isByClass = language === "python" && options?.items.some(({ kind }) => kind !== "constant");
+    return options && (isByClass ? isInstance(value, options) : includes(options, value));
+  });
   const sure = verdicts.indexOf(true);
   let fallsThrough = false;
   const endings = bodies.map((body, index): Ending => {

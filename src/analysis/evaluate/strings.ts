@@ -1,6 +1,6 @@
 import type { Machine } from "./machine";
 import { format, joinPath } from "./operators";
-import { concatenate, constant, flatten, type Invocation, knownString, UNKNOWN, type Value } from "./values";
+import { concatenate, constant, defaultString, flatten, type Invocation, knownString, UNKNOWN, type Value } from "./values";
 
 type Plain = string | number | boolean | null | undefined | RegExp;
 type Result = Exclude<Plain, RegExp> | string[];
@@ -62,6 +62,8 @@ export function stringMethod(machine: Machine, string: Value, name: string, invo
     return machine.call(machine.package("pathlib", `pathlib.Path().${name}`), [string, ...positional], site, { named });
   if (isPython && name === "joinpath") return joinPath([string, ...positional]);
   if (isPython && name === "with_name") return joinPath([string, constant(".."), ...positional]);
+  // Stages and prefixes are written in lower case already.
+  if (string.kind === "setting" && /^(lower|toLowerCase)$/.test(name) && !/[A-Z]/.test(defaultString(string) ?? "")) return string;
   if (text === undefined) return KEEPS_TEXT.test(name) || (name === "replace" && string.kind === "setting") ? string : UNKNOWN;
   if (isPython && name === "format") {
     const fields = [...text.matchAll(/\{(\w*)\}/g)].map(
@@ -81,6 +83,22 @@ export function stringMethod(machine: Machine, string: Value, name: string, invo
   }
 
   const args = positional.flatMap(plain);
+  const [pattern] = args;
+  if (name === "replace" && pattern instanceof RegExp && positional[1]?.kind === "function") {
+    let isKnown = true;
+    const result = text.replace(pattern, (...found: Plain[]) => {
+      const part = knownString(
+        machine.call(
+          positional[1]!,
+          found.map((item) => (typeof item === "object" ? UNKNOWN : constant(item))),
+          site,
+        ),
+      );
+      isKnown &&= part !== undefined;
+      return part ?? "";
+    });
+    return isKnown ? constant(result) : UNKNOWN;
+  }
   const method = isPython ? Object.hasOwn(PYTHON, name) && PYTHON[name] : JAVASCRIPT.test(name);
   if (!method) return KEEPS_TEXT.test(name) ? string : UNKNOWN;
   if (args.length < positional.length || (name === "replaceAll" && args[0] instanceof RegExp && !args[0].global)) return UNKNOWN;

@@ -31,6 +31,7 @@ export interface Constant {
   site?: Site;
   /** Its name, when it is a member of an enum. */
   label?: string;
+  enum?: Class;
 }
 
 /** An environment variable, as read at one place. */
@@ -76,6 +77,8 @@ export interface Closure extends Holder {
   name?: string;
   self?: Value;
   bound?: Value[];
+  /** The named arguments of a Python `partial`. */
+  preset?: Map<string, Value>;
   home?: Class;
   binding?: "static" | "class" | "property";
   /** The function that a decorator or wrapper was given to make this one. */

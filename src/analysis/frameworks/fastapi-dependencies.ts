@@ -1,10 +1,24 @@
 import { evaluate } from "../evaluate/expressions";
 import { fieldsOf } from "../evaluate/classes";
+import { itemsOf } from "../evaluate/collections";
 import type { Machine } from "../evaluate/machine";
 import { bindTo, classMember } from "../evaluate/members";
 import { truthy } from "../evaluate/operators";
 import type { Closure, External, Site, Value } from "../evaluate/values";
-import { argument, constant, isNothing, knownString, modelOf, NEVER, NONE, somethingIn, UNKNOWN, union } from "../evaluate/values";
+import {
+  argument,
+  BASE,
+  constant,
+  isEnum,
+  isNothing,
+  knownString,
+  modelOf,
+  NEVER,
+  NONE,
+  somethingIn,
+  UNKNOWN,
+  union,
+} from "../evaluate/values";
 import type { Parameter } from "../languages/syntax";
 import { runHooks } from "../libraries/validators";
 import { layersOf } from "./model";
@@ -31,6 +45,14 @@ interface Injection {
 const MAX_DEPTH = 30;
 const SECURITY_SCHEME = /^fastapi\.security\..*(Bearer|Basic|Digest|APIKey\w+|OpenIdConnect)\(\)$/;
 
+/** What one of FastAPI's security schemes gives. */
+export function useScheme(machine: Machine, scheme: Value | undefined, site: Site): Value | undefined {
+  if (scheme?.kind !== "external" || !SECURITY_SCHEME.test(scheme.path)) return undefined;
+  noteCredentials(machine, site, knownString(scheme.invocation?.named.get("name")) ?? "authorization");
+  const isLenient = truthy(scheme.invocation?.named.get("auto_error") ?? constant(true), "python") === false;
+  return machine.isProbing ? (isLenient ? NONE : NEVER) : UNKNOWN;
+}
+
 /** Calls functions as FastAPI does: with the results of their dependencies. */
 export class Injector {
   private readonly injections = new Map<Value, Injection[]>();
@@ -38,6 +60,7 @@ export class Injector {
   constructor(
     private readonly machine: Machine,
     private readonly request: Value,
+    private readonly overrides: Map<Value, Value>,
   ) {}
 
   /** What a function depends on, at any depth, in the order in which they run. */
@@ -51,11 +74,9 @@ export class Injector {
     const { machine } = this;
     if (results.has(target)) return results.get(target)!;
     results.set(target, UNKNOWN);
-    if (target.kind === "external" && SECURITY_SCHEME.test(target.path)) {
-      noteCredentials(machine, site, knownString(target.invocation?.named.get("name")) ?? "authorization");
-      const isLenient = truthy(target.invocation?.named.get("auto_error") ?? constant(true), "python") === false;
-      return machine.isProbing ? (isLenient ? NONE : NEVER) : UNKNOWN;
-    }
+    const isInherited = target.kind === "dict" && target.class && !classMember(target.class, "__call__");
+    const credentials = useScheme(machine, isInherited ? target.props.get(BASE) : target, site);
+    if (credentials) return credentials;
     const named = new Map(this.injectionsOf(target).map((injection) => [injection.name, this.supply(injection, site, results)]));
     const isRefused = machine.isProbing && [...named.values()].includes(NEVER);
     const returned = isRefused ? NEVER : machine.call(target, [], site, { named, isOpen: true });
@@ -73,8 +94,10 @@ export class Injector {
       const missing = given?.kind === "constant" ? given : NEVER;
       return readCredential(machine, marker.invocation?.named.get("alias") ?? constant(name), missing, site);
     }
+    if (type?.kind === "class" && isEnum(type)) return union(itemsOf(machine, type, "python").items);
     if (type?.kind === "class") runHooks(machine, [type], "load", site);
     if (type?.kind !== "external") return UNKNOWN;
+    if (type.path.endsWith(".Literal[]")) return union(type.invocation!.positional);
     if (/\.(Request|HTTPConnection)$/.test(type.path)) return this.request;
     return /\.(BackgroundTasks|UploadFile)$/.test(type.path) ? machine.extend(type, "()") : UNKNOWN;
   }
@@ -103,8 +126,9 @@ export class Injector {
     }
     const outer = method ? bindTo(method, target) : target;
     const closure = layersOf(outer).at(-1);
-    const params = closure?.node.params.slice(outer.kind === "function" && outer.self ? 1 : 0) ?? [];
-    return params.filter((param) => !param.rest).map((param) => this.injection(param, closure!.scope));
+    const { self, bound = [], preset } = outer.kind === "function" ? outer : ({} as Partial<Closure>);
+    const params = closure?.node.params.slice((self ? 1 : 0) + bound.length).filter((param) => !param.rest) ?? [];
+    return params.map((param) => this.injection(param, closure!.scope)).filter(({ name }) => !preset?.has(name));
   }
 
   private injection(param: Parameter, scope: Closure["scope"]): Injection {
@@ -114,9 +138,16 @@ export class Injector {
     const markers = [...extras, fallback].flatMap(somethingIn);
     const [given] = markers.flatMap((value) => modelOf(value, Dependency));
     const dependency = given && isNothing(given.target) ? new Dependency(type, given.site) : given;
+    const override = dependency?.target && this.overrides.get(dependency.target);
     const marker = markers.find(
       (value): value is External => value.kind === "external" && value.package === "fastapi" && value.parent !== undefined,
     );
-    return { name: param.target.kind === "name" ? param.target.name : "", type, dependency, marker, fallback };
+    return {
+      name: param.target.kind === "name" ? param.target.name : "",
+      type,
+      dependency: override ? new Dependency(override, dependency.site) : dependency,
+      marker,
+      fallback,
+    };
   }
 }

@@ -1,4 +1,5 @@
 import { construct } from "../evaluate/classes";
+import { symbolicEntriesOf } from "../evaluate/symbolic-keys";
 import type { Machine } from "../evaluate/machine";
 import { bindTo, classMember, getMember } from "../evaluate/members";
 import type { Dict, Invocation, Native, Site, Value } from "../evaluate/values";
@@ -8,6 +9,7 @@ import {
   byDefault,
   constant,
   defaultString,
+  entry,
   flatten,
   isNothing,
   modelOf,
@@ -18,15 +20,18 @@ import {
   somethingIn,
   UNKNOWN,
 } from "../evaluate/values";
-import { Dependency, Injector } from "./fastapi-dependencies";
+import { Dependency, Injector, useScheme } from "./fastapi-dependencies";
 import { type Framework, HTTP_METHODS, layersOf, type Rule, type Step, type WebApp } from "./model";
 import { below, starlettePath } from "./paths";
-import { carrier, credentialStore } from "./request";
+import { carrier, credentialStore, Probe, probedPath } from "./request";
 
 type Entry = { path?: Value; dependencies?: Value; site: Site } & (
   { kind: "route"; methods?: Value; view: Value } | { kind: "child"; router: ApiRouter }
 );
 type Context = { text: string; isUnresolved?: boolean; dependencies: Dependency[]; middleware: Step[] };
+
+/** Where an ASGI scope keeps the request that can be made from it. */
+const REQUEST = "<request>";
 
 class ApiRouters {
   readonly all: ApiRouter[] = [];
@@ -37,6 +42,7 @@ class ApiRouter {
   readonly middleware: { value: Value; invocation?: Invocation; site: Site; role: "before" | "after" }[] = [];
   readonly startup: Value[];
   readonly state: Dict;
+  readonly overrides: Dict;
   readonly value: Native;
 
   constructor(
@@ -46,6 +52,7 @@ class ApiRouter {
   ) {
     machine.store(ApiRouters).all.push(this);
     this.state = { ...machine.dict(), others: [UNKNOWN] };
+    this.overrides = machine.dict([], true);
     this.startup = flatten([options.named.get("lifespan"), options.named.get("on_startup")]);
     for (const item of flatten([options.named.get("middleware")])) {
       const given = item.kind === "external" ? item.invocation : undefined;
@@ -57,6 +64,7 @@ class ApiRouter {
       model: this,
       typeName: isApp ? "FastAPI" : "APIRouter",
       get: (name, site) => {
+        if (name === "dependency_overrides") return (machine.record(site, { kind: "effect", router: this }), this.overrides);
         const method = this.method(name);
         if (!method) return name === "state" ? this.state : name === "router" ? this.value : getMember(machine, rest, name, site);
         if (machine.atStartup) machine.record(site, { kind: "effect", router: this });
@@ -127,8 +135,16 @@ class ApiRouter {
 export const fastapi: Framework = {
   name: "fastapi",
   library: {
-    packages: /^fastapi$/,
+    packages: /^(fastapi|starlette)$/,
     calls: [
+      [/\.__call__$/, (machine, { site }, callee) => useScheme(machine, callee.parent, site)],
+      [
+        /\.(Request|HTTPConnection|Headers)$/,
+        (machine, invocation, _, [, name]) => {
+          const request = entry(argument(invocation, 0, "scope"), REQUEST);
+          return request && name === "Headers" ? getMember(machine, request, "headers", invocation.site) : request;
+        },
+      ],
       [/\.(FastAPI|APIRouter)$/, (machine, invocation, _, [, name]) => new ApiRouter(machine, invocation, name === "FastAPI").value],
       [
         /\.(Depends|Security)$/,
@@ -174,7 +190,7 @@ class Lowering {
       cookies: store,
       session: credentialStore(machine, true),
     });
-    this.injector = new Injector(machine, this.request);
+    this.injector = new Injector(machine, this.request, new Map(symbolicEntriesOf(app.overrides)));
     this.result = {
       framework: "fastapi",
       site: app.options.site,
@@ -261,14 +277,23 @@ class Lowering {
     return this.dependencySteps.get(value)!;
   }
 
+  /** What plain ASGI middleware is given. */
+  private scope(machine: Machine): Value {
+    const known = { type: constant("http"), path: probedPath(machine), method: machine.store(Probe).method, [REQUEST]: this.request };
+    return { ...machine.dict(Object.entries(known), true), others: [UNKNOWN] };
+  }
+
   private middlewareStep({ value, invocation, site, role }: ApiRouter["middleware"][number]): Step {
     const run: Step["run"] = (machine) => {
-      let passes = value.kind !== "function" && !(value.kind === "class" && classMember(value, "dispatch"));
+      let passes =
+        value.kind !== "function" && !(value.kind === "class" && (classMember(value, "dispatch") ?? classMember(value, "__call__")));
       const next = nativeFunction(() => ((passes = true), UNKNOWN));
       if (value.kind === "class") {
-        const instance = construct(machine, value, invocation!);
+        const instance = construct(machine, value, { ...invocation!, positional: [next, ...invocation!.positional.slice(1)] });
         for (const name of ["dispatch", "__call__"].filter((method) => classMember(value, method))) {
-          machine.call(getMember(machine, instance, name, site), name === "dispatch" ? [this.request, next] : [], site, { isOpen: true });
+          machine.call(getMember(machine, instance, name, site), name === "dispatch" ? [this.request, next] : [this.scope(machine)], site, {
+            isOpen: true,
+          });
         }
       } else {
         for (const callee of [value, ...allArguments(invocation).filter(({ kind }) => kind === "function")])

@@ -7,16 +7,18 @@ import { bindTo, classMember } from "../evaluate/members";
 import type { Site, Value } from "../evaluate/values";
 import {
   allArguments,
+  ancestry,
   defaultString,
   flatten,
   isNothing,
   modelOf,
+  nativeFunction,
   NEVER,
   optionsOf,
   patternsOf,
   somethingIn,
-  UNKNOWN,
   union,
+  UNKNOWN,
 } from "../evaluate/values";
 import { Blueprint, Blueprints, ClassView, type Entry, flaskLibrary, type Hook } from "./flask-router";
 import { type Framework, HTTP_METHODS, layersOf, type Rule, type Step, type WebApp } from "./model";
@@ -194,10 +196,18 @@ class Lowering {
       const instance = construct(machine, type, invocation ?? { positional: [], named: new Map(), site, isOpen: true });
       // What wraps the view from outside, and an overridden dispatch, run for every method.
       for (const outer of [view.kind === "class" ? undefined : view, dispatch === handler ? undefined : dispatch]) {
-        if (outer && outer.kind !== "native") machine.call(bindTo(outer, instance), [], site, { isOpen: true });
+        const result = outer && outer.kind !== "native" && machine.call(bindTo(outer, instance), [], site, { isOpen: true });
+        if (machine.isProbing && result === NEVER) return nativeFunction(() => NEVER);
       }
       return decorators.reduce((target, decorator) => decorate(machine, decorator, target, site), bindTo(handler, instance));
     };
-    return this.viewStep(handler, site, prepare, decorators);
+    const step = this.viewStep(handler, site, prepare, decorators);
+    // Its `dispatch_request` may check a role that the class names.
+    const self = this.machine.dict(
+      ancestry(type)
+        .toReversed()
+        .flatMap((base) => (base.kind === "class" ? [...base.props].filter(([name]) => /role/i.test(name)) : [])),
+    );
+    return { ...step, guards: [...(dispatch === handler ? [] : layersOf(dispatch).map((layer) => ({ ...layer, self }))), ...step.guards!] };
   }
 }

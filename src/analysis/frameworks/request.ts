@@ -51,6 +51,8 @@ export function credentialStore(machine: Machine, isSession = false): Native {
 /** What guards store during one probe. It is dropped before the next. */
 export class Probe {
   readonly stored = new Map<Native, Map<string, Value>>();
+  /** What the steps that read credentials store for somebody who is signed in. */
+  personal = new Set<string>();
   method: Value = UNKNOWN;
   /** The rule and step being probed, since one guard for the whole app often lets some routes through. */
   at?: { rule: Rule; step: Step };
@@ -110,7 +112,8 @@ export function carrier(machine: Machine, base: External, fixed: Record<string, 
     return all.get(self) ?? all.set(self, new Map()).get(self)!;
   };
   const read = (name: string, site: Site): Value => {
-    if (machine.isProbing && (probed().has(name) || USER.test(name))) return probed().get(name) ?? UNDEFINED;
+    if (machine.isProbing && (probed().has(name) || USER.test(name) || machine.store(Probe).personal.has(name)))
+      return probed().get(name) ?? UNDEFINED;
     if (stored.has(name) || USER.test(name)) machine.record(site, { kind: "carried", name, isWrite: false });
     return union([getMember(machine, base, name, site), stored.get(name) ?? []].flat());
   };

@@ -9,6 +9,8 @@ import { blocker, callsTo, type Found, handled, withUses } from "./found";
 const CACHE_NAME =
   /cache|memo|client|instance|singleton|pool|conn|promise|loaded|configured|setup|started|warm|checked|initiali[sz]ed|ready|logger|\bdb\b|jwks/i;
 
+const FILLS_IF_MISSING = /\?\?=|\|\|=|![\w.#]+\.has\(|\bif \w+ not in /;
+
 /** Whether losing the value, or having one in each instance, changes no answer. */
 function isCache(findings: Findings, { site, how, value, name, caller, isConditional }: FactOf<"state">): boolean {
   const written = textOf(site.file, site.node).split(/[([]/)[0]!;
@@ -21,9 +23,9 @@ function isCache(findings: Findings, { site, how, value, name, caller, isConditi
     (option) =>
       option.kind === "function" ||
       (option.kind === "external" && option.invocation && option.package !== "request") ||
-      (option.kind === "dict" && option.class),
+      (option.kind === "dict" && (option.class ?? [...option.props.values()].some(({ kind }) => kind === "function"))),
   );
-  if (name !== "[]" && (isConditional || /\?\?=|\|\|=/.test(textOf(site.file, caller.node))) && isTool) return true;
+  if (name !== "[]" && (isConditional || FILLS_IF_MISSING.test(textOf(site.file, caller.node))) && isTool) return true;
   // Only the function that fills it ever looks at it, and it first checks whether it has to.
   const variable = written.match(/^\w+/)?.[0];
   const uses = referencesOf(site.file).filter((reference) => reference.name === variable);

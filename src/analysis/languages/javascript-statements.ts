@@ -130,8 +130,10 @@ export class JavaScriptStatements extends JavaScriptExpressions {
     const body = field(node, "body")!;
     const entries = body.children.map((item, index): Entry => {
       const span = spanOf(item);
-      const key: Expression = { kind: "literal", value: this.text(field(item, "name") ?? item), ...span };
-      return { key, value: this.optional(field(item, "value")) ?? { kind: "literal", value: index, ...span }, ...span };
+      const label = this.text(field(item, "name") ?? item);
+      const value: Expression = this.optional(field(item, "value")) ?? { kind: "literal", value: index, ...span };
+      const isNumber = value.kind === "literal" && typeof value.value === "number";
+      return { key: { kind: "literal", value: label, ...span }, value: isNumber ? { ...value, label } : value, ...span };
     });
     const declarator = { target: this.part(node, "name"), value: { kind: "object" as const, entries, ...spanOf(body) }, ...spanOf(node) };
     return { kind: "declare", keyword: "const", declarators: [declarator], ...spanOf(node) };

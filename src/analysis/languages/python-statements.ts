@@ -82,14 +82,22 @@ export class PythonStatements extends PythonExpressions {
     }
   }
 
-  /** The strings of a pattern such as `"a" | "b"`. */
+  /** The strings, constants or classes of a pattern such as `"a" | Kind.B | Placed()`. */
   private literalsOf(patterns: TreeNode[]): Expression[] | undefined {
     const [pattern] = patterns.length === 1 ? patterns[0]!.children : [];
     const options =
       pattern?.type === "union_pattern" && pattern.tokens.every(({ type }) => type === "|") ? pattern.children : pattern ? [pattern] : [];
-    return options.length > 0 && options.every(({ type }) => type === "string")
-      ? options.map((option) => this.expression(option))
-      : undefined;
+    const selectors = options.map((option): Expression | undefined => {
+      const name = option.type === "class_pattern" ? option.children[0]! : option;
+      if (name.type !== "dotted_name" || (name === option && name.children.length < 2))
+        return option.type === "string" ? this.expression(option) : undefined;
+      const [root, ...rest] = name.children;
+      return rest.reduce<Expression>(
+        (object, part) => ({ kind: "member", object, name: this.text(part), ...spanOf(name) }),
+        this.expression(root!),
+      );
+    });
+    return options.length > 0 && selectors.every((selector) => selector !== undefined) ? selectors : undefined;
   }
 
   private expressionStatement(node: TreeNode): Statement {

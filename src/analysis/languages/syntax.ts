@@ -88,7 +88,7 @@ export type Expression =
   | ClassNode
   | Assign
   | Comprehension
-  | Node<"literal", { value: Primitive }>
+  | Node<"literal", { value: Primitive; /** The name of a numbered member of an enum. */ label?: string }>
   | Node<"regex", { source: string; flags: string }>
   | Node<"template", { parts: Expression[] }>
   | Node<"list", { items: Argument[]; isSet?: boolean }>

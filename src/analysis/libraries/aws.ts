@@ -1,5 +1,5 @@
 /** Calls through boto3 and both JavaScript SDKs. */
-import { symbolicKeysOf } from "../evaluate/collections";
+import { symbolicKeysOf } from "../evaluate/symbolic-keys";
 import type { CallRule, Library } from "../evaluate/library";
 import type { Machine } from "../evaluate/machine";
 import type { External, Invocation, Site, Value } from "../evaluate/values";

@@ -128,7 +128,7 @@ export const background: Library = {
     ],
     [/^(asyncio\.to_thread|anyio\.to_thread\.run_sync|\w+\.concurrency\.run_in_threadpool)$/, inPlace(0)],
     [
-      /^asyncio\.(.*\.)?(create_task|ensure_future)$/,
+      /^asyncio\.(?!TaskGroup)(.*\.)?(create_task|ensure_future)$/,
       (machine, { site, call }) => {
         // The coroutine was followed as an argument; only now is it known to be detached.
         const { facts } = machine.trace;

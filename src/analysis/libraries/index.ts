@@ -15,6 +15,8 @@ import { typedContainers } from "./typed-containers";
 import { templates } from "./templates";
 import { validators } from "./validators";
 import { pythonSchedules } from "./python-schedules";
+import { nodeFiles } from "./node-files";
+import { signals } from "./signals";
 import { currentUser } from "./current-user";
 import { documents } from "./documents";
 import { dotenvSafe } from "./dotenv-safe";
@@ -35,7 +37,9 @@ export function createMachine(project: Project): Machine {
     settings,
     dotenvSafe,
     javascript,
+    nodeFiles,
     helpers,
+    signals,
     python,
     pythonReflection,
     configTrees,

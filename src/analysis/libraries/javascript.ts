@@ -1,36 +1,14 @@
-/** JavaScript's globals and Node's own modules, as far as they decide routes, names and files. */
-import { posix } from "node:path";
+/** JavaScript's globals and Node's own modules, as far as they decide routes and names. */
 import { callMethod } from "../evaluate/calls";
 import { itemsOf, keysOf, mergeInto, pairsOf, setEntry, toList, valuesOf } from "../evaluate/collections";
 import type { CallRule, Library } from "../evaluate/library";
 import type { Machine } from "../evaluate/machine";
-import { getMember, setMember } from "../evaluate/members";
-import { APP_ROOT, projectPath } from "../evaluate/modules";
-import { answer, asSet, joinPath, truthy } from "../evaluate/operators";
+import { bindTo, getItem, getMember, setMember } from "../evaluate/members";
+import { answer, asSet, format, truthy } from "../evaluate/operators";
 import type { Invocation, Value } from "../evaluate/values";
-import {
-  concatenate,
-  constant,
-  defaultString,
-  entry,
-  flatten,
-  knownString,
-  nativeFunction,
-  NEVER,
-  UNDEFINED,
-  UNKNOWN,
-  union,
-} from "../evaluate/values";
-import { filesMatching } from "./folders";
+import { constant, entry, flatten, knownString, nativeFunction, UNDEFINED, UNKNOWN, union } from "../evaluate/values";
 
 export const firstArgument: CallRule = (_, { positional }) => positional[0] ?? UNDEFINED;
-const onStrings =
-  (compute: (...texts: string[]) => string): CallRule =>
-  (_, { positional }) => {
-    const texts = positional.map(knownString);
-    return texts.length === 0 || texts.includes(undefined) ? UNKNOWN : constant(compute(...(texts as string[])));
-  };
-
 function promise(machine: Machine, { positional: [executor = UNKNOWN], site }: Invocation): Value {
   const results: Value[] = [];
   machine.call(
@@ -39,24 +17,6 @@ function promise(machine: Machine, { positional: [executor = UNKNOWN], site }: I
     site,
   );
   return union(results);
-}
-
-function listFolder(machine: Machine, { positional: [folder, options] }: Invocation): Value | undefined {
-  const path = defaultString(folder);
-  const names = path === undefined || !machine.atStartup ? undefined : machine.project.list(projectPath(path));
-  if (!names) return undefined;
-  if (entry(options, "recursive"))
-    return machine.list(filesMatching(machine, `${path}/**/*`).map((file) => constant(posix.relative(projectPath(path!), file))));
-  return machine.list(names.map((name) => (entry(options, "withFileTypes") ? stats(machine, `${path}/${name}`) : constant(name))));
-}
-
-function stats(machine: Machine, path: string): Value {
-  const isFile = machine.project.has(projectPath(path));
-  const methods = Object.entries({ isFile, isDirectory: !isFile }).map(([name, result]): [string, Value] => [
-    name,
-    nativeFunction(() => constant(result)),
-  ]);
-  return { ...machine.dict([...methods, ["name", constant(posix.basename(path))]]), others: [UNKNOWN] };
 }
 
 const assignInto: CallRule = (machine, { positional: [target = UNKNOWN, ...sources], site }) => {
@@ -87,13 +47,24 @@ export const contextSlot: CallRule = (machine) => {
   return { kind: "native", get: (name) => (/^(run|enterWith|set)$/.test(name) ? write : /^get(Store)?$/.test(name) ? read : UNKNOWN) };
 };
 
+const proxy: CallRule = (machine, { positional: [target = UNKNOWN, traps] }) => {
+  const trap = entry(traps, "get");
+  if (!trap) return target;
+  const self: Value = {
+    kind: "native",
+    get: (name, site) => bindTo(machine.call(trap, [target, constant(name), self], site), self),
+    call: (invocation) => machine.call(target, invocation.positional, invocation.site, invocation),
+  };
+  return self;
+};
+
 const listOf =
   (read: typeof keysOf): CallRule =>
   (machine, { positional }) =>
     toList(machine, read(machine, positional[0] ?? UNKNOWN));
 
 export const javascript: Library = {
-  packages: /^(global|stream|path|url|util|async_hooks|module|process|fs|fs-extra|glob|fast-glob|lodash|auto-bind)$/,
+  packages: /^(global|stream|path|url|util|async_hooks|lodash|auto-bind)$/,
   calls: [
     [
       /^(Object\.(freeze|seal)|Promise\.(resolve|all)|structuredClone|String|util\.promisify|url\.(fileURLToPath|pathToFileURL)|path\.normalize)$/,
@@ -169,73 +140,30 @@ export const javascript: Library = {
         return callee.package === "stream" ? undefined : list;
       },
     ],
+    [/^Proxy$/, proxy],
+    [/^Reflect\.get$/, (machine, { positional: [object = UNKNOWN, key = UNKNOWN], site }) => getItem(machine, object, key, site)],
+    [
+      /^Reflect\.apply$/,
+      (machine, { positional: [target = UNKNOWN, ...rest], ...invocation }) =>
+        callMethod(machine, target, "apply", { ...invocation, positional: rest }),
+    ],
+    [
+      /^Promise\.allSettled$/,
+      (machine, { positional: [source = UNKNOWN] }) => {
+        const { items, isOpen } = itemsOf(machine, source, "javascript");
+        return machine.list(
+          items.map((item) => ({ ...machine.dict([["value", item]]), others: [UNKNOWN] })),
+          isOpen,
+        );
+      },
+    ],
+    [/^util\.format$/, (_, { positional: [text, ...rest] }) => (knownString(text) ? format(knownString(text)!, /%[sd]/, rest) : undefined)],
     [/^Promise$/, promise],
     [/^Promise\.(race|any)$/, (_, { positional }) => union(flatten(positional))],
     [
       /^RegExp$/,
       (_, { positional: [source, flags] }) =>
         knownString(source) === undefined ? UNKNOWN : { kind: "regex", source: knownString(source)!, flags: knownString(flags) ?? "" },
-    ],
-    [
-      /^(url\.)?URL$/,
-      (_, { positional: [path, base] }) =>
-        path && knownString(base)?.startsWith(APP_ROOT) ? joinPath([base!, constant(".."), path]) : undefined,
-    ],
-    [/^process\.cwd$/, () => constant(APP_ROOT)],
-    [/^process\.exit$/, (machine) => (machine.isProbing ? NEVER : undefined)],
-    [/^module\.createRequire$/, (machine, { site }) => machine.modules.loaded.get(site.file.path)?.require],
-    [/^path(\.posix)?\.join$/, (_, { positional }) => joinPath(positional)],
-    [
-      /^path\.resolve$/,
-      (_, { positional }) => {
-        const from = positional.findLastIndex((part) => defaultString(part)?.startsWith("/"));
-        return joinPath(from === -1 ? [constant(APP_ROOT), ...positional] : positional.slice(from));
-      },
-    ],
-    [/^path\.dirname$/, onStrings(posix.dirname)],
-    [/^path\.basename$/, onStrings(posix.basename)],
-    [/^path\.extname$/, onStrings(posix.extname)],
-    [/^path\.relative$/, onStrings(posix.relative)],
-    [
-      /^path\.parse$/,
-      (machine, { positional: [path], site }) =>
-        knownString(path) === undefined ? UNKNOWN : machine.modules.fromJson(posix.parse(knownString(path)!), site),
-    ],
-    [
-      /^fs.*\.readdir(Sync)?$/,
-      (machine, invocation) => {
-        const [names, callback] = [listFolder(machine, invocation), invocation.positional.at(-1)];
-        return names && callback?.kind === "function" ? machine.call(callback, [constant(null), names], invocation.site) : names;
-      },
-    ],
-    [
-      /^fs.*\.existsSync$/,
-      (machine, { positional: [given] }) => {
-        const path = knownString(given);
-        // A file that is not in the project may still be there when the app runs.
-        if (!machine.atStartup || path === undefined) return undefined;
-        return machine.project.has(projectPath(path)) ? constant(true) : undefined;
-      },
-    ],
-    [
-      /^fs.*\.l?stat(Sync)?$/,
-      (machine, { positional: [path] }) => (machine.atStartup && knownString(path) ? stats(machine, knownString(path)!) : undefined),
-    ],
-    [
-      /^(fast-)?glob(\.(sync|glob|globSync))*$|^fs.*\.glob(Sync)?$/,
-      (machine, { positional: [pattern, options] }) => {
-        const [text, folder = APP_ROOT] = [defaultString(pattern), defaultString(entry(options, "cwd"))];
-        if (text === undefined) return undefined;
-        const isAbsolute = text.startsWith("/") || entry(options, "absolute");
-        const files = filesMatching(machine, posix.resolve(APP_ROOT, folder, text));
-        return machine.list(
-          files.map((file) =>
-            isAbsolute
-              ? concatenate([constant(`${APP_ROOT}/`), constant(file)])
-              : constant((text.startsWith("./") ? "./" : "") + posix.relative(projectPath(folder), file)),
-          ),
-        );
-      },
     ],
     [
       /^auto-bind$/,
@@ -247,7 +175,6 @@ export const javascript: Library = {
     ],
   ],
   members: [
-    [/^path\.sep$/, () => constant("/")],
     // As a class writes the name of such a method.
     [/^Symbol\.(asyncI|i)terator$/, (_, __, [path]) => constant(`[${path}]`)],
   ],

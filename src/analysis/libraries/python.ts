@@ -1,16 +1,27 @@
 /** Python's built-in functions and standard library, as far as they decide routes, names and files. */
 import { posix } from "node:path";
-import { identity } from "../evaluate/calls";
+import { callMethod, identity } from "../evaluate/calls";
 import { itemsOf, mergeInto, setEntry, toList } from "../evaluate/collections";
 import { enterWith } from "../evaluate/exits";
 import type { CallRule, Library } from "../evaluate/library";
 import type { Machine } from "../evaluate/machine";
 import { getItem, getMember } from "../evaluate/members";
 import { APP_ROOT, projectPath } from "../evaluate/modules";
-import { answer, asSet, joinPath, truthy } from "../evaluate/operators";
+import { answer, asSet, isAlwaysSet, joinPath, truthy } from "../evaluate/operators";
 import { replaced } from "../evaluate/strings";
 import type { Closure, Invocation, Site, Value } from "../evaluate/values";
-import { constant, defaultString, flatten, isNothing, knownString, nativeFunction, NONE, UNKNOWN, union } from "../evaluate/values";
+import {
+  argument,
+  constant,
+  defaultString,
+  flatten,
+  isNothing,
+  knownString,
+  nativeFunction,
+  NONE,
+  union,
+  UNKNOWN,
+} from "../evaluate/values";
 import { filesMatching } from "./folders";
 import { contextSlot, firstArgument } from "./javascript";
 
@@ -29,6 +40,20 @@ const transparent: CallRule = (_, { positional: [target] }) =>
 function wrapping(outer: Closure, inner: Value): Closure {
   return { ...outer, wraps: outer.wraps?.kind === "function" && outer.wraps !== inner ? wrapping(outer.wraps, inner) : inner };
 }
+
+const partial: CallRule = (machine, { positional: [target = UNKNOWN, ...first], named }) => {
+  // A function stays one, so that it can be read as a guard or a dependency.
+  if (target.kind === "function")
+    return {
+      ...target,
+      bound: [...(target.bound ?? []), ...first],
+      binding: "static",
+      preset: new Map([...(target.preset ?? []), ...named]),
+    };
+  return nativeFunction((later) =>
+    machine.call(target, [...first, ...later.positional], later.site, { named: new Map([...named, ...later.named]), isOpen: later.isOpen }),
+  );
+};
 
 const zip: CallRule = (machine, { positional }) => {
   const sources = positional.map((value) => itemsIn(machine, value));
@@ -121,7 +146,7 @@ const implement = (machine: Machine): Value =>
 
 export const python: Library = {
   packages:
-    /^(builtins|os|pathlib|functools|contextlib|dataclasses|typing|abc|collections|copy|importlib|pkgutil|glob|werkzeug|types|contextvars|pluggy|itertools|re)$/,
+    /^(builtins|os|pathlib|functools|contextlib|dataclasses|typing|abc|collections|copy|importlib|pkgutil|glob|werkzeug|types|contextvars|pluggy|itertools|re|attrs?)$/,
   calls: [
     [
       /^(str|iter|copy\.(deep)?copy|os\.fspath|os\.path\.(abspath|realpath|normpath)|contextlib\.closing)$/,
@@ -141,7 +166,7 @@ export const python: Library = {
     [/^classmethod$/, binding("class")],
     [/^(property|functools\.cached_property|werkzeug\.utils\.cached_property)$/, binding("property")],
     [
-      /^(functools\.(lru_)?cache|contextlib\.(async)?contextmanager|dataclasses\.dataclass|abc\.abstractmethod|typing\.(override|final|overload))$/,
+      /^(functools\.(lru_)?cache|contextlib\.(async)?contextmanager|dataclasses\.dataclass|attrs?\.(define|frozen|s|dataclass)|abc\.abstractmethod|typing\.(override|final|overload))$/,
       transparent,
     ],
     [
@@ -153,20 +178,23 @@ export const python: Library = {
             : outer,
         ),
     ],
+    [/^functools\.partial$/, partial],
     [
-      /^functools\.partial$/,
-      (machine, { positional: [target = UNKNOWN, ...first], named }) =>
-        nativeFunction((later) =>
-          machine.call(target, [...first, ...later.positional], later.site, {
-            named: new Map([...named, ...later.named]),
-            isOpen: later.isOpen,
-          }),
-        ),
+      /^(dataclasses|attrs?)\.field$/,
+      (machine, invocation) => {
+        const factory = argument(invocation, -1, "default_factory", "factory");
+        return invocation.named.get("default") ?? (factory ? machine.call(factory, [], invocation.site) : UNKNOWN);
+      },
     ],
     [
-      /^dataclasses\.field$/,
-      (machine, { named, site }) =>
-        named.get("default") ?? (named.has("default_factory") ? machine.call(named.get("default_factory")!, [], site) : UNKNOWN),
+      /^(dataclasses\.replace|attrs?\.evolve)$/,
+      (machine, { positional: [source], named }) =>
+        source?.kind === "dict" ? { ...source, props: new Map([...source.props, ...named]), region: machine.region } : undefined,
+    ],
+    [
+      /^functools\.reduce$/,
+      (machine, { positional: [step = UNKNOWN, source, ...start], named, site }) =>
+        callMethod(machine, toList(machine, itemsIn(machine, source)), "reduce", { positional: [step, ...start], named, site }),
     ],
     [
       /^(list|tuple|collections\.deque)$/,
@@ -199,7 +227,9 @@ export const python: Library = {
       (machine, { positional: [first = NONE, second], site }, callee) => {
         if (callee.path !== "filter") return machine.list(itemsIn(machine, first).items, true);
         const { items, isOpen } = itemsIn(machine, second);
-        const verdicts = items.map((item) => truthy(isNothing(first) ? item : machine.call(first, [item], site), "python"));
+        const verdicts = items.map((item) =>
+          isNothing(first) ? isAlwaysSet(item) || truthy(item, "python") : truthy(machine.call(first, [item], site), "python"),
+        );
         return machine.list(
           items.filter((_, index) => verdicts[index] !== false),
           isOpen || verdicts.includes(undefined),

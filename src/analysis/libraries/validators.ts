@@ -1,5 +1,6 @@
-/** The methods of a schema or a form that its package calls, which may look something up: marshmallow, pydantic and WTForms. */
-import type { Library } from "../evaluate/library";
+/** The methods of a schema or a form that its package calls, which may look something up: marshmallow, pydantic, zod and the like. */
+import { closuresIn } from "../evaluate/externals";
+import type { CallRule, Library } from "../evaluate/library";
 import type { Machine } from "../evaluate/machine";
 import { bindTo, classMember } from "../evaluate/members";
 import type { Class, External, Site, Value } from "../evaluate/values";
@@ -8,6 +9,7 @@ import { allArguments, ancestry, externalBases, flatten, knownString, lineage, U
 type Direction = "load" | "dump";
 
 const SCHEMA_PACKAGE = /^((flask_)?marshmallow|pydantic|wtforms|flask_wtf)$/;
+const MAX_NESTING = 6;
 const HOOKS = { load: /valid|_load/, dump: /_dump|serializer|computed_field/ };
 
 function hooksOf(type: Class, direction: Direction, seen: Set<Class>): [owner: Class, hook: Value][] {
@@ -44,9 +46,29 @@ export function runHooks(machine: Machine, schemas: Value[], direction: Directio
   }
 }
 
+/** JavaScript's schemas hold the app's checks somewhere in their chains, and only those run. */
+const chained: CallRule = (machine, invocation, callee) => {
+  const result = machine.extend(callee, "()", invocation);
+  if (machine.atStartup)
+    return closuresIn(allArguments(invocation), MAX_NESTING).length > 0 && !invocation.call?.isDiscarded ? result : undefined;
+  const seen = new Set<Value>();
+  const run = (value: Value): void => {
+    if (seen.has(value) || !seen.add(value)) return;
+    if (value.kind === "function" && !machine.stack.includes(value))
+      machine.maybe(() => machine.call(value, [], invocation.site, { isOpen: true }));
+    if (value.kind === "dict" && !value.class) flatten([...value.props.values()]).forEach(run);
+    if (value.kind === "external") flatten(lineage(value).flatMap((step) => allArguments(step.invocation))).forEach(run);
+  };
+  // A guard's `next` is among the call's own arguments, and those are left to the usual treatment.
+  run(callee);
+  return undefined;
+};
+
 export const validators: Library = {
-  packages: /^(flask|apifairy|webargs|flask_apispec|(flask_)?marshmallow|pydantic|wtforms|flask_wtf)$/,
+  packages:
+    /^(zod|joi|@hapi\/joi|yup|celebrate|express-validator|flask|apifairy|webargs|flask_apispec|(flask_)?marshmallow|pydantic|wtforms|flask_wtf)$/,
   calls: [
+    [/^(zod|joi|@hapi|yup|celebrate|express-validator)\b/, chained],
     [
       /(?<!^flask\..*)\.(?:model_)?(load|dump|validate|parse_obj|jsonify)(?:s|_json|_on_submit)?$/,
       // The first step of the way here that was given anything holds the app's class.

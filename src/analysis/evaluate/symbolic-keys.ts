@@ -1,0 +1,50 @@
+/** Keys that are not constant but have a name: a class, or a setting such as a table's name. They are kept beside their values. */
+import type { Machine } from "./machine";
+import { identityOf } from "./shapes";
+import { type Dict, UNDEFINED, union, type Value } from "./values";
+
+interface Keys {
+  pairs: Map<unknown, [key: Value, value: Value]>;
+  /** The dict's `others`, when the pairs account for all of it. */
+  completeFor?: Value;
+  /** Each pair is sure to be there. */
+  isCertain: boolean;
+}
+
+const keys = new WeakMap<Dict, Keys>();
+
+const isNamed = (key: Value): boolean => (key.kind === "text" ? key.parts.every(isNamed) : /^(setting|constant|class)$/.test(key.kind));
+const idOf = (key: Value): unknown => (key.kind === "text" && isNamed(key) ? key.parts.map(identityOf).join("+") : identityOf(key));
+
+function complete(dict: Dict): Keys | undefined {
+  const kept = keys.get(dict);
+  return dict.others.length === 1 && dict.others[0] === kept?.completeFor ? kept : undefined;
+}
+
+export const symbolicEntriesOf = (dict: Dict): [Value, Value][] => [...(keys.get(dict)?.pairs.values() ?? [])];
+export const symbolicKeysOf = (dict: Dict): Value[] => symbolicEntriesOf(dict).map(([key]) => key);
+/** The entries, when they are exactly what is stored under keys that are not constant. */
+export const symbolicPairs = (dict: Dict): [Value, Value][] | undefined =>
+  complete(dict)?.isCertain ? symbolicEntriesOf(dict) : undefined;
+
+export function symbolicValue(dict: Dict, key: Value): Value | undefined {
+  const kept = isNamed(key) ? complete(dict) : undefined;
+  const [, found] = kept?.pairs.get(idOf(key)) ?? [];
+  if (found) return kept!.isCertain ? found : union([found, UNDEFINED]);
+  // A class equals no other key. In a cache that requests fill, another name's entry is of no use either.
+  return kept && (key.kind === "class" || (!kept.isCertain && dict.props.size === 0)) ? UNDEFINED : undefined;
+}
+
+/** Returns whether the key has a name. */
+export function setSymbolic(machine: Machine, dict: Dict, key: Value, value: Value): boolean {
+  const isFirst = dict.others.length === 0;
+  const isComplete = isNamed(key) && (isFirst || complete(dict));
+  const isCertain = dict.region === machine.region && (isFirst || Boolean(complete(dict)?.isCertain));
+  const pairs = new Map(keys.get(dict)?.pairs);
+  const [, old] = pairs.get(idOf(key)) ?? [];
+  if (!old && isComplete && dict.region !== machine.region) machine.noteWidened(dict);
+  pairs.set(idOf(key), [key, isNamed(key) ? machine.written(dict, old, value) : value]);
+  dict.others = [isFirst ? value : machine.widen(dict, union(dict.others), value)];
+  keys.set(dict, { pairs, completeFor: isComplete ? dict.others[0] : undefined, isCertain });
+  return isNamed(key);
+}

@@ -166,7 +166,16 @@ class Finder {
       decorators.findLastIndex((decorator) => registering.has(decorator) || (this.inspectsViews && marking.has(decorator))) + 1;
     const span = { start: decorators[keptDecorators]?.start ?? target.node.start, end: statement.end };
     const scope = target.kind === "class" ? target.scope.parent! : target.scope;
-    return { key: statement, file, slot: { kind: "view", statement, keptDecorators, scope }, span, ancestors: ancestors.slice(0, -1) };
+    const isWired = (view.kind === "class" ? [...view.props.values()] : [view]).flatMap(wrapped).some(({ defaults }) => defaults);
+    const staysBecause = isWired ? "a container wires it by its module" : undefined;
+    return {
+      key: statement,
+      file,
+      slot: { kind: "view", statement, keptDecorators, scope },
+      span,
+      ancestors: ancestors.slice(0, -1),
+      staysBecause,
+    };
   }
 }
 

@@ -71,6 +71,14 @@ describe("routes, in the ways that apps find their routers", () => {
     assert.deepEqual(blockers, []);
   });
 
+  it("leaves a view in the module that a container wires", async () => {
+    const view = `@app.get("/")\n@wiring.inject\ndef index(): return "in place"`;
+    const { text } = await compiled(
+      python({ "app.py": `import flask\nfrom dependency_injector import wiring\napp = flask.Flask("app")\n${view}` }),
+    );
+    assert.match(text("shared/app.py"), /gate\("get-root"\)[^]*in place/);
+  });
+
   it("reads a schema from a command that needs the app", async () => {
     const { blueprint } = await compiled(
       python({

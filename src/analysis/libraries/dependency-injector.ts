@@ -80,8 +80,10 @@ function option(machine: Machine, inherited: (site: Site) => Value[]): Native {
 }
 
 /** `@inject` replaces each default of `Provide[...]` with its service. */
-const inject: CallRule = (machine, { positional: [target] }) => {
+const inject: CallRule = (machine, { positional: [target], site }) => {
   if (target?.kind !== "function") return target;
+  // A container wires it by its module, so it cannot move.
+  machine.record(site, { kind: "effect" });
   const defaults = (invocation: Invocation): [string, Value][] =>
     target.node.params.flatMap(({ target: name, fallback }) => {
       const [provider] = modelOf(fallback && evaluate(machine, fallback, target.scope), Provider);

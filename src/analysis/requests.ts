@@ -1,4 +1,5 @@
 /** Follows every step of every route, and every job, to find what each can reach. */
+import { hookGroupOf } from "./evaluate/externals";
 import { type Fact, factsOf, siteOf } from "./evaluate/facts";
 import type { Machine, Trace } from "./evaluate/machine";
 import { Scope } from "./evaluate/scope";
@@ -131,7 +132,7 @@ export class Requests {
         RENDERS.test(callee.path)
           ? ["flask_login"]
           : !CALLS_NO_HOOKS.test(callee.package) && !ONLY_PREPARES.test(callee.path)
-            ? [callee.package]
+            ? [hookGroupOf(callee)]
             : [],
       );
     const packages = new Set(packagesIn(facts));

@@ -152,6 +152,10 @@ const EXPRESS_IDIOMS: Idioms = {
     `const { StatusCodes } = require("http-status-codes");\nconst admin = (req, res, next) => { switch (req.user.type) { case "admin": return next(); default: res.sendStatus(StatusCodes.FORBIDDEN); } };\napp.get("/a", signedIn, admin, ok);`,
     "role:admin",
   ],
+  "passport inside a promise": [
+    `const check = (resolve, reject) => (error, user) => (user ? resolve() : reject(new Error("Unauthorized")));\nconst auth = (req, res, next) => new Promise((resolve, reject) => require("passport").authenticate("jwt", {}, check(resolve, reject))(req, res, next)).then(() => next()).catch((error) => next(error));\napp.get("/a", auth, ok);`,
+    "required",
+  ],
 };
 
 const FLASK_IDIOMS: Idioms = {

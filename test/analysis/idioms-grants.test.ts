@@ -392,6 +392,10 @@ const PYTHON_IDIOMS: Record<string, [code: string, ...grants: string[]]> = {
     `def run():\n  given = {"IndexName": "i"}\n  while given:\n    page = db.Table("a").query(**given)\n    given = "Last" in page and {**given, "Start": page["Last"]}`,
     "Query a/index/i",
   ],
+  "the loaders that making a token runs": [
+    `import flask_jwt_extended as tokens\nmanager = tokens.JWTManager(app)\n@manager.additional_claims_loader\ndef claims(user): db.Table("a").get_item()\n@manager.token_in_blocklist_loader\ndef revoked(header, payload): db.Table("b").get_item()\n@app.post("/")\n@tokens.jwt_required()\ndef other(): ...\ndef run(): tokens.create_access_token("x")`,
+    "GetItem a",
+  ],
 };
 
 async function assertGrants(folder: string, expected: string[]): Promise<void> {

@@ -56,7 +56,7 @@ export function callExternal(machine: Machine, callee: External, invocation: Inv
     if (KEEPS_STATE.test(callee.path)) machine.record(invocation.site, { kind: "effect", router: callee });
     const isReady = /\.(on|once)$/.test(callee.path) && target?.kind === "constant" && STARTUP_EVENT.test(String(target.value));
     if (isReady || CONTINUES_STARTUP.test(callee.path)) runCallbacks(machine, closuresIn(invocation.positional, 0), invocation, result);
-    else machine.hooks.push(...callbacks.map((closure) => ({ package: callee.package, closure, result })));
+    else machine.hooks.push(...callbacks.map((closure) => ({ package: hookGroupOf(callee), closure, result })));
   } else {
     runCallbacks(machine, callbacks, invocation, result);
     noteIfDropped(machine, callee, invocation);
@@ -84,6 +84,12 @@ function dueCallbacks(machine: Machine, given: Value[]): Closure[] {
 const holdsNoCode = (value: Value): boolean =>
   value.kind === "union" ? value.options.every(holdsNoCode) : value.kind === "external" ? !value.invocation : !("region" in value);
 
+const SIGNS_IN =
+  /^flask_(jwt_extended|login)\..*(create_\w+_token|set_\w+_cookies|(additional_\w+|user_identity|encode_key)_loader|login_user)$/;
+
+/** Which of the functions given to a package a use of it may run. Signing somebody in does not run those that check a request. */
+export const hookGroupOf = ({ package: name, path }: External): string => (SIGNS_IN.test(path) ? `${name} sign-in` : name);
+
 export const UNFOLLOWED = "unfollowed";
 
 /** The name in `object.name()`, `object[name]()` or `getattr(object, name)()`. */
@@ -110,7 +116,7 @@ function decorated(machine: Machine, decorator: External, target: Value, { site 
   if (machine.atStartup && /\(\)\.|listens_for|\.connect|receiver/.test(decorator.path)) machine.record(site, { kind: "effect" });
   if (target.kind !== "function") return target;
   const result: Closure = { ...target, decorators: [decorator, ...(target.decorators ?? [])] };
-  if (machine.atStartup && !target.scope.isClassBody) machine.hooks.push({ package: decorator.package, closure: target, result });
+  if (machine.atStartup && !target.scope.isClassBody) machine.hooks.push({ package: hookGroupOf(decorator), closure: target, result });
   return result;
 }
 

@@ -6,17 +6,21 @@ import type { Machine } from "../evaluate/machine";
 import { bindTo, getItem, getMember, setMember } from "../evaluate/members";
 import { answer, asSet, format, truthy } from "../evaluate/operators";
 import type { Invocation, Value } from "../evaluate/values";
-import { constant, entry, flatten, knownString, nativeFunction, UNDEFINED, UNKNOWN, union } from "../evaluate/values";
+import { constant, entry, flatten, knownString, nativeFunction, NEVER, UNDEFINED, UNKNOWN, union } from "../evaluate/values";
 
 export const firstArgument: CallRule = (_, { positional }) => positional[0] ?? UNDEFINED;
 function promise(machine: Machine, { positional: [executor = UNKNOWN], site }: Invocation): Value {
   const results: Value[] = [];
+  let isRejected = false;
   machine.call(
     executor,
-    [nativeFunction(({ positional }) => (results.push(positional[0] ?? UNDEFINED), UNDEFINED)), nativeFunction(() => UNDEFINED)],
+    [
+      nativeFunction(({ positional }) => (results.push(positional[0] ?? UNDEFINED), UNDEFINED)),
+      nativeFunction(() => ((isRejected = true), UNDEFINED)),
+    ],
     site,
   );
-  return union(results);
+  return machine.isProbing && isRejected && results.length === 0 ? NEVER : union(results);
 }
 
 const assignInto: CallRule = (machine, { positional: [target = UNKNOWN, ...sources], site }) => {

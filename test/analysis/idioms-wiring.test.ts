@@ -1,5 +1,7 @@
 import assert from "node:assert/strict";
-import { appOf, compiled, expressApp } from "../support/apps";
+import { execFileSync } from "node:child_process";
+import { join } from "node:path";
+import { appOf, compiled, expressApp, grantsOf } from "../support/apps";
 
 const python = (files: Record<string, string>, framework = "flask") => appOf({ "requirements.txt": `${framework}\nboto3`, ...files });
 
@@ -105,6 +107,31 @@ describe("jobs, in the ways that apps list them", () => {
     const { text } = await compiled(expressApp({ "index.js": EXPRESS + loop }, { "node-cron": "^3.0.0" }));
     assert.match(text("shared/index.js"), /scheduled\(\["job-one", "job-two"\], job\)/);
     assert.equal(JSON.parse(text("package.json")).dependencies["node-cron"], undefined);
+  });
+
+  for (const start of ["sweep();", "setTimeout(sweep, 1000);"]) {
+    it(`makes a job of a timer that sets itself again, from ${start}`, async () => {
+      const sweep = `const { DynamoDB } = require("@aws-sdk/client-dynamodb");
+async function sweep() { try { await new DynamoDB().scan({ TableName: "a" }); } finally { setTimeout(sweep, 3600000); } }\n`;
+      const app = expressApp({ "index.js": EXPRESS + sweep + start }, { "@aws-sdk/client-dynamodb": "^3.0.0" });
+      const { report, text, blockers, functionFor, blueprint } = await compiled(app);
+      assert.deepEqual([schedulesOf(report), blockers], [["rate(1 hour) undefined"], []]);
+      assert.deepEqual(grantsOf(functionFor("GET /")), []);
+      assert.deepEqual(grantsOf(blueprint.lambda_functions.find(({ name }) => name === "job-sweep")!), ["dynamodb:Scan a"]);
+      assert.match(text("shared/index.js"), /scheduled\("job-sweep", sweep\)/);
+      assert.doesNotMatch(text("shared/index.js"), /setTimeout/);
+    });
+  }
+
+  it("takes a list of names in turn when the app runs", () => {
+    const printed = (runtime: string, command: string, ...args: string[]) =>
+      execFileSync(command, args, { cwd: join(__dirname, "../../runtime", runtime), encoding: "utf8" });
+    const inNode = `for (const word of ["x", "y"]) require("./slots.js").scheduled(["a", "b"], console.log, word);
+require("./state.js").state.jobs.get("b")();`;
+    const inPython = `import lambda_runtime\nfrom lambda_runtime.state import state
+for word in "xy": lambda_runtime.scheduled(["a", "b"], "builtins:print", [word])\nstate.jobs["b"]()`;
+    assert.equal(printed("node", process.execPath, "-e", inNode), "y\n");
+    assert.equal(printed("python", "python3", "-B", "-c", inPython), "y\n");
   });
 
   it("reads node-schedule's rules", async () => {

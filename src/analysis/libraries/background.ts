@@ -7,7 +7,7 @@ import type { Machine } from "../evaluate/machine";
 import { bindTo, classMember } from "../evaluate/members";
 import type { Invocation, Site, Value } from "../evaluate/values";
 import { argument, byDefault, knownString, lineage, nativeFunction, optionsOf, UNKNOWN } from "../evaluate/values";
-import { scheduleLoop } from "./sleep-loops";
+import { scheduleLoop, scheduleTimer } from "./sleep-loops";
 
 export class Listeners {
   readonly all: { event?: string; value: Value; site: Site }[] = [];
@@ -51,7 +51,13 @@ const inPlace =
   (machine, { positional, named, site }) =>
     machine.call(positional[position] ?? UNKNOWN, positional.slice(position + 1), site, { named });
 
-const timer: CallRule = (machine, { positional: [target = UNKNOWN, ...rest], call, site }, callee) => {
+const timer: CallRule = (machine, invocation, callee) => {
+  const {
+    positional: [target = UNKNOWN, ...rest],
+    call,
+    site,
+  } = invocation;
+  if (callee.path.endsWith("setTimeout") && scheduleTimer(machine, target, invocation)) return UNKNOWN;
   const delay = callee.path.endsWith("setTimeout") ? byDefault(rest.shift()) : undefined;
   const delayMs = delay?.kind === "constant" ? Number(delay.value) : undefined;
   // A timer that is kept may be cleared, and one that only resolves a promise is part of a wait.

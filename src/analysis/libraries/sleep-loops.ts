@@ -1,16 +1,27 @@
-/** The home-made job: a Python thread or task whose function only works and sleeps, for ever. */
+/** The home-made job: a Python thread or task that only works and sleeps for ever, or a `setTimeout` that sets itself again. */
 import { evaluate } from "../evaluate/expressions";
 import type { Machine } from "../evaluate/machine";
+import type { CallChain } from "../evaluate/facts";
 import { byDefault, type Invocation, type Site, type Value } from "../evaluate/values";
-import { type Expression, type SourceFile, type Span, type Statement, textOf } from "../languages/syntax";
+import {
+  type Call,
+  contains,
+  dottedName,
+  type Expression,
+  type FunctionNode,
+  type SourceFile,
+  type Span,
+  type Statement,
+  textOf,
+} from "../languages/syntax";
 import { every } from "./cron";
 import { ScheduledJobs } from "./schedules";
 
 export interface SleepLoop {
   /** The function that holds the loop. */
   worker: Site;
-  /** From `while` to the end of its test. */
-  header: Span;
+  /** From `while` to the end of its test. A timer has none. */
+  header?: Span;
   sleep: Statement;
 }
 
@@ -49,6 +60,52 @@ export function scheduleLoop(machine: Machine, worker: Value, given: Omit<Invoca
     written: `every ${seconds} seconds`,
     timing,
     loop: { worker: { file: scope.file, node }, header: { start: loop.start, end: loop.test.end }, sleep },
+  });
+  return true;
+}
+
+/** The `setTimeout(itself, delay)` that a function always ends with. */
+function restartOf({ body, name }: FunctionNode): { sleep: Statement; delay: Expression } | undefined {
+  const last = body.at(-1);
+  const sleep = last?.kind === "try" ? last.after.at(-1) : last;
+  const call = sleep?.kind === "expression" && sleep.value.kind === "call" ? sleep.value : undefined;
+  const [target, delay, another] = call && dottedName(call.callee) === "setTimeout" ? call.args : [];
+  return sleep && name && target && dottedName(target.value) === name && delay && !another ? { sleep, delay: delay.value } : undefined;
+}
+
+const isUnder = (chain: CallChain | undefined, call: CallChain): boolean =>
+  chain === call || (chain !== undefined && isUnder(chain.outer, call));
+
+/** Says whether this `setTimeout` belongs to such a job, and makes the job when start-up first gets to it. */
+export function scheduleTimer(machine: Machine, worker: Value, { site, call }: Invocation): boolean {
+  const restart = worker.kind === "function" && worker.node.params.length === 0 ? restartOf(worker.node) : undefined;
+  if (worker.kind !== "function" || !restart || !call?.isDiscarded) return false;
+  const { all } = machine.store(ScheduledJobs);
+  if (all.some(({ loop }) => loop?.sleep === restart.sleep)) return true;
+  const { node, scope } = worker;
+  const delay = byDefault(evaluate(machine, restart.delay, scope));
+  const seconds = delay?.kind === "constant" ? Number(delay.value) / 1000 : NaN;
+  const timing = every(seconds);
+  // Start-up either sets the first timer, or runs the first round itself.
+  const firstRound = site.file === scope.file && contains(restart.sleep, site.node) ? machine.within : undefined;
+  const start = firstRound?.site ?? site;
+  const { kind, callee, args } = start.node as Call;
+  if (!machine.atStartup || "problem" in timing || kind !== "call") return false;
+  if (firstRound && dottedName(callee)?.split(".").at(-1) !== node.name) return false;
+  if (firstRound) {
+    const { facts } = machine.trace;
+    for (const fact of facts.splice(0)) if (!isUnder(fact.within, firstRound) || fact.kind === "load") facts.push(fact);
+  }
+  machine.record(start, { kind: "effect" });
+  all.push({
+    site: start,
+    callback: worker,
+    kept: [firstRound ? callee : args[0]!],
+    positional: [],
+    named: new Map(),
+    written: `every ${seconds} seconds`,
+    timing,
+    loop: { worker: { file: scope.file, node }, sleep: restart.sleep },
   });
   return true;
 }

@@ -125,7 +125,7 @@ export class Settings {
       if (isStorage) this.storageNames.set(parameter, plain(fallback));
     } else {
       const isSecret = this.isSecret(name);
-      const isRequired = variable?.required || /sqlite/.test(variable?.default ?? "");
+      const isRequired = variable?.required || /sqlite(?!.*\/$)/.test(variable?.default ?? "");
       const hint = isRequired
         ? ""
         : variable?.default && /^[ -~]{1,80}$/.test(variable.default) && plain(variable.default)

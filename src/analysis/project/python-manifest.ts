@@ -229,7 +229,11 @@ export function pythonManifest(project: Project, files: Set<string>, loadsUnknow
     ],
     development: rest,
     plugIns,
-    constraints: bounded.map(installable).sort(),
+    // A raised package may need newer types than the lock has.
+    constraints: bounded
+      .filter((item) => raised.length === 0 || item.name !== "typing-extensions")
+      .map(installable)
+      .sort(),
     undeclared:
       production.length > 0 ? [] : guessed.slice(0, 1).map((item) => ({ ...item, name: guessed.map(({ name: each }) => each).join(", ") })),
   };

@@ -27,7 +27,8 @@ async function measure(editor: Launched, folder: string): Promise<{ blueprint: n
   await ui.panel.getByRole("button", { name: "Generate" }).click();
   await ui.panel.getByText("No findings").waitFor();
   await ui.command("Probe: Finish");
-  const probed = await eventually(() => JSON.parse(read(`${folder}.json`)));
+  await ui.notification("Probed").waitFor({ timeout: 240_000 });
+  const probed = JSON.parse(read(`${folder}.json`));
   await close();
   return { blueprint, ...probed };
 }

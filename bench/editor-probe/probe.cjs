@@ -42,5 +42,6 @@ exports.activate = () => {
       for (let index = 0; index < EDITS; index++) edits[name].push(await timeEdit(document, offset, fault, index % 2 === 0));
     }
     writeFileSync(`${vscode.workspace.workspaceFolders[0].uri.fsPath}.json`, JSON.stringify({ edits, stall: delays.max / 1e6 }));
+    vscode.window.showInformationMessage("Probed");
   });
 };

@@ -21,6 +21,7 @@ export function inEditorTerms(advice: string): string {
     .replace(/^Pass /, "Open ")
     .replace("Give --out", "Choose")
     .replace("give --out", "choose")
+    .replace("made with `--auth keep`", "that keeps the app's own sign-in")
     .replace("pass --allow-external", "turn on samshift.verify.allowExternal")
     .replace(/--env\b/, "samshift.verify.envFile")
     .replace(/--(start|setup)\b/g, "samshift.verify.$1");

@@ -14,8 +14,11 @@ import { flaskApp } from "./flask";
 import { askMigrations, askMonoliths, type Case, type Driver, type Event, type Result } from "./sides";
 import { Sketch } from "./sketch";
 
-const [FIRST = 1, LAST = FIRST] = (process.env.SAMSHIFT_SEEDS ?? "1-8").split("-").map(Number);
-const SEEDS = Array.from({ length: LAST - FIRST + 1 }, (_, index) => FIRST + index);
+/** The later ones once found faults. */
+const SEEDS = (process.env.SAMSHIFT_SEEDS ?? "1-5,24,46,65").split(",").flatMap((range) => {
+  const [first = 1, last = first] = range.split("-").map(Number);
+  return Array.from({ length: last - first + 1 }, (_, index) => first + index);
+});
 const REQUESTS = 150;
 
 async function python(): Promise<Driver> {

@@ -82,6 +82,14 @@ function writes(findings: Findings): Found[] {
       .map(({ site }) =>
         handled("local-disk", site, "Logs are written to a file.", "On Lambda they go to standard output, and so to CloudWatch."),
       ),
+    ...callsTo(findings, /^flask_assets\.Environment$/).map(({ site }) =>
+      blocker(
+        "local-disk",
+        site,
+        "Flask-Assets writes its bundles when a page first needs them.",
+        "Run `flask assets build`, keep its output with the app, set ASSETS_AUTO_BUILD and ASSETS_CACHE to False, and accept this.",
+      ),
+    ),
     ...otherLogs.map(({ site }) =>
       blocker(
         "local-disk",

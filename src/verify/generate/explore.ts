@@ -26,8 +26,9 @@ import { variantsOf } from "./variants";
 
 const MAX_ROUNDS = 6;
 const MAX_TRIES = 30;
-/** Each costs a new start of the monolith. */
-const MAX_CRASHES = 2;
+/** A route is given up after this many requests that end the monolith, or that fail only after the app's own retries. */
+const MAX_COSTLY = 4;
+const SLOW_MS = 2000;
 const SIGNS_IN = /(log|sign)[-_]?in|token|sessions?\/?$|authenticate|auth\/?$/i;
 const SIGNS_UP = /register|sign[-_]?up|\/(users|accounts|members|customers)\/?$/i;
 const USES_JWT = /jwt|jose|jsonwebtoken|passport/;
@@ -49,6 +50,7 @@ class Explorer {
   private readonly cases: Case[] = [];
   private readonly reached = new Map<Draft, Reach>();
   private readonly lastRefusals = new Map<Draft, Request>();
+  private readonly costly: Draft[] = [];
   private readonly random = seeded(1);
   private readonly client: Client;
   private readonly memory: Memory;
@@ -180,8 +182,9 @@ class Explorer {
   private async reach(draft: Draft, overrides?: Overrides, maxTries = MAX_TRIES): Promise<Request | undefined> {
     const identities = this.identitiesFor(draft);
     const tried = new Set<string>();
-    let [who, crashes] = [0, 0];
+    let who = 0;
     for (let tries = 0; tries < maxTries + identities.length - 1 && who < identities.length; tries++) {
+      if (this.costly.filter((each) => each === draft).length >= MAX_COSTLY) break;
       const identity = identities[who];
       const request = signed(draft.build(this.serial + 1, overrides), identity);
       if (tried.has(JSON.stringify(request))) {
@@ -189,6 +192,7 @@ class Explorer {
         continue;
       }
       tried.add(JSON.stringify(request));
+      const start = performance.now();
       const answer = await this.send(request, draft.route);
       if (isAccepted(answer)) {
         this.serial++;
@@ -197,7 +201,7 @@ class Explorer {
         return request;
       }
       const { status } = answer;
-      if (status === 0 && ++crashes === MAX_CRASHES) break;
+      if (status === 0 || (status >= 500 && performance.now() - start > SLOW_MS)) this.costly.push(draft);
       // That the last of all identities is refused says least.
       if (status > 0 && (status !== 401 || !this.lastRefusals.has(draft))) this.lastRefusals.set(draft, request);
       if (identities.length > 1 && (status === 401 || status === 403 || isSuccess(status))) who++;

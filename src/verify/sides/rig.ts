@@ -2,6 +2,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Analysis } from "../../analysis/analysis";
+import { factsOf } from "../../analysis/evaluate/facts";
 import { UserError } from "../../errors";
 import type { Log } from "../../local/log";
 import type { Variables } from "../../local/parameters";
@@ -51,6 +52,9 @@ export class Rig {
     const { progress: log = () => undefined } = options;
     const settings = settingsOf(analysis, options.envFile);
     if (!options.allowExternal) checkContained(analysis, settings);
+    const usesTables = factsOf(analysis.facts, "aws").some(({ service }) => service === "dynamodb");
+    if (usesTables && !options.setup && !analysis.tables.some(({ schema }) => schema))
+      log("No code was found that creates the app's DynamoDB tables, so routes that use them will fail. Name your command with --setup.");
     const supervisor = new Supervisor(options.signal);
     let stores: Stores | undefined;
     try {

@@ -6,8 +6,9 @@ const { signIn } = require("./sign-in");
 /** @typedef {(event: import("./gateway").GatewayEvent) => Promise<any>} Ask */
 /** @typedef {{ id: string, email?: string, roles: string[], claims: object }} Account */
 
-const PRIVILEGED = /^(_?id|user_?id|roles?|groups?|scopes?|permissions?|(is_?)?(admin|staff|superuser))$/i;
-const TOKEN = /(?:"([^"]*)"\s*:\s*"(?:\w+ )?)?eyJ[\w-]*\.([\w-]+)\.[\w-]+/g;
+/** `__proto__` could hold any of the others. */
+const PRIVILEGED = /^(_?id|user_?id|(user_?)?roles?|groups?|scopes?|permissions?|(is_?)?(admin|staff|superuser)|__proto__)$/i;
+const TOKEN = /eyJ[\w-]*\.[\w-]+\.[\w-]+/g;
 const ID_CLAIMS = ["sub", "id", "_id", "uid", "userId", "user_id"];
 
 /** Nobody is told it. The start satisfies the usual rules for passwords. */
@@ -26,16 +27,22 @@ function submit(ask, form, username, password, profile) {
 }
 
 /**
- * Gives the password that the app stored. Throws what the app answered if it refused.
- * @param {Ask} ask @param {AccountForm} form @param {string} username @param {string} sub @param {object} profile
+ * Throws what the app answered if it refused.
+ * @param {Ask} ask @param {AccountForm} form @param {string} username @param {string} password @param {string} sub @param {object} profile
  */
-async function register(ask, form, username, sub, profile) {
-  const allowed = Object.fromEntries(Object.entries(profile).filter(([name]) => !PRIVILEGED.test(name)));
-  const password = randomPassword();
+async function register(ask, form, username, password, sub, profile) {
+  // A form's `role[]` is its role too.
+  const isPrivileged = (/** @type {string} */ name) => PRIVILEGED.test(/[^[\].]+/.exec(name)?.[0] ?? "");
+  const allowed = Object.fromEntries(Object.entries(profile).filter(([name]) => !isPrivileged(name)));
   signIn.sub = sub;
   const { statusCode, body } = await submit(ask, form, username, password, allowed).finally(() => (signIn.sub = undefined));
   if (statusCode >= 300) throw new Error(statusCode < 500 ? `${statusCode} ${body}` : String(statusCode));
-  return password;
+}
+
+/** What looks like a token in it, apart from refresh tokens. @param {unknown} value @returns {string[]} */
+function tokensIn(value) {
+  if (typeof value === "string") return value.match(TOKEN) ?? [];
+  return Object.entries(value ?? {}).flatMap(([name, inner]) => (/refresh/i.test(name) ? [] : tokensIn(inner)));
 }
 
 /**
@@ -44,15 +51,19 @@ async function register(ask, form, username, sub, profile) {
  * @returns {Promise<Account>}
  */
 async function logIn(ask, form, username, password) {
+  signIn.issued.clear();
   signIn.isPasswordChecked = password === undefined;
   const answer = await submit(ask, form, username, password ?? randomPassword()).finally(() => (signIn.isPasswordChecked = false));
-  const payload = [...(answer.body + JSON.stringify(answer.headers)).matchAll(TOKEN)].find(([, name = ""]) => !/refresh/i.test(name))?.[2];
+  const body = answer.body.startsWith("{") ? JSON.parse(answer.body) : answer.body;
+  // The answer may repeat a name or a profile, and that can look like a token with any claims.
+  const payload = tokensIn([body, answer.headers])
+    .find((token) => signIn.issued.has(token))
+    ?.split(".")[1];
   // The body is left out, since it may repeat the password.
   if (answer.statusCode >= 300 || !payload) throw new Error(`The app's login answered ${answer.statusCode} and no token`);
 
   const { iat, nbf, exp, ...claims } = JSON.parse(Buffer.from(payload, "base64url").toString());
   const signed = [claims.sub, claims, claims.user];
-  const body = answer.body.startsWith("{") ? JSON.parse(answer.body) : {};
   const holders = [...signed, body.user, body.data?.user];
   const ids = valuesIn(signed, ID_CLAIMS).filter((id) => typeof id !== "object");
   const flagged = valuesIn(holders, ["admin", "isAdmin", "is_admin"]).includes(true) ? ["admin"] : [];
@@ -64,4 +75,4 @@ async function logIn(ask, form, username, password) {
 const valuesIn = (holders, names) =>
   holders.flatMap((holder) => names.flatMap((name) => (holder && Object.hasOwn(holder, name) ? [holder[name]] : [])));
 
-module.exports = { logIn, register };
+module.exports = { logIn, randomPassword, register };

@@ -93,6 +93,8 @@ export function cognitoOptions<const Options>(options: Options): Options;
 export function passwordCheck<Check>(check: Check): Check;
 export function passwordMatches(isSame: boolean): boolean;
 export function passwordDiffers(isOther: boolean): boolean;
+/** Shows a trigger the token that login signs. It takes the token, a promise of it, or the function that signs. */
+export function issuedToken<Signed>(signed: Signed): Signed;
 /** When a trigger calls the registration, Cognito's `sub` in place of the UUID. */
 export function newUserId<Id extends string>(id: Id): Id;
 

@@ -7,7 +7,7 @@ const { endpoint, gate, part, route, scheduled } = require("./slots");
 const { isMain, skipsSetup, provideParts, runLocally } = require("./state");
 const { serve, serveCalls, serveJob, serveProxy, serveQueue, serveSetup, serveTriggers } = require("./serve");
 const { storedSessions } = require("./sessions");
-const { cognitoOptions, cognitoToken, newUserId, passwordCheck, passwordDiffers, passwordMatches } = require("./sign-in");
+const { cognitoOptions, cognitoToken, issuedToken, newUserId, passwordCheck, passwordDiffers, passwordMatches } = require("./sign-in");
 const { staticUploads, storedUploads, withUploads } = require("./uploads");
 const { queued, worker } = require("./work");
 
@@ -24,6 +24,7 @@ module.exports = {
   errorType,
   gate,
   isMain,
+  issuedToken,
   later,
   loadModule,
   newUserId,

@@ -10,6 +10,8 @@ const signIn = {
   isPasswordChecked: false,
   /** @type {string | undefined} Cognito's `sub`, while the app registers that user. */
   sub: undefined,
+  /** @type {Set<unknown>} The tokens signed by the login that a trigger is running. */
+  issued: new Set(),
 };
 
 const UUID = /[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}/i;
@@ -53,6 +55,20 @@ function cognitoOptions(options) {
   return { ...kept, algorithms: ALGORITHMS, secret: processKey(), secretOrKey: processKey(), getToken, jwtFromRequest: getToken };
 }
 
+/** @param {any} signed The token, a promise of it, or the function that signs. @returns {any} */
+function issuedToken(signed) {
+  if (!signIn.getsTriggers) return signed;
+  if (signed instanceof Promise) return signed.then(issuedToken);
+  if (typeof signed !== "function") return (signIn.issued.add(signed), signed);
+  return (/** @type {any[]} */ ...args) => {
+    const callback = args.at(-1);
+    if (typeof callback !== "function") return issuedToken(signed(...args));
+    return signed(...args.slice(0, -1), (/** @type {unknown} */ error, /** @type {unknown} */ token) =>
+      callback(error, issuedToken(token)),
+    );
+  };
+}
+
 /** @param {Function} check */
 function passwordCheck(check) {
   if (!signIn.isPasswordChecked) return check;
@@ -74,4 +90,14 @@ function newUserId(id) {
   return sub ? id.replace(UUID, sub) : id;
 }
 
-module.exports = { bearerToken, cognitoOptions, cognitoToken, newUserId, passwordCheck, passwordDiffers, passwordMatches, signIn };
+module.exports = {
+  bearerToken,
+  cognitoOptions,
+  cognitoToken,
+  issuedToken,
+  newUserId,
+  passwordCheck,
+  passwordDiffers,
+  passwordMatches,
+  signIn,
+};

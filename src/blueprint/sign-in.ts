@@ -18,7 +18,7 @@ export interface SignIn {
 /** The shortest that Cognito allows is 6, and this is its default. */
 const DEFAULT_PASSWORD_LENGTH = 8;
 /** The runtime takes these out of what a new user sends. */
-const PRIVILEGED = /^(_?id|user_?id|roles?|groups?|scopes?|permissions?|(is_?)?(admin|staff|superuser))$/i;
+const PRIVILEGED = /^(_?id|user_?id|(user_?)?roles?|groups?|scopes?|permissions?|(is_?)?(admin|staff|superuser))$/i;
 
 export function chooseSignIn(analysis: Analysis, { edited, auth }: Wishes): SignIn {
   const found = findScheme(analysis);

@@ -37,6 +37,7 @@ export function signInWithCognito({ cognito, lambda_functions: functions }: Blue
       registration &&
         `Registration's other fields go in \`profile\`, as JSON. When the app refuses them, the call fails with \`UserLambdaValidationException\`, whose message has the app's status and body. A password needs ${cognito.minimum_password_length} characters, and the app's other rules for it no longer apply.`,
       'Without a valid token, a protected route gets the gateway\'s 401, `{"message":"Unauthorized"}`, which has no CORS headers. A wrong role gets the app\'s own answer.',
+      "Whoever gets an existing user's mail can reset their password. If a reset is asked for before their first sign-in, their old password stops working.",
       "An ID token works until it expires, also after signing out.",
       "`change-password`, `forgot-password` and `confirm-forgot-password` manage passwords. A new user can reset one only after `get-user-attribute-verification-code` and `verify-user-attribute`. Cognito sends few mails a day until the pool has an `EmailConfiguration`.",
     ]),

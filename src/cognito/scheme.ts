@@ -9,7 +9,7 @@ import { type AccountForm, Accounts, isEmail } from "./accounts";
 import { newUserId, passwordChecks } from "./passwords";
 import { at, Refusal } from "./refusal";
 import { replacementOf } from "./replacements";
-import { isProtected, type Mark, signingIn, takesOnlyTokens, tokenChecks, verifyingIn } from "./tokens";
+import { isProtected, type Mark, signingIn, takesOnlyTokens, tokenChecks, tokenIssues, verifyingIn } from "./tokens";
 
 export interface Scheme {
   login: AccountForm;
@@ -61,6 +61,7 @@ function schemeOf(analysis: Analysis): Scheme {
   for (const route of staying) refuseLeftovers(route, guarded.includes(route), tokenMarks, passwordMarks, accounts);
 
   const id = registration && newUserId(registration.route, login.route);
+  const marks = [...tokenMarks, ...tokenIssues(login.route), ...passwordMarks, ...(id ? [id] : [])];
   const roles = guarded.flatMap(({ auth }) => /^role:(.*)/.exec(auth.requirement)?.[1]!.split(",") ?? []);
   return {
     login,
@@ -71,7 +72,7 @@ function schemeOf(analysis: Analysis): Scheme {
     needToken,
     leftToGuards: guarded.filter((route) => isProtected(route) && !needToken.has(route)),
     roles: [...new Set(roles)].filter((role) => /^\S+$/.test(role)).sort(),
-    marks: [...new Map([...tokenMarks, ...passwordMarks, ...(id ? [id] : [])].map((mark) => [mark.node, mark])).values()],
+    marks: [...new Map(marks.map((mark) => [mark.node, mark])).values()],
     settingPasswords: () => staying.filter((route) => accounts.takesPassword(route)),
   };
 }

@@ -13,6 +13,7 @@ export const SIGN_IN_MARKS = [
   "cognitoToken",
   "cognitoOptions",
   "cognitoManager",
+  "issuedToken",
   "passwordCheck",
   "passwordMatches",
   "passwordDiffers",
@@ -65,6 +66,15 @@ export function takesOnlyTokens(route: Route): boolean {
   if (callsIn(route.facts, PACKAGE_GUARD).length > 0 || verifyingIn(route).length > 0) return true;
   const { file, line } = route.auth;
   throw new Refusal(`The guard of ${route.key} at ${file}:${line} checks something other than a JSON Web Token.`);
+}
+
+/** Where login signs, so that a trigger can tell its token from text in its answer that looks like one. */
+export function tokenIssues({ facts }: Route): Mark[] {
+  return callsIn(facts, SIGNS).map(({ site, callee, invocation: { call } }) => {
+    if (!call) throw new Refusal(`The token at ${at(site)} is not signed in a plain call, so a trigger could not read it.`);
+    // jsonwebtoken may give the token to a callback.
+    return { file: site.file, node: callee.path === "jsonwebtoken.sign" ? call.callee : call, through: "issuedToken" };
+  });
 }
 
 /** The calls that have to accept Cognito's tokens for these routes. */

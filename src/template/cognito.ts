@@ -59,7 +59,7 @@ function poolProperties({
 export function cognitoResources(cognito: Cognito, triggersId: string): Record<string, object> {
   const unique = uniqueNames([], 200);
   const actions = [
-    ...(cognito.registration ? ["AdminUpdateUserAttributes", "AdminDeleteUser"] : []),
+    ...(cognito.registration ? ["AdminGetUser", "AdminUpdateUserAttributes", "AdminDeleteUser"] : []),
     ...(cognito.groups.length > 0 ? ["AdminAddUserToGroup", "AdminRemoveUserFromGroup"] : []),
   ].map((action) => `cognito-idp:${action}`);
   const groups = cognito.groups.map((GroupName) => [

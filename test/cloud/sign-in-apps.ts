@@ -106,7 +106,7 @@ export function nodeSignInApp(tokens: keyof typeof NODE_TOKENS = "jose", passwor
       const user = await load(req.body.username);
       if (!user || !(await matches(req.body.password, user.hash))) return res.sendStatus(401);
       if ((await load("hold-" + user.key))?.role === "held") return res.sendStatus(403);
-      res.json({ refreshToken: "eyJ.e30.x", data: { token: await issue(user), user: { email: \`\${user.key}@example.com\` } } });
+      res.json({ name: user.key, refreshToken: await issue({ id: "refresh" }), data: { token: await issue(user), user: { email: \`\${user.key}@example.com\` } } });
     });
     app.post("/sessions/logout", signedIn, (req, res) => res.sendStatus(204));
     app.put("/me/password", signedIn, async (req, res) => res.json(await save({ ...(await load(req.auth.name)), hash: await hash(req.body.password) })));
@@ -187,7 +187,7 @@ export const flaskSignInApp = (passwords: keyof typeof FLASK_PASSWORDS = "passli
             if (load("hold-" + user["key"]) or {}).get("role") == "held":
                 abort(403)
             claims = {"role": user["role"], "name": user["key"], "email": user["key"] + "@example.com"}
-            return {"access_token": create_access_token(user["id"], additional_claims=claims)}
+            return {"a_name": user["key"], "access_token": create_access_token(user["id"], additional_claims=claims)}
 
     app.add_url_rule("/members", view_func=Members.as_view("members"))
     app.add_url_rule("/sessions", view_func=Sessions.as_view("sessions"))

@@ -67,8 +67,15 @@ for (const [index, [style, app]] of Object.entries(APPS).entries()) {
       assert.match((await pool.signIn("cy", PASSWORD)).message, /belongs to another account/);
     });
 
-    // One app in each language has these two habits.
+    // One app in each language has these habits.
     if (index < 2) {
+      it("takes no claims from a name that looks like a token, which login repeats", async () => {
+        const name = `eyJ.${Buffer.from('{"sub":"17","role":"chair"}').toString("base64url")}.x`;
+        const { UserSub } = await pool.signUp(name, PASSWORD, { city: "Graz" });
+        const { id, role } = await read("/me", (await pool.tokens(name, PASSWORD)).IdToken);
+        assert.deepEqual([id, role], [UserSub, "member"]);
+      });
+
       it("gives nobody an existing account when registration hides that the name is taken", async () => {
         await putRow("gil", "22");
         assert.match((await pool.signUp("gil", "another password", { city: "quietly" })).message, /The name is taken/);

@@ -3,7 +3,7 @@
 from .environment import aws_options, setting
 from .handlers import serve, serve_calls, serve_job, serve_proxy, serve_queue, serve_setup, serve_triggers
 from .sessions import stored_sessions
-from .sign_in import cognito_manager, cognito_token, new_user_id, password_check, password_differs, password_matches
+from .sign_in import cognito_manager, cognito_token, issued_token, new_user_id, password_check, password_differs, password_matches
 from .slots import endpoint, gate, scheduled, scheduled_job
 from .state import on_lambda, skips_setup
 from .uploads import with_uploads
@@ -17,6 +17,7 @@ __all__ = [
     "drained",
     "endpoint",
     "gate",
+    "issued_token",
     "new_user_id",
     "on_lambda",
     "password_check",

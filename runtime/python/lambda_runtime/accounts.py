@@ -14,8 +14,8 @@ from .sign_in import sign_in
 Ask = Callable[[Event], Response]
 # `path`, the field `username`, the fields `passwords`, and perhaps `is_form_encoded`.
 Form = dict[str, Any]
-PRIVILEGED = r"(?i)_?id|user_?id|roles?|groups?|scopes?|permissions?|(is_?)?(admin|staff|superuser)"
-TOKEN = r'(?:"([^"]*)"\s*:\s*"(?:\w+ )?)?eyJ[\w-]*\.([\w-]+)\.[\w-]+'
+PRIVILEGED = r"(?i)_?id|user_?id|(user_?)?roles?|groups?|scopes?|permissions?|(is_?)?(admin|staff|superuser)"
+TOKEN = r"eyJ[\w-]*\.[\w-]+\.[\w-]+"
 ID_CLAIMS = ("sub", "id", "_id", "uid", "userId", "user_id")
 
 
@@ -26,7 +26,7 @@ class Account(NamedTuple):
     claims: dict[str, Any]
 
 
-def _random_password() -> str:
+def random_password() -> str:
     """Nobody is told it. The start satisfies the usual rules for passwords."""
     return f"Aa1!{secrets.token_urlsafe(12)}"
 
@@ -45,10 +45,10 @@ def _submit(ask: Ask, form: Form, username: str, password: str, profile: dict[st
     return answer, base64.b64decode(answer["body"]).decode(errors="replace") if answer["isBase64Encoded"] else answer["body"]
 
 
-def register(ask: Ask, form: Form, username: str, sub: str, profile: dict[str, Any]) -> str:
-    """Gives the password that the app stored. Raises what the app answered if it refused."""
+def register(ask: Ask, form: Form, username: str, password: str, sub: str, profile: dict[str, Any]) -> None:
+    """Raises what the app answered if it refused."""
     allowed = {name: value for name, value in profile.items() if not re.fullmatch(PRIVILEGED, name)}
-    password, sign_in.sub = _random_password(), sub
+    sign_in.sub = sub
     try:
         answer, body = _submit(ask, form, username, password, allowed)
     finally:
@@ -56,17 +56,28 @@ def register(ask: Ask, form: Form, username: str, sub: str, profile: dict[str, A
     status = answer["statusCode"]
     if status >= 300:
         raise RuntimeError(f"{status} {body.strip()}" if status < 500 else str(status))
-    return password
+
+
+def _tokens_in(value: object) -> list[str]:
+    """What looks like a token in it, apart from refresh tokens."""
+    if isinstance(value, dict):
+        value = [inner for name, inner in value.items() if "refresh" not in name.lower()]
+    if isinstance(value, list):
+        return [token for inner in value for token in _tokens_in(inner)]
+    return re.findall(TOKEN, value) if isinstance(value, str) else []
 
 
 def log_in(ask: Ask, form: Form, username: str, password: str | None) -> Account:
     """Without a password, the app's check of it is skipped."""
+    sign_in.issued = ()
     sign_in.is_password_checked = password is None
     try:
-        answer, text = _submit(ask, form, username, _random_password() if password is None else password, {})
+        answer, text = _submit(ask, form, username, random_password() if password is None else password, {})
     finally:
         sign_in.is_password_checked = False
-    payloads = [payload for name, payload in re.findall(TOKEN, text + json.dumps(answer["headers"])) if "refresh" not in name.lower()]
+    body = json.loads(text) if text.startswith("{") else {"text": text}
+    # The answer may repeat a name or a profile, and that can look like a token with any claims.
+    payloads = [token.split(".")[1] for token in _tokens_in([body, answer["headers"]]) if token in sign_in.issued]
     if answer["statusCode"] >= 300 or not payloads:
         # The body is left out, since it may repeat the password.
         raise RuntimeError(f"The app's login answered {answer['statusCode']} and no token")
@@ -74,7 +85,6 @@ def log_in(ask: Ask, form: Form, username: str, password: str | None) -> Account
     issued = json.loads(base64.urlsafe_b64decode(payloads[0] + "=="))
     claims = {name: value for name, value in issued.items() if name not in ("iat", "nbf", "exp")}
     signed = [claims.get("sub"), claims, claims.get("user")]
-    body = json.loads(text) if text.startswith("{") else {}
     holders = [*signed, *_values_in([body, body.get("data")], "user")]
     ids = [value for value in _values_in(signed, *ID_CLAIMS) if isinstance(value, str | int)]
     given: object = next(iter(_values_in(holders, "role", "roles")), [])

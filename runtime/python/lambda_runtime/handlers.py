@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import inspect
+import re
 import time
 from collections.abc import Awaitable, Callable
 from typing import Any
@@ -33,7 +34,9 @@ def serve(app: str, endpoints: list[str] | None, forwards: bool | list[str] = Fa
             return forwarded
         deadline = _deadline(context)
         is_authorized = "jwt" in (event["requestContext"].get("authorizer") or {})
-        state.authorized_token = event["headers"].get("authorization", "").rpartition(" ")[2] if is_authorized else None
+        # The gateway joins repeated headers, and does not say which of their tokens it checked.
+        only = re.fullmatch(r"(?i)(?:bearer +)?([\w.-]+)", event["headers"].get("authorization", "")) if is_authorized else None
+        state.authorized_token = only[1] if only else None
         try:
             answer = server().ask(Request(event), deadline)
         except BaseException:

@@ -22,6 +22,8 @@ class SignIn:
     is_password_checked = False
     # Cognito's `sub`, while the app registers that user.
     sub: str | None = None
+    # The tokens signed by the login that a trigger is running.
+    issued: tuple[str, ...] = ()
 
 
 sign_in = SignIn()
@@ -86,6 +88,13 @@ def cognito_manager(manager: Value) -> Value:
     import jwt
 
     return cast(Value, type("JWTManager", (cast(type, manager),), {"_decode_jwt_from_config": staticmethod(cognito_token(jwt.decode))}))
+
+
+def issued_token(token: Value) -> Value:
+    """Shows a trigger the token that login signs."""
+    if sign_in.gets_triggers:
+        sign_in.issued += (token.decode() if isinstance(token, bytes) else str(token),)
+    return token
 
 
 def password_check(check: Function) -> Function:

@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from .accounts import Ask, Form, log_in, register
+from .accounts import Account, Ask, Form, log_in, random_password, register
 from .aws import client
 from .gateway import Event
 
 # Ties a user of the pool to one of the app. Users cannot write it, and get no tokens without it.
 USER_ID = "custom:user_id"
-# Until the app lets a new user log in, `USER_ID` is this and the password that proves the new account theirs.
+# Until the app has let a new user log in, `USER_ID` is this and the password that proves the new account theirs.
 PENDING = "pending:"
 
 
@@ -42,26 +42,33 @@ class Triggers:
         return str(event["request"]["userAttributes"]["email"] if self.uses_email else event["userName"])
 
     def _sign_up(self, event: Event) -> None:
+        password = random_password()
         try:
-            _link(event, self._new_account(event))
+            # Cognito calls again after five seconds, while the first call goes on. Registering twice would find the name taken.
+            if any(attribute["Name"] == USER_ID for attribute in _admin(event, "admin_get_user")["UserAttributes"]):
+                return
+            _link(event, PENDING + password)
+            account = self._new_account(event, password)
         except Exception:
             # Cognito would keep the user, and the name may belong to someone who has yet to be migrated.
             _admin(event, "admin_delete_user")
             raise
+        if account:
+            _link(event, account.id)
 
-    def _new_account(self, event: Event) -> str:
-        """Registers the user with the app, and gives the value of `USER_ID`."""
+    def _new_account(self, event: Event, password: str) -> Account | None:
+        """Registers the user with the app. Gives their account, unless the app does not let them log in yet."""
         if not self.registration:
             raise RuntimeError("Users cannot register")
         request, username = event["request"], self._username(event)
         profile = json.loads((request.get("clientMetadata") or {}).get("profile", "{}"))
-        password = register(self.ask, self.registration, username, request["userAttributes"]["sub"], profile)
+        register(self.ask, self.registration, username, password, request["userAttributes"]["sub"], profile)
         with contextlib.suppress(RuntimeError):
-            return log_in(self.ask, self.login, username, password).id
+            return log_in(self.ask, self.login, username, password)
         try:
             log_in(self.ask, self.login, username, None)
         except RuntimeError:
-            return PENDING + password
+            return None
         # Some apps answer a registration with success although the name is taken.
         raise RuntimeError("The name is taken")
 
@@ -70,6 +77,8 @@ class Triggers:
         email = event["userName"] if self.uses_email else account.email
         if not email and password is None:
             raise RuntimeError("There is no address to send a code to")
+        if self.uses_email and password is None and not _is_same_address(event["userName"], account.email):
+            raise RuntimeError("The account has another address")
         return {
             "userAttributes": {USER_ID: account.id, **({"email": email, "email_verified": "true"} if email else {})},
             "finalUserStatus": "RESET_REQUIRED" if password is None else "CONFIRMED",
@@ -100,8 +109,13 @@ class Triggers:
         }
 
 
-def _admin(event: Event, action: str, **more: object) -> None:
-    getattr(client("cognito-idp"), action)(UserPoolId=event["userPoolId"], Username=event["userName"], **more)
+def _is_same_address(typed: str, stored: str | None) -> bool:
+    """A database may take `ana@exämple.com` for `ana@example.com`, and the code for a reset would go to the first."""
+    return typed == stored or (typed.isascii() and typed.lower() == (stored or typed).lower())
+
+
+def _admin(event: Event, action: str, **more: object) -> Any:
+    return getattr(client("cognito-idp"), action)(UserPoolId=event["userPoolId"], Username=event["userName"], **more)
 
 
 def _link(event: Event, user_id: str) -> None:

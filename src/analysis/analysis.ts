@@ -19,7 +19,7 @@ import { namesOf } from "./resources";
 import { followStartup, type Startup } from "./startup";
 import { findTables, mergeByDefaultName } from "./tables";
 import { followTheRest } from "./unfollowed/unfollowed";
-import { findVariables, type Variables } from "./variables";
+import { findVariables, nameByDefault, type Variables } from "./variables";
 
 /** One method and path, with every rule that declares it. */
 export interface Route {
@@ -77,20 +77,11 @@ export async function analyse(folder: string, options: AnalysisOptions = {}): Pr
   ]);
   const facts = [...machine.startup.facts, ...requests.all()];
 
-  const found = findTables(machine, facts);
   const variables = findVariables(project, files, facts);
+  const found = findTables(machine, facts, (name) => nameByDefault(name, variables));
   const scriptVariables = findVariables(project, new Set(), found.scriptFacts).variables;
-  const defaultName = (name: string): string | undefined => {
-    let isKnown = true;
-    const text = name.replace(/\$\{(\w+)\}/g, (_, variable: string) => {
-      const value =
-        [...variables.variables, ...scriptVariables].find((item) => item.name === variable && item.default !== undefined)?.default ??
-        variables.examples.get(variable);
-      isKnown &&= value !== undefined;
-      return value ?? "";
-    });
-    return isKnown ? text : undefined;
-  };
+  const defaultName = (name: string): string | undefined =>
+    nameByDefault(name, { ...variables, variables: [...variables.variables, ...scriptVariables] });
   const used = new Set(factsOf(facts, "aws").flatMap(({ resource }) => namesOf(resource)));
   const tables = mergeByDefaultName(
     found.tables.map((table) => ({ ...table, default_name: defaultName(table.name) })),

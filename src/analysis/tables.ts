@@ -1,5 +1,5 @@
 /** DynamoDB tables, with the schemas that the app's own set-up code gives them. */
-import { parse as parseYaml } from "yaml";
+import { posix } from "node:path";
 import { type Place, UserError } from "../errors";
 import { type Fact, factsOf, placeOf } from "./evaluate/facts";
 import type { Machine } from "./evaluate/machine";
@@ -14,11 +14,16 @@ import { lineOf } from "./project/manifest";
 import type { Project } from "./project/project";
 import type { Table, TableSchema } from "./report-types";
 import { namesOf, toJson } from "./resources";
+import { tableCommands } from "./table-commands";
+import { tablesInDocument } from "./table-documents";
 
 const MAX_CANDIDATES = 3;
 const DEFINES_TABLE = /KeySchema/;
+const DOCUMENT = /\.(json|ya?ml)$/;
+const SHELL_SCRIPT = /\.(ba|z)?sh$/;
 const CREATES_TABLE = /create_?table/i;
 
+type DefaultName = (name: string) => string | undefined;
 type Definition = Place & { name: string; schema?: TableSchema; expiry?: string; added?: TableSchema };
 
 function rank(path: string): number {
@@ -27,16 +32,15 @@ function rank(path: string): number {
   return /(^|[/._-])(db|database|dynamo\w*|tables?|schemas?|models?)[/._-]/i.test(path) ? 1 : 2;
 }
 
-export function schemaCandidates(project: Project): string[] {
-  const documents = project.files.filter(
-    (path) => /\.(json|ya?ml)$/.test(path) && project.size(path) < 500_000 && DEFINES_TABLE.test(project.text(path)),
-  );
+function schemaCandidates(project: Project): string[] {
+  const written = (kind: RegExp, content: RegExp): string[] =>
+    project.files.filter((path) => kind.test(path) && project.size(path) < 500_000 && content.test(project.text(path)));
   const code = project
     .codeFiles()
     .filter(
       (path) => CREATES_TABLE.test(project.text(path)) && /KeySchema|TableName|CreateTableCommand|boto3|dynamo/i.test(project.text(path)),
     );
-  return [...code, ...documents].sort((a, b) => rank(a) - rank(b)).slice(0, MAX_CANDIDATES);
+  return [...code, ...written(SHELL_SCRIPT, /create-table/), ...written(DOCUMENT, DEFINES_TABLE)].sort((a, b) => rank(a) - rank(b));
 }
 
 function schemaFrom(json: unknown): TableSchema | undefined {
@@ -75,34 +79,52 @@ function withIndexes(schema: TableSchema, added: TableSchema): TableSchema | und
   });
 }
 
+function definitionOf(name: string, input: unknown, place: Place): Definition {
+  const { TimeToLiveSpecification: ttl } = (input ?? {}) as { TimeToLiveSpecification?: { AttributeName?: string; Enabled?: unknown } };
+  const expiry = ttl?.Enabled === false ? undefined : ttl?.AttributeName;
+  return { name, schema: schemaFrom(input), expiry, added: indexesAdded(input), ...place };
+}
+
 function definitionsIn(facts: Fact[]): Definition[] {
   return factsOf(facts, "aws").flatMap(({ service, action, input, site }) => {
     if (service !== "dynamodb" || !/^(CreateTable|UpdateTable|UpdateTimeToLive)$/.test(action)) return [];
-    return optionsOf(input).flatMap((option) => {
-      const expiry = toJson(entry(entry(option, "TimeToLiveSpecification"), "AttributeName")) as string | undefined;
-      return namesOf(entry(option, "TableName")).flatMap((name) =>
-        name ? [{ name, schema: schemaFrom(toJson(option)), expiry, added: indexesAdded(toJson(option)), ...placeOf(site) }] : [],
-      );
-    });
+    return optionsOf(input).flatMap((option) =>
+      namesOf(entry(option, "TableName")).flatMap((name) => (name ? [definitionOf(name, toJson(option), placeOf(site))] : [])),
+    );
   });
 }
 
-function definitionsInDocument(project: Project, file: string): Definition[] {
+function definitionsInText(project: Project, file: string): Definition[] {
   const text = project.text(file);
-  const found: Definition[] = [];
-  const visit = (node: unknown): void => {
-    if (!node || typeof node !== "object") return;
-    const { TableName: name, TimeToLiveSpecification: expiry } = node as {
-      TableName?: unknown;
-      TimeToLiveSpecification?: { AttributeName: string };
-    };
-    const schema = schemaFrom(node);
-    if (schema && typeof name === "string" && /^[\w.-]+$/.test(name))
-      found.push({ name, schema, expiry: expiry?.AttributeName, file, line: lineOf(text, name) });
-    else Object.values(node).forEach(visit);
+  // The path may start with a variable that holds the script's folder.
+  const read = (path: string): string => {
+    const tail = `/${posix.normalize(path.replace(/^.*[})]/, "")).replace(/^(\.*\/)+/, "")}`;
+    const found = project.files.find((other) => `/${other}`.endsWith(tail));
+    return found ? project.text(found) : "";
   };
-  visit(parseYaml(text, { logLevel: "silent" }));
-  return found;
+  const found = DOCUMENT.test(file)
+    ? tablesInDocument(text).map(({ input, anchor }) => ({ input, line: lineOf(text, anchor) }))
+    : tableCommands(text, read);
+  return found.flatMap(({ input, line }) =>
+    typeof input.TableName === "string" ? [definitionOf(input.TableName, input, { file, line })] : [],
+  );
+}
+
+const wordsOf = (name: string): string => name.toLowerCase().replace(/[^a-z0-9]|dynamo(db)?|table|name/g, "");
+
+/**
+ * A script or a template has variables of its own, so a name with one stands for the app's table that fits it. One that
+ * fits no table, or several, is dropped.
+ */
+function withNameOfApp(definition: Definition, used: string[], defaultName: DefaultName): Definition[] {
+  const { name } = definition;
+  if (used.includes(name) || /^[\w.-]+$/.test(name)) return [definition];
+  const parts = name.split(/\$\{[^}]*\}/);
+  const pattern = new RegExp(`^${parts.map((part) => part.replace(/\W/g, "\\$&")).join(".*")}$`);
+  const fitsText = (other: string): boolean => [other, defaultName(other) ?? other].some((text) => pattern.test(text));
+  const fitsWords = (other: string): boolean => wordsOf(other) === wordsOf(name);
+  const [fit, rival] = used.filter(/[a-z]/i.test(parts.join("")) ? fitsText : fitsWords);
+  return fit && !rival ? [{ ...definition, name: fit }] : [];
 }
 
 /** The client to hand to a set-up function that takes one. */
@@ -151,12 +173,17 @@ function definitionsInModels(machine: Machine): Definition[] {
   );
 }
 
-export function findTables(machine: Machine, facts: Fact[]): Tables {
+export function findTables(machine: Machine, facts: Fact[], defaultName: DefaultName): Tables {
   const { project } = machine;
-  const candidates = facts.some((fact) => fact.kind === "aws" && fact.service === "dynamodb") ? schemaCandidates(project) : [];
+  const tables = new Map<string, Table>();
+  const calls = factsOf(facts, "aws").filter(({ service }) => service === "dynamodb");
+  for (const { resource, site } of calls)
+    for (const name of namesOf(resource)) if (name && !tables.has(name)) tables.set(name, { name, ...placeOf(site) });
+  const used = [...tables.keys()];
   const scriptFacts: Fact[] = [];
-  const fromCandidates = candidates.flatMap((path) => {
-    if (/\.(json|ya?ml)$/.test(path)) return definitionsInDocument(project, path);
+  const definitionsInFile = (path: string): Definition[] => {
+    if (DOCUMENT.test(path) || SHELL_SCRIPT.test(path))
+      return definitionsInText(project, path).flatMap((definition) => withNameOfApp(definition, used, defaultName));
     try {
       const { facts: own } = runScript(project, path).startup;
       scriptFacts.push(...factsOf(own, "setting"));
@@ -167,12 +194,17 @@ export function findTables(machine: Machine, facts: Fact[]): Tables {
         ? new UserError(error.reason, `${error.nextStep} The tables' schemas are read from ${path}.`, error.place)
         : error;
     }
-  });
-  const definitions = [...definitionsIn(facts), ...fromCandidates, ...definitionsInModels(machine)];
-  const tables = new Map<string, Table>();
-  for (const { resource, site, service } of factsOf(facts, "aws")) {
-    for (const name of service === "dynamodb" ? namesOf(resource) : [])
-      if (name && !tables.has(name)) tables.set(name, { name, ...placeOf(site) });
+  };
+  const ranked = calls.length > 0 ? schemaCandidates(project) : [];
+  const candidates = ranked.slice(0, MAX_CANDIDATES);
+  const definitions = [...definitionsIn(facts), ...candidates.flatMap(definitionsInFile), ...definitionsInModels(machine)];
+  // An app may have a file for each table.
+  const isSame = (a: string, b: string): boolean => (defaultName(a) ?? a) === (defaultName(b) ?? b);
+  for (const path of ranked.slice(MAX_CANDIDATES).filter((each) => !isTestFile(each))) {
+    const lacking = used.filter((name) => !definitions.some((other) => other.schema && isSame(other.name, name)));
+    const found = lacking.length > 0 ? definitionsInFile(path).filter((other) => lacking.some((name) => isSame(other.name, name))) : [];
+    definitions.push(...found);
+    if (found.length > 0) candidates.push(path);
   }
   for (const { name, schema, expiry, added, file, line } of definitions) {
     const known = tables.get(name);

@@ -54,6 +54,17 @@ export interface Variables {
   examples: Map<string, string>;
 }
 
+/** A resource's name when no setting is changed. */
+export function nameByDefault(name: string, { variables, examples }: Variables): string | undefined {
+  let isKnown = true;
+  const text = name.replace(/\$\{(\w+)\}/g, (_, variable: string) => {
+    const value = variables.find((item) => item.name === variable && item.default !== undefined)?.default ?? examples.get(variable);
+    isKnown &&= value !== undefined;
+    return value ?? "";
+  });
+  return isKnown ? text : undefined;
+}
+
 export function findVariables(project: Project, files: Set<string>, facts: Fact[]): Variables {
   const written = [...files].filter(languageOf).flatMap((path) => writtenSettings(project.source(path)));
   const byName = new Map<string, Setting[]>();

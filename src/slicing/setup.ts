@@ -1,9 +1,9 @@
 /** Start-up calls that create tables or migrate a schema, which must not run on every cold start. */
 import type { Analysis } from "../analysis/analysis";
-import type { CallChain, Fact } from "../analysis/evaluate/facts";
+import type { CallChain, Fact, FactOf } from "../analysis/evaluate/facts";
 import { allArguments, entry, type Site } from "../analysis/evaluate/values";
 import { CONNECTS } from "../analysis/hazards/work";
-import type { Call } from "../analysis/languages/syntax";
+import { type Call, contains } from "../analysis/languages/syntax";
 import { SETUP_ACTION } from "../analysis/libraries/aws-actions";
 import { ancestorsOf } from "./endpoints";
 
@@ -29,10 +29,16 @@ function isSkippable({ file, node }: Site): boolean {
   );
 }
 
+/** A function fills in a list or a dict of its own, such as the request that it builds. */
+function isLocalChange({ holder, caller }: FactOf<"mutation">): boolean {
+  return "kind" in holder && caller !== undefined && holder.site?.file === caller.scope.file && contains(caller.node, holder.site.node);
+}
+
 function isPartOfSetup(fact: Fact): boolean {
   if (fact.kind === "aws") return SETUP_ACTION.test(fact.action);
   if (fact.kind === "external") return !CONNECTS.test(fact.callee.path) && !/\.listen$|cron|chedule|setInterval/.test(fact.callee.path);
-  return fact.kind !== "mutation" && !(fact.kind === "effect" && fact.router);
+  if (fact.kind === "mutation") return isLocalChange(fact);
+  return !(fact.kind === "effect" && fact.router);
 }
 
 export function findSetup({ machine: { startup } }: Analysis): Setup {

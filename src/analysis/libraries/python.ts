@@ -207,6 +207,15 @@ export const python: Library = {
     ],
     [/^(dict|collections\.(OrderedDict|defaultdict|Counter))$/, dict],
     [
+      /^(dict|collections\.OrderedDict)\.fromkeys$/,
+      (machine, { positional: [keys, value = NONE], site }) => {
+        const result = { ...machine.dict([], true), site };
+        const { items, isOpen } = itemsIn(machine, keys);
+        for (const key of isOpen ? [...items, UNKNOWN] : items) setEntry(machine, result, key, value, site);
+        return result;
+      },
+    ],
+    [
       /^reversed$/,
       (machine, { positional: [source] }) => machine.list(itemsIn(machine, source).items.reverse(), itemsIn(machine, source).isOpen),
     ],

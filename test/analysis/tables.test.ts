@@ -1,0 +1,96 @@
+import assert from "node:assert/strict";
+import { appOf, compiled } from "../support/apps";
+
+const APP = `import os, boto3, flask
+app = flask.Flask(__name__)
+db = boto3.resource("dynamodb")
+@app.get("/")
+def index():
+    db.Table(os.getenv("USERS_TABLE", "shop-dev-users")).scan()
+    db.Table(f"shop-{os.getenv('STAGE', 'dev')}-orders").scan()
+`;
+const keyed = (key: string): string =>
+  `KeySchema: [{AttributeName: ${key}, KeyType: HASH}], AttributeDefinitions: [{AttributeName: ${key}, AttributeType: S}]`;
+const resources = (users: string, orders: string): string =>
+  `Resources:\n  UsersTable:\n    Properties: {${users} ${keyed("email")}}\n  Orders:\n    Properties: {${orders} ${keyed("id")}}\n`;
+const request = (name: string, key: string): string =>
+  JSON.stringify({
+    TableName: name,
+    KeySchema: [{ AttributeName: key, KeyType: "HASH" }],
+    AttributeDefinitions: [{ AttributeName: key, AttributeType: "S" }],
+  });
+
+const migrated = (files: Record<string, string>) => compiled(appOf({ "requirements.txt": "flask\nboto3", "app.py": APP, ...files }));
+
+const SET_UPS: Record<string, Record<string, string>> = {
+  "a shell function and a loop": {
+    "tables.sh": `
+      PREFIX="shop-\${ENV:-dev}" # don't change
+      create() {
+        local name=$1 key="\${2:-id}"
+        if ! aws dynamodb create-table --table-name "$name" --key-schema AttributeName=$key,KeyType=HASH \\
+          --attribute-definitions "[{\\"AttributeName\\": \\"$key\\", \\"AttributeType\\": \\"S\\"}]" >/dev/null 2>&1; then echo exists; fi
+      }
+      create "$USERS_TABLE" email
+      for table in orders; do create "$PREFIX-$table"; done`,
+  },
+  "serverless.yml": {
+    "serverless.yml": `service: shop\ncustom: {users: "\${self:service}-\${opt:stage, 'dev'}-users"}\n${resources('TableName: "${self:custom.users}",', 'TableName: "${self:service}-${sls:stage}-orders",')}`,
+  },
+  "a template with a generated name and a !Sub": { "template.yaml": resources("", 'TableName: !Sub "${AWS::StackName}-orders",') },
+  "a template with a parameter and a !Join": {
+    "template.yaml": `Parameters: {People: {Default: shop-dev-users}, Env: {Type: String}}\n${resources("TableName: !Ref People,", 'TableName: !Join ["-", [shop, !Ref Env, orders]],')}`,
+  },
+  "a file for each of many tables": {
+    ...Object.fromEntries(["a", "b", "c"].map((name) => [`tables/${name}.json`, request(`old-${name}`, "id")])),
+    "tables/orders.json": request("shop-dev-orders", "id"),
+    "tables/users.json": request("shop-dev-users", "email"),
+  },
+};
+
+describe("the schemas of tables", () => {
+  for (const [name, files] of Object.entries(SET_UPS)) {
+    it(`come from ${name}`, async () => {
+      const tables = (await migrated(files)).blueprint.dynamodb_tables.filter((table) => !table.name.startsWith("old-"));
+      assert.deepEqual(
+        tables.map((table) => `${table.name} ${table.schema?.KeySchema[0]?.AttributeName}`),
+        ["${USERS_TABLE} email", "shop-${STAGE}-orders id"],
+      );
+    });
+  }
+
+  it("have the indexes and the expiry that the AWS CLI is given", async () => {
+    const { blueprint } = await migrated({
+      "tables.sh": `
+        aws dynamodb create-table --table-name shop-dev-orders --key-schema AttributeName=id,KeyType=HASH \\
+          --attribute-definitions AttributeName=id,AttributeType=S AttributeName=at,AttributeType=N \\
+          --global-secondary-indexes 'IndexName=recent,KeySchema=[{AttributeName=at,KeyType=HASH}],Projection={ProjectionType=ALL}'
+        aws dynamodb update-time-to-live --table-name shop-dev-orders --time-to-live-specification "Enabled=true, AttributeName=until"`,
+    });
+    const { schema, time_to_live } = blueprint.dynamodb_tables[1]!;
+    assert.deepEqual(schema?.GlobalSecondaryIndexes, [
+      { IndexName: "recent", KeySchema: [{ AttributeName: "at", KeyType: "HASH" }], Projection: { ProjectionType: "ALL" } },
+    ]);
+    assert.equal(time_to_live, "until");
+  });
+
+  it("are not taken from a name that fits several tables", async () => {
+    const { blueprint } = await migrated({ "template.yaml": resources('TableName: !Sub "shop-${Name}",', "") });
+    assert.equal(blueprint.dynamodb_tables[0]!.schema, undefined);
+  });
+
+  it("come from start-up code that builds its request, which is then skipped whole", async () => {
+    const { blueprint, files } = await migrated({
+      "app.py": `${APP}import store\nstore.ensure(db)\n`,
+      "store.py": `
+        def ensure(db):
+            if "shop-dev-users" in db.meta.client.list_tables()["TableNames"]:
+                return
+            given = {"KeySchema": [{"AttributeName": "id", "KeyType": "HASH"}]}
+            given["AttributeDefinitions"] = [{"AttributeName": name, "AttributeType": "S"} for name in dict.fromkeys(["id", "id"])]
+            db.create_table(TableName="shop-dev-users", **given)`,
+    });
+    assert.equal(blueprint.dynamodb_tables[0]!.schema?.AttributeDefinitions.length, 1);
+    assert.ok([...files.values()].some((text) => /skips_setup\(\):\s+store\.ensure/.test(String(text))));
+  });
+});

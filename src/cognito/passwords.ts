@@ -13,12 +13,19 @@ const ABOUT_PASSWORD = /passw|pwd|hash|digest|scrypt|pbkdf/i;
 const MAKES_UUID = /^((global\.)?crypto\.randomUUID|uuid\.(v[147]|uuid[147]))$/;
 const ID_NAME = /^_?(u|(user|member|account|customer)_?)?id$/i;
 
+/** The check in `to_thread(bcrypt.checkpw, ...)`. */
+function handedOver(runner: Expression, path: string): Expression | undefined {
+  const given = runner.kind === "call" ? runner.args.map(({ value }) => value) : [];
+  return given.find((value) => path.endsWith(`.${dottedName(value)?.split(".").at(-1)}`));
+}
+
 /** A library's check if there is one, else a comparison of digests, else `==` between two hashes. */
 export function passwordChecks({ facts }: Route): Mark[] {
   for (const path of [CHECKS_HASH, COMPARES_DIGESTS]) {
-    const marks = callsIn(facts, path).flatMap(({ site: { file }, invocation: { call } }): Mark[] =>
-      call ? [{ file, node: call.callee, through: "passwordCheck" }] : [],
-    );
+    const marks = callsIn(facts, path).flatMap(({ site: { file, node: at }, callee, invocation: { call } }): Mark[] => {
+      const node = call?.callee ?? handedOver(at as Expression, callee.path);
+      return node ? [{ file, node, through: "passwordCheck" }] : [];
+    });
     if (marks.length > 0) return marks;
   }
   const marks: Mark[] = [];

@@ -13,6 +13,7 @@ import { collectHints, type Field, newField } from "./hints";
 import { isBody, type Read, type Reader, readsIn } from "./reads";
 
 const MAX_NESTING = 3;
+const FETCHES_BODY = /\b(req\.body|request\.(get_)?json)\b/;
 const MODEL_BASE = /(Model|Schema|Form|Base|In|Create|Update)$/;
 
 export class FieldFinder {
@@ -34,7 +35,11 @@ export class FieldFinder {
 
   find(): Field[] {
     const found = this.functions.map((code) => ({ code, fields: this.fieldsIn(code, 0) }));
-    const fields = merge([...found.flatMap(({ code, fields }) => (this.nested.has(code.node) ? [] : fields)), ...this.modelFields()]);
+    const fields = merge([
+      ...found.flatMap(({ code, fields }) => (this.nested.has(code.node) ? [] : fields)),
+      ...this.modelFields(),
+      ...this.askedFields(),
+    ]);
     if (!fields.some((field) => field.in === "body" || field.in === "form")) fields.push(...this.tableKeys());
     const own = fields.filter(({ name }) => !this.route.path.includes(`{${name}}`) && !this.route.path.includes(`{${name}+}`));
     return isSafeMethod(this.route.method) ? own.map((field) => (field.in === "header" ? field : { ...field, in: "query" })) : own;
@@ -169,6 +174,16 @@ export class FieldFinder {
     });
   }
 
+  /** `required("email", "password")`, where the helper looks each name up in the body that it fetches. */
+  private askedFields(): Field[] {
+    return factsOf(this.route.facts, "call").flatMap(({ call, callee: { scope, node } }) => {
+      const text = textOf(scope.file, node);
+      if (!FETCHES_BODY.test(text) || !/(\.get\(|\w\[)[a-z]\w*[\]),]/.test(text) || node.params.length !== 1) return [];
+      const given = (call?.args ?? []).flatMap(({ value }) => (value.kind === "list" ? value.items.map((item) => item.value) : [value]));
+      return given.flatMap((value) => stringOf(value) ?? []).map((name) => newField(name));
+    });
+  }
+
   /** `Note.create(req.body)` takes the fields of the Mongoose schema behind the model. */
   private modelFields(): Field[] {
     return factsOf(this.route.facts, "external").flatMap(({ callee, invocation: { call, site } }) => {
@@ -184,7 +199,7 @@ export class FieldFinder {
 
   /** A route that stores its body as it comes needs at least the table's key. */
   private tableKeys(): Field[] {
-    if (!this.functions.some(({ file, node }) => /\b(req\.body|request\.(get_)?json)\b/.test(textOf(file, node)))) return [];
+    if (!this.functions.some(({ file, node }) => FETCHES_BODY.test(textOf(file, node)))) return [];
     const written = factsOf(this.route.facts, "aws").flatMap(({ action, resource, detached }) =>
       action === "PutItem" && !detached ? namesOf(resource) : [],
     );

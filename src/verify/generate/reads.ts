@@ -33,7 +33,26 @@ export function isBody(value: Expression, code: Code): boolean {
   return value.kind === "object" ? value.entries.some((entry) => !entry.key && isBody(entry.value, code)) : placeOf(value, code) === "body";
 }
 
-function placeOf(holder: Expression, { file, holders = [] }: Reader): Read["place"] | undefined {
+/** What the code gives a variable, as in `sent = request.get_json()`. */
+function valueGiven(name: string, { node: root }: Code): Expression | undefined {
+  let given: Expression | undefined;
+  walk([root], (node) => {
+    for (const { target, value } of node.kind === "declare" ? node.declarators : node.kind === "assign" ? [node] : []) {
+      if (dottedName(target) === name) given ??= value;
+      else if (target.kind === "listPattern" && value?.kind === "list")
+        given ??= value.items[target.items.findIndex((item) => item && dottedName(item) === name)]?.value;
+    }
+  });
+  return given;
+}
+
+function placeOf(holder: Expression, code: Reader): Read["place"] | undefined {
+  const given = holder.kind === "name" ? valueGiven(holder.name, code) : undefined;
+  const isRequest = given && /^(await )?(req|request)\./.test(textOf(code.file, given));
+  return (isRequest && placeByName(given, code)) || placeByName(holder, code);
+}
+
+function placeByName(holder: Expression, { file, holders = [] }: Reader): Read["place"] | undefined {
   // `req.body ?? {}`
   const text = textOf(file, holder.kind === "binary" ? holder.left : holder);
   if (holders.some((parameter) => dottedName(parameter) === text)) return "body";

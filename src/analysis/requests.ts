@@ -145,6 +145,7 @@ export class Requests {
     if (!this.hooks.has(name)) {
       const reachedElsewhere = new Set(machine.hooks.flatMap(({ closure, result }) => (machine.invoked.has(result) ? [closure.node] : [])));
       for (const { view } of this.app.rules) for (const { node } of layersOf(view)) reachedElsewhere.add(node);
+      for (const { loop } of machine.store(ScheduledJobs).all) if (loop) reachedElsewhere.add(loop.worker.node);
       const waiting = machine.hooks.flatMap((hook) =>
         hook.package === name && !reachedElsewhere.has(hook.closure.node) ? [hook.closure] : [],
       );

@@ -119,7 +119,7 @@ export function roleChecks(machine: Machine, step: Step, facts: Fact[]): Check[]
             : delegated(
                 machine,
                 handler,
-                always.filter(({ callee }) => /role|admin|require|permi/i.test(nameOf(callee))),
+                always.filter(({ callee }) => /role|admin|require|permi|only|ensure|assert|check/i.test(nameOf(callee))),
                 step,
               ),
         site: siteOf(handler),
@@ -172,13 +172,12 @@ function delegated(machine: Machine, guard: Closure, facts: Fact[], step: Step):
       ({ caller, callee }) => caller?.node === guard.node && !inner.has(callee.node) && !isInside(guard, callee) && isRoleCheck(callee),
     )
     .slice(0, 1)
-    .flatMap(({ call }) =>
-      valuesOf(
-        machine,
-        guard,
-        (call?.args ?? []).map(({ value }) => value).filter(({ kind }) => kind !== "call"),
-      ),
-    );
+    .flatMap(({ call, callee }) => {
+      const given = (call?.args ?? []).map(({ value }) => value).filter(({ kind }) => kind !== "call");
+      const roles = valuesOf(machine, guard, given);
+      // `manager_only()` knows its role itself.
+      return roles.length > 0 ? roles : checkedInline(machine, callee);
+    });
 }
 
 /** Only a test that stands alone counts: with `and`, an owner may get in without the role. */

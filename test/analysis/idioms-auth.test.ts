@@ -238,6 +238,10 @@ const FASTAPI_IDIOMS: Idioms = {
     `DENIED = HTTPException(403)\ndef admin(u=Depends(user)):\n  if u["role"] != "admin": raise DENIED\n@app.get("/a")\ndef a(u=Depends(admin)): ...`,
     "role:admin",
   ],
+  "a helper that knows its role": [
+    `def manager_only(u):\n  if "manager" not in u["roles"]: raise HTTPException(403)\n@app.get("/a")\ndef a(u=Depends(user)):\n  manager_only(u)`,
+    "role:manager",
+  ],
   "a subclass of a scheme": [
     `class J(HTTPBearer):\n  async def __call__(self, request: Request):\n    c = await super().__call__(request)\n    return jwt.decode(c.credentials, "k")\n@app.get("/a", dependencies=[Depends(J())])\ndef a(): ...`,
     "required",

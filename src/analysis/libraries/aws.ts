@@ -122,6 +122,14 @@ const BOTO3 =
 export const aws: Library = {
   members: [
     [/^(?:aio)?boto3.*\.(Table|Bucket)\(\)\.(table_)?name$/, (_, __, ___, member) => argument(member.parent?.invocation, 0, "name")],
+    [
+      // boto3 loads these when they are first read.
+      /^(?:aio)?boto3.*\.Table\(\)\.(table_(status|arn|id|size_bytes)|item_count|key_schema|attribute_definitions|creation_date_time|(global|local)_secondary_indexes|billing_mode_summary|provisioned_throughput)$/,
+      (machine, site, _, member) => {
+        recordCall(machine, site, "dynamodb", "describe_table", undefined, argument(member.parent?.invocation, 0, "name"));
+        return UNKNOWN;
+      },
+    ],
   ],
   packages: /^(@aws-sdk\/.*|aws-sdk|(aio)?boto(3|core))$/,
   calls: [

@@ -8,6 +8,7 @@ import { bindTo, classMember } from "../evaluate/members";
 import type { Invocation, Site, Value } from "../evaluate/values";
 import { argument, byDefault, knownString, lineage, nativeFunction, optionsOf, UNKNOWN } from "../evaluate/values";
 import { scheduleLoop, scheduleTimer } from "./sleep-loops";
+import { isAwaitedLater } from "./waiting";
 
 export class Listeners {
   readonly all: { event?: string; value: Value; site: Site }[] = [];
@@ -148,6 +149,7 @@ export const background: Library = {
         );
         const first = facts[from];
         if (first?.kind !== "call" || call?.isAwaited) return undefined;
+        if (!machine.atStartup && first.caller && isAwaitedLater(site, first.caller.node)) return undefined;
         if (machine.atStartup && first.invocation) {
           const followed = facts.splice(from);
           if (scheduleLoop(machine, first.callee, first.invocation, site, [])) return undefined;

@@ -19,7 +19,7 @@ import { ScheduledJobs } from "./schedules";
 
 export interface SleepLoop {
   /** The function that holds the loop. */
-  worker: Site;
+  worker: Site<FunctionNode>;
   /** From `while` to the end of its test. A timer has none. */
   header?: Span;
   sleep: Statement;

@@ -63,7 +63,7 @@ export function authOf(machine: Machine, requests: Requests, rule: Rule): Auth {
   if (!refuser) return { requirement: "optional", ...placeOf(first.site) };
 
   const [check, ...others] = [
-    ...guarded.flatMap((step) => roleChecks(machine, step, requests.of(step).facts)),
+    ...guarded.flatMap((step) => roleChecks(machine, step, requests.of(step).facts, rule.path)),
     ...declaredRoles(rule, requests.factsOf(guarded)),
   ];
   // A route may be narrower than its router.

@@ -16,6 +16,7 @@ const PACKAGE_ROLES =
   /\.(roles_(required|accepted)|permissions_(required|accepted)|requiredScopes)\(\)$|^express-jwt-(authz\(\)|permissions\(\)\.check\(\))$/;
 const NAMES_NO_ROLE = /message|msg|error|text|code|status|header|url|path|secret/i;
 const PRIVILEGED = /admin|staff|superuser/i;
+const UNDER_PATH = /^\(?(?:[\w.]+\.)?(?:path|(?:original)?url)\.startswith\(["']([^"']+)["']\)/i;
 const MARK = /^_*(required_|allowed_)?(role|permission|scope)s?(_required)?_*$/;
 
 type Check = { roles: string[]; site: Site };
@@ -96,17 +97,32 @@ function throughTables(guard: Closure, roles: string[]): string[] {
   return [...new Set(roles.flatMap(resolve))];
 }
 
-export function roleChecks(machine: Machine, step: Step, facts: Fact[]): Check[] {
+/** One guard for the whole app asks for a role only under some paths, and this is not one of them. */
+function forbidsElsewhere(guard: Closure, path: string): boolean {
+  const prefixes: (string | undefined)[] = [];
+  walk(guard.node.body, (node) => {
+    if (node.kind !== "if" || !forbids(guard, node.then)) return;
+    const test = sourceOf(guard, node.test);
+    prefixes.push(/\bor\b|\|\|/.test(test) ? undefined : test.match(UNDER_PATH)?.[1]);
+    return false;
+  });
+  // A middleware sees the path below the place where it is mounted.
+  return prefixes.length > 0 && prefixes.every((prefix) => prefix !== undefined && !`${path}/`.includes(prefix));
+}
+
+export function roleChecks(machine: Machine, step: Step, facts: Fact[], path: string): Check[] {
   const handlers = step.role === "handler" ? layersOf(step.value).slice(-1) : [];
   // Guards that a helper such as `compose(signedIn, only("admin"))` was given.
   const parts = new Set(flatten((step.guards ?? []).flatMap(({ madeWith = [] }) => madeWith)));
   const composed = factsOf(facts, "call").flatMap(({ callee }) => (step.role === "before" && parts.has(callee) ? layersOf(callee) : []));
   const checks = [
-    ...[...(step.guards ?? []), ...composed].map((guard) => {
-      const given = isRoleCheck(guard) ? rolesOf(machine, guard) : [];
-      const roles = given.length > 0 ? given : [delegated(machine, guard, facts, step), byName(guard)].find(({ length }) => length > 0);
-      return { roles: throughTables(guard, roles ?? []), site: siteOf(guard) };
-    }),
+    ...[...(step.guards ?? []), ...composed]
+      .filter((guard) => !forbidsElsewhere(guard, path))
+      .map((guard) => {
+        const given = isRoleCheck(guard) ? rolesOf(machine, guard) : [];
+        const roles = given.length > 0 ? given : [delegated(machine, guard, facts, step), byName(guard)].find(({ length }) => length > 0);
+        return { roles: throughTables(guard, roles ?? []), site: siteOf(guard) };
+      }),
     ...handlers.map((handler) => {
       const always = factsOf(facts, "call").filter(({ call }) =>
         handler.node.body.some((item) => (item.kind === "expression" || item.kind === "declare") && call && contains(item, call)),
@@ -207,7 +223,9 @@ function compared(machine: Machine, closure: Closure, nodes: SyntaxNode[]): stri
   });
   const named = valuesOf(machine, closure, fixed);
   const text = nodes.map((node) => sourceOf(closure, node)).join();
-  return named.length > 0 ? named : [text.match(/(?:is_?|[.!])(admin|staff|superuser)/i)?.[1]?.toLowerCase() ?? []].flat();
+  return named.length > 0
+    ? named
+    : [text.match(/(?:is_?|[.!]|(?:\.get\(|\w\[)["'])(admin|staff|superuser)/i)?.[1]?.toLowerCase() ?? []].flat();
 }
 
 function valuesOf(machine: Machine, { scope }: Closure, expressions: Expression[]): string[] {

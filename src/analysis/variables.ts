@@ -6,6 +6,7 @@ import { dottedName, type SourceFile, stringOf } from "./languages/syntax";
 import { walk } from "./languages/walk";
 import type { Project } from "./project/project";
 import type { Variable } from "./report-types";
+import { namesOf } from "./resources";
 import { hasKeyShape } from "./secrets";
 
 /** Lambda sets these itself, and the SDKs find their endpoint and credentials without the others. */
@@ -15,6 +16,7 @@ const SECRET_NAME =
   /SECRET|PASSWORD|PASSWD|(^|_)(PASS|PWD|PW|SALT|PEPPER|DSN|AUTH)$|TOKENS?$|KEYS?$|PRIVATE|CREDENTIAL|WEBHOOK_URL|CONNECTION_STRING|(DATABASE|DB|MONGO|REDIS|POSTGRES|PG|MYSQL|AMQP|BROKER|SMTP)\w*(URL|URI)/i;
 const PLAIN_NAME =
   /(ROUNDS|METHOD|TTL|EXPIR\w*|MINUTES|SECONDS|HOURS|DAYS|LENGTH|TABLE|NAME|ARN|SECRET_ID|HEADER|ALGORITHM|ITERATIONS|PATH|FILE|PREFIX|ENABLED|(RESET|LOGIN|TOKEN|CALLBACK|REDIRECT)_UR[LI])$|DYNAMO|^(DISABLE|ENABLE|USE|SKIP|REQUIRE)_/i;
+const VARIABLE = /\$\{(\w+)\}/g;
 const EXAMPLE_FILE = /(^|\/)(\.?env[._-](example|sample|template|dist|defaults?)|(example|sample)\.env|[^/]*\.env\.(example|sample|env))$/i;
 
 export const isSetByLambda = (name: string): boolean => FROM_LAMBDA.test(name);
@@ -52,16 +54,23 @@ export interface Variables {
   reads: Map<string, Site[]>;
   /** The values in the app's example file, which are good for naming things and nothing else. */
   examples: Map<string, string>;
+  /** The defaults that are built from other settings, with `${VARIABLE}` for each. */
+  built: Map<string, string>;
 }
 
-/** A resource's name when no setting is changed. */
-export function nameByDefault(name: string, { variables, examples }: Variables): string | undefined {
+/** A resource's name when no setting is changed. A default that is built from other settings takes the example's values. */
+export function nameByDefault(name: string, { variables, examples, built }: Variables): string | undefined {
   let isKnown = true;
-  const text = name.replace(/\$\{(\w+)\}/g, (_, variable: string) => {
-    const value = variables.find((item) => item.name === variable && item.default !== undefined)?.default ?? examples.get(variable);
-    isKnown &&= value !== undefined;
-    return value ?? "";
-  });
+  const text = name
+    .replace(
+      VARIABLE,
+      (whole, variable: string) => built.get(variable)?.replace(VARIABLE, (part, inner: string) => examples.get(inner) ?? part) ?? whole,
+    )
+    .replace(VARIABLE, (_, variable: string) => {
+      const value = variables.find((item) => item.name === variable && item.default !== undefined)?.default ?? examples.get(variable);
+      isKnown &&= value !== undefined;
+      return value ?? "";
+    });
   return isKnown ? text : undefined;
 }
 
@@ -72,6 +81,7 @@ export function findVariables(project: Project, files: Set<string>, facts: Fact[
     (byName.get(setting.name) ?? byName.set(setting.name, []).get(setting.name)!).push(setting);
   }
   const examples = new Map<string, string>();
+  const built = new Map<string, string>();
   const variables = new Map<string, Variable>();
   for (const [name, settings] of byName) {
     const fallback = settings.map(byDefault).find((value) => value?.kind === "constant" && (value.value ?? undefined) !== undefined);
@@ -81,6 +91,8 @@ export function findVariables(project: Project, files: Set<string>, facts: Fact[
     const required =
       settings.some((setting) => setting.isRequired && !setting.fallback) ||
       (secret && !settings.some(isDerived) && Boolean(text) && !/^https?:/.test(text ?? ""));
+    const [template] = namesOf(settings.find((setting) => setting.fallback?.kind === "text")?.fallback);
+    if (template && !secret && !settings.some(isDerived)) built.set(name, template);
     variables.set(name, {
       name,
       default: secret ? undefined : text,
@@ -109,5 +121,5 @@ export function findVariables(project: Project, files: Set<string>, facts: Fact[
       });
   }
   const reads = new Map([...byName].map(([name, settings]) => [name, settings.map(({ site }) => site)]));
-  return { variables: [...variables.values()].sort((a, b) => (a.name < b.name ? -1 : 1)), reads, examples };
+  return { variables: [...variables.values()].sort((a, b) => (a.name < b.name ? -1 : 1)), reads, examples, built };
 }

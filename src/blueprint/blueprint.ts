@@ -129,8 +129,10 @@ function formOf({ loadsAll, unsliced, trigger, endpoints }: PlannedFunction): Pi
 
 function permissionsOf({ analysis }: Plan, facts: Fact[]): Permission[] {
   const permissions = awsCallsOf(facts).flatMap(({ service, action, resource, index, file, line }) => {
+    // IAM cannot limit this action to a resource.
+    if (service === "dynamodb" && action === "ListTables") return [{ action: "dynamodb:ListTables", resource: "*", file, line }];
     // A table that is only known at run time is one of the app's own.
-    const tables = service === "dynamodb" && action !== "ListTables" ? analysis.tables.map(({ name }) => name) : [];
+    const tables = service === "dynamodb" ? analysis.tables.map(({ name }) => name) : [];
     const resources = service === "ses" ? [SES_IDENTITY] : resource === null ? tables : [resource];
     return resources.flatMap((name) => {
       const schema = analysis.tables.find((table) => table.name === name)?.schema;

@@ -238,6 +238,11 @@ const FASTAPI_IDIOMS: Idioms = {
     `DENIED = HTTPException(403)\ndef admin(u=Depends(user)):\n  if u["role"] != "admin": raise DENIED\n@app.get("/a")\ndef a(u=Depends(admin)): ...`,
     "role:admin",
   ],
+  "a role that is only asked for under one path": [
+    `def guard(request: Request, u=Depends(user)):\n  if request.url.path.startswith("/admin") and not u.get("admin"): raise HTTPException(403)\n@app.get("/a", dependencies=[Depends(guard)])\ndef a(): ...\n@app.get("/admin/b", dependencies=[Depends(guard)])\ndef b(): ...`,
+    "required",
+    "role:admin",
+  ],
   "a helper that knows its role": [
     `def manager_only(u):\n  if "manager" not in u["roles"]: raise HTTPException(403)\n@app.get("/a")\ndef a(u=Depends(user)):\n  manager_only(u)`,
     "role:manager",

@@ -354,6 +354,7 @@ const PYTHON_IDIOMS: Record<string, [code: string, ...grants: string[]]> = {
     `import threading, time\ndef sweep():\n  while True:\n    db.Table("b").scan()\n    time.sleep(600)\nthreading.Thread(target=sweep).start()\ndef run(): threading.Timer(0, lambda: db.Table("a").scan()).start()`,
     "Scan a",
   ],
+  "a health check that lists the tables": [`def run(): return db.meta.client.list_tables()`, "ListTables *"],
   "a metaclass": [
     `class Meta(type):\n  def __new__(m, name, bases, ns):\n    cls = super().__new__(m, name, bases, ns)\n    cls.t = name.lower()\n    return cls\nclass Base(metaclass=Meta):\n  @classmethod\n  def all(cls): return db.Table(cls.t).scan()\nclass User(Base): pass\ndef run(): User.all()`,
     "Scan user",

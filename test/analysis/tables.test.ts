@@ -34,6 +34,18 @@ const SET_UPS: Record<string, Record<string, string>> = {
       create "$USERS_TABLE" email
       for table in orders; do create "$PREFIX-$table"; done`,
   },
+  "a script that reads TOML": {
+    "tables.toml": 'shop-dev-users = ["email"]\nshop-dev-orders = ["id"]',
+    "create_tables.py": `
+      import boto3, tomllib
+      TYPES = {str: "S", int: "N"}
+      for name, keys in tomllib.load(open("tables.toml", "rb")).items():
+          boto3.client("dynamodb").create_table(
+              TableName=name,
+              KeySchema=[{"AttributeName": key, "KeyType": "HASH"} for key in sum([keys], [])],
+              AttributeDefinitions=[{"AttributeName": key, "AttributeType": TYPES[str]} for key in {*keys, None} - {None}],
+          )`,
+  },
   "serverless.yml": {
     "serverless.yml": `service: shop\ncustom: {users: "\${self:service}-\${opt:stage, 'dev'}-users"}\n${resources('TableName: "${self:custom.users}",', 'TableName: "${self:service}-${sls:stage}-orders",')}`,
   },
@@ -47,6 +59,16 @@ const SET_UPS: Record<string, Record<string, string>> = {
     "tables/users.json": request("shop-dev-users", "email"),
   },
 };
+
+describe("a table's default name", () => {
+  it("takes the example's value of a setting that it is built from", async () => {
+    const { blueprint } = await migrated({
+      "app.py": APP.replace('"shop-dev-users"', `f"shop-{os.getenv('STAGE', 'dev')}-users"`),
+      ".env.example": "STAGE=qa",
+    });
+    assert.equal(blueprint.dynamodb_tables[0]!.default_name, "shop-qa-users");
+  });
+});
 
 describe("the schemas of tables", () => {
   for (const [name, files] of Object.entries(SET_UPS)) {

@@ -123,6 +123,11 @@ export function binary(machine: Machine, operator: string, left: Value, right: V
     const isOpen = sides.some((side) => side.isOpen);
     return operator === "|" ? asSet(machine, items, isOpen) : machine.list(items, isOpen);
   }
+  if (operator === "-" && left.kind === "list") {
+    const verdicts = left.items.map((item) => includes(right, item));
+    const kept = left.items.filter((_, index) => verdicts[index] !== true);
+    return asSet(machine, kept, left.isOpen || verdicts.includes(undefined));
+  }
   if (operator === "|" && left.kind === "dict" && right.kind === "dict") {
     return { ...machine.dict([...left.props, ...right.props], true), others: [...left.others, ...right.others] };
   }

@@ -13,7 +13,10 @@ interface Keys {
 
 const keys = new WeakMap<Dict, Keys>();
 
-const isNamed = (key: Value): boolean => (key.kind === "text" ? key.parts.every(isNamed) : /^(setting|constant|class)$/.test(key.kind));
+const isBuiltInType = (key: Value): boolean =>
+  key.kind === "external" && /^(str|int|float|bytes|decimal\.Decimal|String|Number|Buffer)$/.test(key.path);
+const isNamed = (key: Value): boolean =>
+  key.kind === "text" ? key.parts.every(isNamed) : /^(setting|constant|class)$/.test(key.kind) || isBuiltInType(key);
 const idOf = (key: Value): unknown => (key.kind === "text" && isNamed(key) ? key.parts.map(identityOf).join("+") : identityOf(key));
 
 function complete(dict: Dict): Keys | undefined {

@@ -1,4 +1,5 @@
-/** JSON and YAML files that start-up reads, which may hold routes, names or table schemas. */
+/** JSON, YAML and TOML files that start-up reads, which may hold routes, names or table schemas. */
+import { parse as parseToml, TomlError } from "smol-toml";
 import { parseDocument } from "yaml";
 import type { CallRule, Library } from "../evaluate/library";
 import { projectPath } from "../evaluate/modules";
@@ -7,15 +8,29 @@ import { defaultString, lineage } from "../evaluate/values";
 const READS = /(^|\.)(open|read_text|read_bytes|readFile(Sync)?)\(\)$/;
 const MAX_BYTES = 100_000;
 
-const parse: CallRule = (machine, { positional: [source], site }) => {
+function yamlIn(text: string): unknown {
+  const document = parseDocument(text, { logLevel: "silent", merge: true });
+  return document.errors.length > 0 ? undefined : document.toJS();
+}
+
+function tomlIn(text: string): unknown {
+  try {
+    return parseToml(text);
+  } catch (error) {
+    if (error instanceof TomlError) return undefined;
+    throw error;
+  }
+}
+
+const parse: CallRule = (machine, { positional: [source], site }, callee) => {
   if (!machine.atStartup || source?.kind !== "external") return undefined;
   const path = projectPath(defaultString(lineage(source).find((step) => READS.test(step.path))?.invocation?.positional[0]) ?? "/");
   if (!machine.project.has(path) || machine.project.size(path) > MAX_BYTES) return undefined;
-  const document = parseDocument(machine.project.text(path), { logLevel: "silent", merge: true });
-  return document.errors.length > 0 ? undefined : machine.modules.fromJson(document.toJS(), site);
+  const content = (callee.package.includes("toml") ? tomlIn : yamlIn)(machine.project.text(path));
+  return content === undefined ? undefined : machine.modules.fromJson(content, site);
 };
 
 export const documents: Library = {
-  packages: /^(global|json|yaml|js-yaml)$/,
-  calls: [[/^(JSON\.parse|json\.loads?|(js-)?yaml\.(parse|(safe_|full_)?load))$/, parse]],
+  packages: /^(global|json|yaml|js-yaml|toml|tomli|tomllib)$/,
+  calls: [[/^(JSON\.parse|(json|toml|tomli|tomllib)\.loads?|(js-)?yaml\.(parse|(safe_|full_)?load))$/, parse]],
 };

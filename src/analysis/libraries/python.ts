@@ -7,7 +7,7 @@ import type { CallRule, Library } from "../evaluate/library";
 import type { Machine } from "../evaluate/machine";
 import { getItem, getMember } from "../evaluate/members";
 import { APP_ROOT, projectPath } from "../evaluate/modules";
-import { answer, asSet, isAlwaysSet, joinPath, truthy } from "../evaluate/operators";
+import { answer, asSet, binary, isAlwaysSet, joinPath, truthy } from "../evaluate/operators";
 import { replaced } from "../evaluate/strings";
 import type { Closure, Invocation, Site, Value } from "../evaluate/values";
 import {
@@ -259,6 +259,18 @@ export const python: Library = {
     [
       /^contextlib\.\w*ExitStack\(\)\.enter_(async_)?context$/,
       (machine, { positional: [manager = UNKNOWN], site, scope }) => enterWith(machine, manager, site, scope),
+    ],
+    [
+      /^sum$/,
+      (machine, { positional: [source, start] }) => {
+        if (start?.kind !== "list") return undefined;
+        const { items, isOpen } = itemsIn(machine, source);
+        const all = itemsIn(
+          machine,
+          items.reduce((total, item) => binary(machine, "+", total, item, "python"), start),
+        );
+        return machine.list(all.items, isOpen || all.isOpen);
+      },
     ],
     [/^sorted$/, sorted],
     [/^zip$/, zip],

@@ -14,7 +14,9 @@ const QUOTED = /'([^']*)'|"((?:\\[^]|[^"\\])*)"|([^'"]+)/g;
 const EXPANSION = /\\(["$\\])|\$(\d|[A-Za-z_]\w*|[@*])|\$\{(\w+)(?:\[@\])?(?::?[-=?]((?:\$\{[^}]*\}|[^}])*))?\}/g;
 const LEADS_IN = /^(if|then|else|do|!|export|local|readonly|function)$/;
 const LISTS = /^(AttributeDefinitions|KeySchema|(Global|Local)SecondaryIndex(es|Updates))$/;
-const MAX_STATEMENTS = 5000;
+const REDIRECTS = /^\d?>/;
+const OTHER_OPTIONS = /^\$\{\w*(ENDPOINT|REGION|PROFILE|OPT|ARG|FLAG)\w*\}$/;
+const MAX_STATEMENTS = 2000;
 
 function statementsOf(text: string): Statement[] {
   const statements: Statement[] = [];
@@ -40,6 +42,8 @@ function inputOf(words: string[], read: (path: string) => string): Command["inpu
   const options = new Map<string, string[]>();
   let values: string[] = [];
   for (const word of words) {
+    if (REDIRECTS.test(word)) break;
+    if (OTHER_OPTIONS.test(word) && values.length > 0) continue;
     const [, option, attached] = word.match(/^--([\w-]+)(?:=([^]*))?$/) ?? [];
     if (option === undefined) values.push(word.startsWith("file://") ? read(word.slice("file://".length)) : word);
     else options.set(option, (values = attached === undefined ? [] : [attached]));
@@ -48,7 +52,7 @@ function inputOf(words: string[], read: (path: string) => string): Command["inpu
   for (const [option, given] of options) {
     const field = option.replace(/(?:^|-)(\w)/g, (_, letter: string) => letter.toUpperCase());
     if (field === "TableName") input[field] = given[0];
-    else if (LISTS.test(field)) input[field] = given.filter((word) => /^\s*[[{]|=/.test(word)).flatMap(valueOf);
+    else if (LISTS.test(field)) input[field] = given.flatMap(valueOf);
     else if (field.endsWith("Specification")) input[field] = valueOf(given[0] ?? "");
     else if (field === "CliInputJson") Object.assign(input, { ...(valueOf(given[0] ?? "") as object), ...input });
   }

@@ -51,6 +51,9 @@ function schemaFrom(json: unknown): TableSchema | undefined {
     items.length > 0 &&
     items.every((item) => typeof item?.[field] === "string" && typeof item.AttributeName === "string");
   if (!isList(KeySchema, "KeyType") || !isList(AttributeDefinitions, "AttributeType")) return undefined;
+  // A table without one of its indexes would only fail later.
+  const listed = [GlobalSecondaryIndexes ?? [], LocalSecondaryIndexes ?? []].flat();
+  if (!listed.every((index) => isList(index?.KeySchema, "KeyType"))) return undefined;
   const indexes = (list: TableSchema["GlobalSecondaryIndexes"]): TableSchema["GlobalSecondaryIndexes"] =>
     list?.length ? list.map(({ IndexName, KeySchema: keys, Projection }) => ({ IndexName, KeySchema: keys, Projection })) : undefined;
   return {
@@ -67,7 +70,7 @@ function indexesAdded(json: unknown): TableSchema | undefined {
     GlobalSecondaryIndexUpdates?: { Create?: NonNullable<TableSchema["GlobalSecondaryIndexes"]>[number] }[];
   };
   if (!Array.isArray(updates) || !Array.isArray(AttributeDefinitions)) return undefined;
-  return { AttributeDefinitions, KeySchema: [], GlobalSecondaryIndexes: updates.flatMap(({ Create }) => Create ?? []) };
+  return { AttributeDefinitions, KeySchema: [], GlobalSecondaryIndexes: updates.flatMap((update) => update?.Create ?? []) };
 }
 
 function withIndexes(schema: TableSchema, added: TableSchema): TableSchema | undefined {
@@ -209,7 +212,7 @@ export function findTables(machine: Machine, facts: Fact[], defaultName: Default
   for (const { name, schema, expiry, added, file, line } of definitions) {
     const known = tables.get(name);
     if (schema && !known?.schema) tables.set(name, { ...known, name, schema, file, line });
-    if (added && known?.schema) known.schema = withIndexes(known.schema, added);
+    if (added && known?.schema) known.schema = withIndexes(known.schema, added) ?? known.schema;
     if (expiry && tables.has(name)) tables.get(name)!.time_to_live = expiry;
   }
   return { tables: [...tables.values()], candidates, scriptFacts };

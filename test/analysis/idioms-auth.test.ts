@@ -243,6 +243,10 @@ const FASTAPI_IDIOMS: Idioms = {
     "required",
     "role:admin",
   ],
+  "a dependency of a class-based view": [
+    `from fastapi import APIRouter\nfrom fastapi_utils.cbv import cbv\nr = APIRouter()\n@cbv(r)\nclass V:\n  u: dict = Depends(user)\n  @r.get("/a")\n  def a(self): ...\napp.include_router(r)`,
+    "required",
+  ],
   "a helper that knows its role": [
     `def manager_only(u):\n  if "manager" not in u["roles"]: raise HTTPException(403)\n@app.get("/a")\ndef a(u=Depends(user)):\n  manager_only(u)`,
     "role:manager",

@@ -96,6 +96,13 @@ describe("the schemas of tables", () => {
     assert.equal(time_to_live, "until");
   });
 
+  it("are not taken from a command whose index cannot be read", async () => {
+    const { blueprint } = await migrated({
+      "tables.sh": `aws dynamodb create-table --cli-input-json '${request("shop-dev-users", "id")}' --global-secondary-indexes "$(cat by.json)"`,
+    });
+    assert.equal(blueprint.dynamodb_tables[0]!.schema, undefined);
+  });
+
   it("are not taken from a name that fits several tables", async () => {
     const { blueprint } = await migrated({ "template.yaml": resources('TableName: !Sub "shop-${Name}",', "") });
     assert.equal(blueprint.dynamodb_tables[0]!.schema, undefined);

@@ -128,7 +128,10 @@ export class Injector {
     const closure = layersOf(outer).at(-1);
     const { self, bound = [], preset } = outer.kind === "function" ? outer : ({} as Partial<Closure>);
     const params = closure?.node.params.slice((self ? 1 : 0) + bound.length).filter((param) => !param.rest) ?? [];
-    return params.map((param) => this.injection(param, closure!.scope)).filter(({ name }) => !preset?.has(name));
+    const injections = params.map((param) => this.injection(param, closure!.scope)).filter(({ name }) => !preset?.has(name));
+    // `@cbv(router)` makes the class a dependency of each of its routes.
+    if (closure?.home && injections[0]?.name === "self") injections[0].dependency = new Dependency(closure.home, closure.home.site!);
+    return injections;
   }
 
   private injection(param: Parameter, scope: Closure["scope"]): Injection {

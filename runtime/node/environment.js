@@ -10,6 +10,12 @@ function appPath(file) {
 /** @param {string} file */
 const appUrl = (file) => pathToFileURL(appPath(file)).href;
 
+/**
+ * For a path from the app's folder into `node_modules`, which is in a layer on Lambda and above `shared/` elsewhere.
+ * @param {string} file
+ */
+const packagePath = (file) => file.replace("node_modules", process.env.APP_FILES ? "nodejs/node_modules" : "../node_modules");
+
 /** @param {string} file */
 const withoutExtension = (file) => file.replace(/(\/index)?(\.([cm]?[jt]s|json))?$/, "");
 
@@ -41,4 +47,4 @@ function awsOptions(options) {
     : rest;
 }
 
-module.exports = { appPath, appUrl, awsOptions, loadModule };
+module.exports = { appPath, appUrl, awsOptions, loadModule, packagePath };

@@ -100,6 +100,8 @@ export function newUserId<Id extends string>(id: Id): Id;
 
 /** A path in `shared/`, which is not beside the code once that is bundled. */
 export function appPath(path: string): string;
+/** A path into `node_modules`, as it is from `shared/`. */
+export function packagePath(path: string): string;
 export function appUrl(path: string): string;
 /** Loads a module whose name is computed. A bundle holds only the modules that are listed. */
 export function loadModule(name: unknown, folder: string, modules: Record<string, () => unknown>): any;

@@ -1,6 +1,6 @@
 // What the app's own code uses to run on Lambda. Outside Lambda, all of it lets the app run as one process.
 const { classesIn, designType } = require("./decorators");
-const { appPath, appUrl, awsOptions, loadModule } = require("./environment");
+const { appPath, appUrl, awsOptions, loadModule, packagePath } = require("./environment");
 const { background, later } = require("./background");
 const { errorType } = require("./calls");
 const { endpoint, gate, part, route, scheduled } = require("./slots");
@@ -14,6 +14,7 @@ const { queued, worker } = require("./work");
 module.exports = {
   appPath,
   appUrl,
+  packagePath,
   awsOptions,
   background,
   classesIn,

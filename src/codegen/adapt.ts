@@ -9,6 +9,7 @@ import { referencesOf } from "../analysis/languages/references";
 import { type Call, contains, dottedName, type Entry, type SourceFile, type Span, stringOf, textOf } from "../analysis/languages/syntax";
 import { declaredNames } from "../analysis/languages/walk";
 import { WorkerQueues } from "../analysis/libraries/worker-queues";
+import { packagePathsIn } from "../analysis/project/package-files";
 import { tableVariables } from "../blueprint/table-variables";
 import type { Excerpt } from "../slicing/cut";
 import { ancestorsOf } from "../slicing/endpoints";
@@ -30,6 +31,7 @@ export function adapt(sources: Sources): void {
   stateDesignTypes(sources);
   for (const file of [...analysis.files].filter(languageOf).map((path) => analysis.project.source(path))) {
     locateFiles(sources, file);
+    for (const { node } of packagePathsIn(file)) sources.wrap({ file, node }, "packagePath");
     passMainGuard(sources, file);
   }
 }

@@ -4,6 +4,7 @@ import { languageOf } from "../analysis/languages/parse";
 import { referencesOf } from "../analysis/languages/references";
 import type { Requirement } from "../analysis/project/manifest";
 import { lockedPackages } from "../analysis/project/node-manifest";
+import { packagePathsIn } from "../analysis/project/package-files";
 import { callsTo } from "../analysis/hazards/found";
 import type { Plan } from "../blueprint/plan";
 import { styleOf } from "./sources";
@@ -58,7 +59,8 @@ export function nodePackaging(plan: Plan): NodePackaging {
       return moduleUses(file).every((use) => use.source !== name || use.isType || isGone(use.start) || isInJob(use.start));
     });
   const used = manifest.used.filter((item) => !isReplaced(item));
-  const unknown = used.filter(({ name }) => !BUNDLES_WELL.test(name));
+  const served = new Set(sources.flatMap(packagePathsIn).map(({ name }) => name));
+  const unknown = used.filter(({ name }) => !BUNDLES_WELL.test(name) || served.has(name));
   const locked = lockedPackages(project);
   // Only npm's lock does, from its second version, which also describes the app itself.
   const listsPeers = "" in locked;

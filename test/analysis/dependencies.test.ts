@@ -80,6 +80,13 @@ describe("dependencies", () => {
     assert.deepEqual(JSON.parse(text("layers/packages/package.json")).overrides, { jake: "1.0.0" });
   });
 
+  it("puts a package whose files the app serves in the layer, and leads the path there", async () => {
+    const server = `${SERVER}\napp.use(require("express").static(require("path").join(__dirname, "node_modules", "axios")));`;
+    const { text } = await compiled(expressApp({ "server.js": server }, { axios: "1.0.0" }));
+    assert.deepEqual(JSON.parse(text("layers/packages/package.json")).dependencies, { axios: "1.0.0" });
+    assert.match(text("shared/server.js"), /lambda.packagePath\("node_modules"\), "axios"/);
+  });
+
   const NODE_LOCKS = {
     "package-lock.json": JSON.stringify({
       packages: { "node_modules/express": { version: "5.1.7" }, "node_modules/ejs": { version: "3.1.9" } },

@@ -5,6 +5,7 @@ import { parse as parseYaml } from "yaml";
 import { moduleUses } from "../languages/imports";
 import { languageOf } from "../languages/parse";
 import { lineOf, type Manifest, type Requirement } from "./manifest";
+import { packagePathsIn } from "./package-files";
 import { parseJson, type Project } from "./project";
 import { packageOf } from "./resolve-node";
 
@@ -133,8 +134,10 @@ export function nodeManifest(project: Project, files: Set<string>): Manifest {
 
   const pinOf = pinFinder(project);
   const production = { ...manifest.optionalDependencies, ...manifest.dependencies };
+  const served = new Set(sources.flatMap(packagePathsIn).map(({ name }) => name));
   const isUsed = ({ name }: Requirement): boolean =>
     imported.has(name) ||
+    served.has(name) ||
     name === "@prisma/client" ||
     (name in production && !isBuiltin(name) && !/^(@types\/.*|typescript|prisma)$/.test(name) && (quoted.has(name) || isLoaded(name)));
   const all = Object.entries({ ...manifest.devDependencies, ...production }).map(([name, range]): Requirement => {

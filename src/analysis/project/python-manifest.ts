@@ -52,7 +52,7 @@ function requirementsFile(project: Project, path: string, seen = new Set<string>
     : project.text(path);
   return text
     .replace(/\\\r?\n/g, " ")
-    .split("\n")
+    .split(/[\r\n]/)
     .flatMap((line) => {
       const spec = line.replace(/(^|\s)#.*|\s--hash=\S+/g, "").trim();
       const included = spec.match(/^(?:-r|--requirement)\s*(\S+)/)?.[1];

@@ -18,7 +18,7 @@ const SEEN = { ip: "203.0.113.9", forwarded: "203.0.113.9", secure: true, cookie
 function inNode(app, extra = "") {
   const main = `const lambda = require(${JSON.stringify(join(RUNTIME, "node"))}); const done = [];
     lambda.serve({ app: () => { ${app} } })(${EVENT}, { getRemainingTimeInMillis: () => 9000 })
-      .then((answer) => { console.log(JSON.stringify({ answer, done, ${extra} })); process.exit(); });`;
+      .then((answer) => process.stdout.write(JSON.stringify({ answer, done, ${extra} }), () => process.exit()));`;
   return JSON.parse(execFileSync(process.execPath, ["-e", main], { encoding: "utf8", stdio: "pipe" }));
 }
 

@@ -71,7 +71,9 @@ describe("the checks, on projects without a blueprint", () => {
     it("is not offered beside a call by computed name", () =>
       expectFindings(python(`${GET}\n    getattr(table, event["op"])()`, wide), "warning policy"));
     it("is not offered beside a call on an unknown object", () =>
-      expectFindings(python(`${GET}\n    event["t"].delete_item(Key={})`, wide), "warning policy"));
+      expectFindings(python(`${GET}\n    event["t"].delete_item(event["key"])`, wide), "warning policy"));
+    it("is not suggested when a call on an unknown object has the action's shape", () =>
+      expectFindings(python(`${GET}\n    event["t"].delete_item(Key={})`, wide)));
     it("is not offered beside an unknown package", () =>
       expectFindings(python(`${GET}\n    import acme`, wide, { "src/requirements.txt": "acme\n" }), "warning policy"));
     it("is not suggested when a package may use AWS", () =>

@@ -69,7 +69,8 @@ class Rest {
   /** The calls that are known to reach a function of the app, or a package's own. */
   private readonly settled = new Set<Span>();
   private readonly escaping: Closure[];
-  private readonly usesByFunction: Map<FunctionNode | undefined, (Mention & { closure: Closure })[]>;
+  /** For each function, the names in it, each with the functions that it may mean. */
+  private readonly usesByFunction: Map<FunctionNode | undefined, (Mention & { closures: Closure[] })[]>;
 
   constructor(
     private readonly machine: Machine,
@@ -87,7 +88,8 @@ class Rest {
       (closure) =>
         !this.entered.has(closure.node) && !this.runsElsewhere(closure) && (this.escapes(closure) || !usedFiles.has(closure.scope.file)),
     );
-    const uses = known.flatMap((closure) => this.mentionsOf(closure).map((mention) => ({ ...mention, closure })));
+    const namesakes = groupBy(known, ({ node }) => this.names.definitions.get(node)!.name ?? node);
+    const uses = [...namesakes.values()].flatMap((closures) => this.mentionsOf(closures[0]!).map((mention) => ({ ...mention, closures })));
     this.usesByFunction = groupBy(uses, ({ within }) => within);
   }
 
@@ -121,10 +123,12 @@ class Rest {
     const found = new Set(this.escaping);
     const functions = new Set([...from, ...this.escaping.flatMap((closure) => [...enteredIn(this.factsOf(closure))])]);
     for (const node of functions) {
-      for (const use of this.usesByFunction.get(node) ?? []) {
-        if (found.has(use.closure) || (use.call && this.settled.has(use.call)) || !mayBeUsed(use)) continue;
-        found.add(use.closure);
-        for (const next of enteredIn(this.factsOf(use.closure))) functions.add(next);
+      for (const { call, closures } of this.usesByFunction.get(node) ?? []) {
+        for (const closure of call && this.settled.has(call) ? [] : closures) {
+          if (found.has(closure) || !mayBeUsed({ call, closure })) continue;
+          found.add(closure);
+          for (const next of enteredIn(this.factsOf(closure))) functions.add(next);
+        }
       }
     }
     return [...found].filter((closure) => callsAws(this.factsOf(closure)));

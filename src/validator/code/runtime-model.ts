@@ -167,6 +167,7 @@ export class RuntimeModel {
       later: identity,
       appPath: locate,
       appUrl: locate,
+      packagePath: identity,
       skipsSetup: always(constant(true)),
       onLambda: always(constant(true)),
       isMain: always(constant(true)),

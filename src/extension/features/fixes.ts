@@ -65,7 +65,8 @@ function actionsAt(projects: Projects, uri: vscode.Uri, range: vscode.Range, onl
   const fixable = findings.filter(({ fix }) => fix);
   const fixAll = (kind: vscode.CodeActionKind): FixAction =>
     new FixAction("Fix all samshift findings", kind, () => projects.validator.request("fixEverything", { dir, unsaved: unsavedIn(dir) }));
-  if (only?.contains(FIX_ALL)) return fixable.length > 0 ? [fixAll(FIX_ALL)] : [];
+  // The findings may be a keystroke behind the text, so this is offered without them.
+  if (only?.contains(FIX_ALL)) return dir ? [fixAll(FIX_ALL)] : [];
 
   const actions = fixable
     .filter(

@@ -26,6 +26,12 @@ describe("the work of following an app", () => {
     assert.ok(analysis.machine.startup.steps < 5000, `${analysis.machine.startup.steps} steps`);
   });
 
+  it("reads text that was built up in many branches", async () => {
+    const parts = lines(60, (index) => `    if request.args.get("${index}"):\n        name = name + "${index}"`);
+    const analysis = await analyse(flask(`@app.get("/")\ndef index():\n    name = "out"\n${parts}\n    open("/tmp/" + name, "w")\n`));
+    assert.deepEqual(analysis.hazards, []);
+  });
+
   it("leaves a loop at start-up that never ends", async () => {
     const analysis = await analyse(
       flask(

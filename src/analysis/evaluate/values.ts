@@ -193,10 +193,13 @@ export const defaultString = (value: Value | undefined): string | undefined => k
 /** The strings that a value may be, with `*` for each part that is not known. */
 export function patternsOf(value: Value | undefined): string[] {
   if (value?.kind === "union") return somethingIn(value).flatMap(patternsOf);
-  if (value?.kind === "text") return [value.parts.map((part) => patternsOf(part)[0] ?? "*").join("")];
+  if (value?.kind === "text") return [value.parts.map(firstPattern).join("")];
   if (value?.kind === "setting") return value.fallback && !isNothing(value.fallback) ? patternsOf(value.fallback) : ["*"];
   return [value?.kind === "constant" ? String(value.value) : "*"];
 }
+
+/** Only one option of each part is read, or text that was built up in branches would take exponential time. */
+const firstPattern = (part: Value): string => patternsOf(part.kind === "union" ? somethingIn(part)[0] : part)[0] ?? "*";
 
 export function concatenate(values: Value[]): Value {
   const parts: Value[] = [];

@@ -126,8 +126,11 @@ for (const { framework, app, routes, file, lambda, other, comment } of CASES) {
       await button("Accept All").waitFor();
 
       await ui().openFile(template);
-      await ui().command("Fix All");
-      await ui().panel.getByText("No findings").waitFor();
+      // The editor drops its request for actions when diagnostics arrive, as the slow linters' may just now.
+      await eventually(async () => {
+        await ui().command("Fix All");
+        await ui().panel.getByText("No findings").waitFor({ timeout: 5000 });
+      });
       await ui().page.keyboard.press("ControlOrMeta+s");
       await eventually(() => assert.equal(read(template), generated));
     });

@@ -35,6 +35,7 @@ export function useWindow(workspace: string, prepare: () => void, asksForTrust =
     close = window.close;
     workbench = new Workbench(window.page);
     await workbench.ready();
+    if (workspace.endsWith(".code-workspace")) await workbench.loadFolders();
   });
   beforeEach(function () {
     if (hasFailed) this.skip();

@@ -41,6 +41,14 @@ export class Workbench {
     await this.activityIcon.waitFor();
   }
 
+  /** The editor sometimes opens a workspace file without its folders, and finds them after a reload. */
+  async loadFolders(): Promise<void> {
+    await eventually(async () => {
+      if (await this.page.getByText("You have not yet added a folder").isVisible()) await this.reload();
+      await this.page.locator(".explorer-folders-view .monaco-list-row").first().waitFor({ timeout: 10_000 });
+    });
+  }
+
   async openPanel(): Promise<void> {
     await this.activityIcon.click();
   }

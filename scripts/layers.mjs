@@ -12,8 +12,6 @@ const MAY_IMPORT = {
   analysis: [],
   slicing: ["analysis"],
   ...Object.fromEntries(COMPILER.map((name) => [name, GENERATING])),
-  // It learns the fields of a sign-in as `verify` does.
-  cognito: [...GENERATING, "verify"],
   boundaries: GENERATING,
   pipeline: [...GENERATING, "boundaries"],
   sam: [],

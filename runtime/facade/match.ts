@@ -5,6 +5,8 @@ export interface RoutePattern {
   path: string;
 }
 
+export const isSafeMethod = (method: string): boolean => ["GET", "HEAD", "OPTIONS"].includes(method);
+
 const expressions = new Map<string, RegExp>();
 
 function expressionOf(path: string): RegExp {

@@ -3,7 +3,7 @@ import { randomUUID } from "node:crypto";
 import { Breaker } from "./breaker";
 import { type GatewayEvent, type GatewayResult, jsonAnswer, toQuestion, toResult } from "./gateway";
 import { type Answer, ask, type NoAnswer, type Question } from "./http";
-import { findRoute } from "./match";
+import { findRoute, isSafeMethod } from "./match";
 import { type Observation, observe } from "./observe";
 import { initialState, isRepeatable, type Plan, type Side, type State, stateOf } from "./state";
 import { positionOf } from "./sticky";
@@ -72,7 +72,7 @@ export function createProxy({ plan, backends, store, enqueue }: ProxyParts): (ev
     const route = findRoute(plan.routes, question.method, event.rawPath);
     const { mode, percent, stage, clearedCalls } = stateOf(state, route?.key ?? OTHER_ROUTES);
     // A route for any method is a read or a write by the request's own.
-    const isRead = Boolean(route && isRepeatable(route, clearedCalls)) && ["GET", "HEAD", "OPTIONS"].includes(question.method);
+    const isRead = Boolean(route && isRepeatable(route, clearedCalls)) && isSafeMethod(question.method);
     const report: Report = { route: route?.key ?? OTHER_ROUTES, stage, at: Date.now(), servedBy: "legacy" };
     let answer: Answer | undefined;
 

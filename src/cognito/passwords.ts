@@ -3,7 +3,7 @@ import type { Route } from "../analysis/analysis";
 import { factsOf } from "../analysis/evaluate/facts";
 import { contains, dottedName, type Expression, stringOf, textOf } from "../analysis/languages/syntax";
 import { type SyntaxNode, walk } from "../analysis/languages/walk";
-import { functionsIn } from "../verify/generate/code";
+import { functionsIn } from "../analysis/fields/code";
 import { callsIn, type Mark } from "./tokens";
 
 const CHECKS_HASH =

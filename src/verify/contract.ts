@@ -9,9 +9,9 @@ import { parse } from "yaml";
 import { UserError } from "../errors";
 import { asFields, type Fields } from "../sam/values";
 import { readText } from "../analysis/project/files";
-import { Definitions } from "./generate/code";
-import { FieldFinder } from "./generate/fields";
-import { type Field, kindOf } from "./generate/hints";
+import { Definitions } from "../analysis/fields/code";
+import { FieldFinder } from "../analysis/fields/fields";
+import { type Field, kindOf } from "../analysis/fields/hints";
 import type { Case } from "./types";
 
 export interface Contract extends Fields {

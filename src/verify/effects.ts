@@ -1,4 +1,5 @@
 /** What a route, a job or start-up does outside its own process. */
+import { isSafeMethod } from "../../runtime/facade/match";
 import type { Route } from "../analysis/analysis";
 import { type Fact, type FactOf, placeOf } from "../analysis/evaluate/facts";
 import { allArguments, entry, knownString, lineage } from "../analysis/evaluate/values";
@@ -63,8 +64,6 @@ export function effectsOf(facts: Fact[]): Effect[] {
   const effects = facts.flatMap((fact) => effectOf(fact).map((effect) => ({ ...effect, ...placeOf(fact.site) })));
   return [...new Map(effects.map((effect) => [`${effect.kind} ${effect.target} ${effect.file}:${effect.line}`, effect])).values()];
 }
-
-export const isSafeMethod = (method: string): boolean => ["GET", "HEAD", "OPTIONS"].includes(method);
 
 /** A method that is not safe counts as writing even when no write was found. */
 export const writes = (route: Route): boolean => !isSafeMethod(route.method) || effectsOf(route.facts).some(({ kind }) => kind === "write");

@@ -5,7 +5,7 @@ import type { Site } from "../analysis/evaluate/values";
 import { type SourceFile, type Span, stringOf, textOf } from "../analysis/languages/syntax";
 import { type SyntaxNode, walk } from "../analysis/languages/walk";
 import { effectsOf } from "./effects";
-import { distinct, functionsIn } from "./generate/code";
+import { distinct, functionsIn } from "../analysis/fields/code";
 import { seeded } from "./generate/samples";
 import type { Mutant } from "./types";
 

@@ -1,8 +1,9 @@
 /** The routes that are sent nothing, because they would reach something that `verify` did not start. */
+import { isSafeMethod } from "../../runtime/facade/match";
 import type { Route } from "../analysis/analysis";
 import { routeOf } from "./cases/replay";
 import { onlyAllowed } from "./cases/suite";
-import { effectsOf, isSafeMethod, outsideCalls, writes } from "./effects";
+import { effectsOf, outsideCalls, writes } from "./effects";
 import type { Case } from "./types";
 
 interface Permissions {

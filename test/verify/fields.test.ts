@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { analyse } from "../../src/analysis/analysis";
-import { Definitions } from "../../src/verify/generate/code";
-import { FieldFinder } from "../../src/verify/generate/fields";
-import { type Field, kindOf } from "../../src/verify/generate/hints";
+import { Definitions } from "../../src/analysis/fields/code";
+import { FieldFinder } from "../../src/analysis/fields/fields";
+import { type Field, kindOf } from "../../src/analysis/fields/hints";
 import { fieldsMissed } from "../../src/verify/generate/refusals";
 import { expressApp, folderWith } from "./projects";
 

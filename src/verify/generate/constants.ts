@@ -4,7 +4,7 @@ import type { Project } from "../../analysis/project/project";
 import { parseJson } from "../../local/http";
 import { leavesOf } from "../cases/values";
 import type { Json } from "../types";
-import { codeOf } from "./code";
+import { codeOf } from "../../analysis/fields/code";
 
 const MAX_CONSTANTS = 12;
 

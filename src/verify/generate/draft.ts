@@ -1,10 +1,9 @@
 /** A request in the making: one choice for each path variable and field, which the monolith's refusals move on. */
-import { encodePath } from "../../../runtime/facade/match";
+import { encodePath, isSafeMethod } from "../../../runtime/facade/match";
 import type { Observation } from "../../../runtime/facade/observe";
 import type { Route } from "../../analysis/analysis";
-import { isSafeMethod } from "../effects";
 import type { Case, Json } from "../types";
-import { type Field, kindOf, newField } from "./hints";
+import { type Field, kindOf, newField } from "../../analysis/fields/hints";
 import type { Memory } from "./memory";
 import { fieldsMissed, valuesTold, withoutEcho } from "./refusals";
 import { SAMPLE_UUID, samplesFor, snake } from "./samples";

@@ -3,6 +3,7 @@
  * says what to change. Routes are tried in rounds, as one route's answer is often what another needs: first signing in, then
  * making things, then using them, and last removing them.
  */
+import { isSafeMethod } from "../../../runtime/facade/match";
 import type { Observation } from "../../../runtime/facade/observe";
 import type { Analysis, Route } from "../../analysis/analysis";
 import { factsOf } from "../../analysis/evaluate/facts";
@@ -11,16 +12,15 @@ import { textOf } from "../../analysis/languages/syntax";
 import { Client } from "../cases/client";
 import { settled } from "../cases/replay";
 import { isAccepted, isSuccess, leavesOf } from "../cases/values";
-import { isSafeMethod } from "../effects";
 import type { Side } from "../sides/rig";
 import type { Settings } from "../sides/settings";
 import type { Case } from "../types";
-import { codeOf, Definitions } from "./code";
+import { codeOf, Definitions } from "../../analysis/fields/code";
 import { constantsFor } from "./constants";
 import { Draft, type Overrides, type Request } from "./draft";
-import { FieldFinder } from "./fields";
+import { FieldFinder } from "../../analysis/fields/fields";
 import { type Identity, Memory } from "./memory";
-import { headersIn } from "./reads";
+import { headersIn } from "../../analysis/fields/reads";
 import { seeded } from "./samples";
 import { variantsOf } from "./variants";
 

@@ -2,7 +2,7 @@
 import { looksRandom } from "../../../runtime/facade/compare";
 import { type Leaf, leavesOf } from "../cases/values";
 import type { Json } from "../types";
-import { type Field, newField } from "./hints";
+import { type Field, newField } from "../../analysis/fields/hints";
 
 const SAYS_REQUIRED = [
   /^\W*([a-z]\w*)\W* (?:is required|is a required|is missing)/i,

@@ -1,7 +1,7 @@
 /** Values to try for a field, the likeliest first. */
 import RandExp from "randexp";
 import type { Json } from "../types";
-import { type Field, kindOf } from "./hints";
+import { type Field, kindOf } from "../../analysis/fields/hints";
 
 /** A seeded source of whole numbers below a limit, so that the same app gives the same cases. */
 export function seeded(seed: number): (limit: number) => number {

@@ -1,7 +1,7 @@
 /** Changes to a request that has succeeded, to see what the route refuses and what else it takes. */
 import type { Json } from "../types";
 import type { Draft, Overrides, Slot } from "./draft";
-import { kindOf } from "./hints";
+import { kindOf } from "../../analysis/fields/hints";
 
 export interface Variant {
   name: string;

@@ -8,7 +8,7 @@ import { walk } from "../../analysis/languages/walk";
 import { withoutSecrets } from "../../analysis/secrets";
 import { redactText } from "../cases/redact";
 import { type Effect, effectsOf } from "../effects";
-import { functionsIn } from "../generate/code";
+import { functionsIn } from "../../analysis/fields/code";
 import { type Caller, callersOf } from "./callers";
 import type { BusinessRule, Capability, CapabilityMap, EntryPoint } from "./types";
 

@@ -1,6 +1,6 @@
 /** What the code around a field says of its values. These are only guesses: the monolith's answers decide. */
-import { dottedName, type Expression, stringOf } from "../../analysis/languages/syntax";
-import { type SyntaxNode, walk } from "../../analysis/languages/walk";
+import { dottedName, type Expression, stringOf } from "../languages/syntax";
+import { type SyntaxNode, walk } from "../languages/walk";
 import type { Code, Definitions } from "./code";
 
 export interface Hints {

@@ -1,13 +1,13 @@
 /** The fields that a route takes, read from its schemas, its models, its parameters and the code that reads the request. */
-import type { Route } from "../../analysis/analysis";
-import { factsOf } from "../../analysis/evaluate/facts";
-import { allArguments, flatten, lineage } from "../../analysis/evaluate/values";
-import { layersOf } from "../../analysis/frameworks/model";
-import { dottedName, type Expression, type FunctionNode, stringOf, textOf } from "../../analysis/languages/syntax";
-import { boundNames, type SyntaxNode, walk } from "../../analysis/languages/walk";
-import type { Table } from "../../analysis/report-types";
-import { namesOf } from "../../analysis/resources";
-import { isSafeMethod } from "../effects";
+import { isSafeMethod } from "../../../runtime/facade/match";
+import type { Route } from "../analysis";
+import { factsOf } from "../evaluate/facts";
+import { allArguments, flatten, lineage } from "../evaluate/values";
+import { layersOf } from "../frameworks/model";
+import { dottedName, type Expression, type FunctionNode, stringOf, textOf } from "../languages/syntax";
+import { boundNames, type SyntaxNode, walk } from "../languages/walk";
+import type { Table } from "../report-types";
+import { namesOf } from "../resources";
 import { type Code, codeOf, type Definitions, distinct, functionsIn } from "./code";
 import { collectHints, type Field, newField } from "./hints";
 import { isBody, type Read, type Reader, readsIn } from "./reads";

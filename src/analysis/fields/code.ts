@@ -1,13 +1,12 @@
 /** The code that a route runs, and the module-level constants, schemas and classes that it names. */
-import type { Route } from "../../analysis/analysis";
-import { type Fact, factsOf, siteOf } from "../../analysis/evaluate/facts";
-import type { Site } from "../../analysis/evaluate/values";
-import { layersOf } from "../../analysis/frameworks/model";
-import { languageOf } from "../../analysis/languages/parse";
-import { dottedName, type Expression, type FunctionNode, type SourceFile } from "../../analysis/languages/syntax";
-import { boundNames, walk } from "../../analysis/languages/walk";
-import type { Project } from "../../analysis/project/project";
-import { parseJson } from "../../local/http";
+import type { Route } from "../analysis";
+import { type Fact, factsOf, siteOf } from "../evaluate/facts";
+import type { Site } from "../evaluate/values";
+import { layersOf } from "../frameworks/model";
+import { languageOf } from "../languages/parse";
+import { dottedName, type Expression, type FunctionNode, type SourceFile } from "../languages/syntax";
+import { boundNames, walk } from "../languages/walk";
+import type { Project } from "../project/project";
 
 /** Members that name a schema or a constant of another module, and not a field of some value. */
 const NAMES_DEFINITION = /\.[A-Z]\w*$|[sS]chema\w*(\.\w+)?$|[vV]alidat\w*\.\w+$/;
@@ -62,7 +61,12 @@ export class Definitions {
       new RegExp(`\\b${name.replaceAll("$", "\\$")}\\b(?: from |\\s*=\\s*require\\()["']([^"']+\\.json)`),
     )?.[1];
     const [path] = source ? this.project.resolve(file.path, source) : [];
-    return path ? Object.keys(parseJson(this.project.text(path)) ?? {}) : [];
+    try {
+      return path ? Object.keys(JSON.parse(this.project.text(path)) as object) : [];
+    } catch {
+      // Fields are only guesses, so a broken file gives none.
+      return [];
+    }
   }
 
   private isImported(file: SourceFile, name: string): boolean {

@@ -1,6 +1,6 @@
 /** Finds where code without a schema reads the request: `req.body.title`, `data.get("title")`, `body("title").isInt()`. */
-import { type Call, dottedName, type Expression, type Pattern, stringOf, textOf } from "../../analysis/languages/syntax";
-import { boundNames, type SyntaxNode, walk } from "../../analysis/languages/walk";
+import { type Call, dottedName, type Expression, type Pattern, stringOf, textOf } from "../languages/syntax";
+import { boundNames, type SyntaxNode, walk } from "../languages/walk";
 import type { Code } from "./code";
 import type { Field } from "./hints";
 

@@ -1,3 +1,5 @@
+import { getSystemErrorMap } from "node:util";
+
 export interface Place {
   file: string;
   line: number;
@@ -13,4 +15,10 @@ export class UserError extends Error {
     super(`${place ? `${place.file}:${place.line}: ` : ""}${reason}\n${nextStep}`);
     this.name = "UserError";
   }
+}
+
+/** The system's own words for why a call failed, such as "permission denied". */
+export function systemReason(error: unknown): string {
+  const { errno, message } = error as NodeJS.ErrnoException;
+  return getSystemErrorMap().get(errno ?? 0)?.[1] ?? message;
 }

@@ -7,7 +7,7 @@ import { json } from "../codegen/node-project";
 import { UserError } from "../errors";
 import { BLUEPRINT } from "../pipeline";
 import { verificationFile } from "../verify/cases/suite";
-import { save } from "../verify/files";
+import { save } from "../files";
 import { checkComparable } from "../verify/routes";
 import { verify } from "../verify/verify";
 import { checkFresh } from "./apply";

@@ -1,8 +1,6 @@
 /** The user's changes to the proposal. They are kept apart from it, so that they still apply after the code has changed. */
-import { existsSync, mkdirSync, renameSync, writeFileSync } from "node:fs";
-import { dirname } from "node:path";
+import { existsSync } from "node:fs";
 import schema from "../../schemas/boundary_edits.schema.json";
-import { readText } from "../analysis/project/files";
 import { UserError } from "../errors";
 import { kebab } from "../names";
 import { distinct } from "./model";
@@ -79,27 +77,8 @@ export function applyEdits(units: Unit[], proposal: Assignment, edits: BoundaryE
 
 export async function readEdits(file: string): Promise<BoundaryEdits> {
   if (!existsSync(file)) return NO_EDITS;
-  const { default: Ajv } = await import("ajv");
-  const fault = (reason: string): UserError => new UserError(`${file} ${reason}.`, "Correct it, or remove it to go back to the proposal.");
-  let edits: BoundaryEdits;
-  try {
-    edits = JSON.parse(readText(file)) as BoundaryEdits;
-  } catch (error) {
-    throw fault(`cannot be read: ${(error as Error).message}`);
-  }
-  if (edits?.version > 1) throw new UserError(`${file} is from a newer samshift.`, "Update samshift.");
-  const validate = new Ajv({ strict: false }).compile(schema);
-  if (validate(edits)) return edits;
-  const { instancePath, message, params } = validate.errors![0]!;
-  throw fault(
-    `is not valid: ${instancePath.slice(1) || "it"} ${message}${params.additionalProperty ? ` (${params.additionalProperty})` : ""}`,
-  );
+  const { readChecked } = await import("../json-files");
+  return readChecked(file, schema, "Correct it, or remove it to go back to the proposal.");
 }
 
 export const textOfEdits = (edits: BoundaryEdits): string => `${JSON.stringify(edits, null, 2)}\n`;
-
-export function saveEdits(file: string, edits: BoundaryEdits): void {
-  mkdirSync(dirname(file), { recursive: true });
-  writeFileSync(`${file}.new`, textOfEdits(edits));
-  renameSync(`${file}.new`, file);
-}

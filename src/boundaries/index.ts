@@ -16,7 +16,7 @@ import { type Mapping, pairsOf, scoreAll } from "./score";
 import { type Boundaries, type BoundaryEdits, type Scored, SHARED, type Wave } from "./types";
 
 export type { Mapping, Study };
-export { confirmContext, moveClass, NO_EDITS, readEdits, renameContext, saveEdits } from "./edits";
+export { confirmContext, moveClass, NO_EDITS, readEdits, renameContext } from "./edits";
 export { EDITS_FILE } from "./types";
 
 export async function study(folder: string, options: AnalysisOptions = {}): Promise<Study> {

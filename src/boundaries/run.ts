@@ -1,7 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { readText } from "../analysis/project/files";
-import { UserError } from "../errors";
+import { readInput } from "../files";
 import { checkOutput, writeOutput } from "../output/write";
 import { boundariesOf, EDITS_FILE, readEdits, study } from ".";
 import type { Study } from "./contexts";
@@ -10,6 +9,8 @@ import { exportsOf, mappingCsv } from "./exports";
 import { mapByName, parseMapping } from "./mappings";
 import type { Mapping } from "./score";
 import type { Boundaries, BoundaryEdits } from "./types";
+
+const CHECK_THE_PATH = "Check the path and run samshift again.";
 
 export interface BoundariesOptions {
   out: string;
@@ -28,8 +29,8 @@ export interface BoundariesOptions {
 export async function runBoundaries(folder: string, options: BoundariesOptions): Promise<Boundaries> {
   const { out, entry, mapping = [], services, force } = options;
   checkOutput(folder, out);
-  const texts = mapping.map((file) => ({ file, text: readInput(file) }));
-  if (options.edits) readInput(options.edits);
+  const texts = mapping.map((file) => ({ file, text: readInput(file, CHECK_THE_PATH) }));
+  if (options.edits) readInput(options.edits, CHECK_THE_PATH);
   const edits = await readEdits(options.edits ?? join(existsSync(join(out, EDITS_FILE)) ? out : folder, EDITS_FILE));
   const studied = await study(folder, { entry });
   const { units } = studied.model;
@@ -46,12 +47,4 @@ export async function runBoundaries(folder: string, options: BoundariesOptions):
   }
   writeOutput(out, files, { force, isComplete: false });
   return boundaries;
-}
-
-function readInput(file: string): string {
-  try {
-    return readText(file);
-  } catch (error) {
-    throw new UserError(`Cannot read ${file}: ${(error as NodeJS.ErrnoException).code}.`, "Check the path and run samshift again.");
-  }
 }

@@ -1,4 +1,3 @@
-import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { type Command, Option } from "commander";
 
@@ -27,7 +26,7 @@ async function check(dir: string, flags: Flags): Promise<void> {
   const { fixed, remaining, changed } = flags.fix
     ? await fixAll(dir, options)
     : { fixed: [], remaining: await validate(dir, options), changed: [] };
-  for (const [file, text] of changed) writeFileSync(join(dir, file), text);
+  for (const [file, text] of changed) (await import("../files")).save(join(dir, file), text);
 
   if (flags.sarif) console.log(JSON.stringify((await import("../validator/output/sarif")).toSarif(remaining), null, 2));
   else if (flags.json) console.log(JSON.stringify({ version: 1, findings: remaining, fixed }, null, 2));

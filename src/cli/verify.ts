@@ -62,7 +62,7 @@ async function runVerify(dir: string, out: string, { env, junit, json, logs, ...
   const [{ verify }, { junitOf, summaryOf }, { save }] = await Promise.all([
     import("../verify/verify"),
     import("../verify/format"),
-    import("../verify/files"),
+    import("../files"),
   ]);
   const report = await untilStopped((signal) =>
     verify(dir, out, { ...options, envFile: env, signal, progress, log: logs ? progress : undefined }),

@@ -1,6 +1,6 @@
-import { readFileSync } from "node:fs";
 import { parse } from "dotenv";
 import { UserError } from "../errors";
+import { readInput } from "../files";
 import type { Template } from "../sam/template";
 import { asFields, asIntrinsic, asList, asStrings, type Fields } from "../sam/values";
 
@@ -13,12 +13,7 @@ export interface Settings {
 }
 
 export function readEnvFile(file: string | undefined): Variables {
-  if (file === undefined) return {};
-  try {
-    return parse(readFileSync(file, "utf8").replace(/^\uFEFF/, ""));
-  } catch (error) {
-    throw new UserError(`Cannot read ${file} (${(error as NodeJS.ErrnoException).code}).`, "Give --env a file of NAME=value lines.");
-  }
+  return file === undefined ? {} : parse(readInput(file, "Give --env a file of NAME=value lines."));
 }
 
 /** A value for each parameter: the one given, else the env file's, else the default, else the first allowed. */

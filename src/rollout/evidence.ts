@@ -6,7 +6,7 @@ import { isRepeatable, type PlannedRoute, stateOf } from "../../runtime/facade/s
 import schema from "../../schemas/verify_report.schema.json";
 import { surveySources } from "../local/sources";
 import { verificationFile } from "../verify/cases/suite";
-import { readChecked } from "../verify/files";
+import { readChecked } from "../json-files";
 import type { VerifyReport } from "../verify/types";
 import type { Facade } from "./facade";
 import type { Evidence } from "./types";

@@ -8,7 +8,7 @@ import { compareOutcomes, type Outcome, replay, routeOf } from "./cases/replay";
 import { readCases, saveCases, sessionsOf, verificationFile } from "./cases/suite";
 import { contractOf, readContract } from "./contract";
 import { outsideCalls } from "./effects";
-import { save } from "./files";
+import { save } from "../files";
 import { generateCases } from "./generate/explore";
 import { type Fault, faultsFor } from "./mutate";
 import { judge, type Trial } from "./report";

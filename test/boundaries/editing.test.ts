@@ -11,12 +11,12 @@ import {
   NO_EDITS,
   renameContext,
   rescore,
-  saveEdits,
   study,
   type Study,
 } from "../../src/boundaries";
 import { exportsOf } from "../../src/boundaries/exports";
 import { mapByName, parseMapping } from "../../src/boundaries/mappings";
+import { save } from "../../src/files";
 import { runBoundaries } from "../../src/boundaries/run";
 import type { Unit } from "../../src/boundaries/types";
 import { SPRING_SHOP } from "./spring-shop";
@@ -78,7 +78,7 @@ describe("mappings, edits and exports", () => {
     await runBoundaries(app, { out });
     let edits = confirmContext(moveClass(renameContext(NO_EDITS, "order", "Sales"), unit("Postman"), "sales"), "sales");
     edits = renameContext(edits, "sales", "Check out");
-    saveEdits(join(out, EDITS_FILE), { ...edits, moves: { ...edits.moves, Gone: "mail" } });
+    save(join(out, EDITS_FILE), { ...edits, moves: { ...edits.moves, Gone: "mail" } });
     const result = await runBoundaries(app, { out });
     assert.deepEqual(
       ["Order", "Postman"].map((id) => contextOf(result, id)),
@@ -96,9 +96,9 @@ describe("mappings, edits and exports", () => {
     const folder = folderWith();
     const [out, edits] = [join(folder, "out"), join(folder, EDITS_FILE)];
     for (const [text, message] of [
-      ["{", /cannot be read/],
+      ["{", /edits\.json:1: This is not valid JSON/],
       ['{"version":2}', /newer samshift/],
-      ['{"version":1,"move":{}}', /\(move\)/],
+      ['{"version":1,"move":{}}', /"move" is not a field/],
     ] as const) {
       writeFileSync(edits, text);
       await assert.rejects(runBoundaries(app, { out, edits }), message);

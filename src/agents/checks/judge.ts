@@ -9,7 +9,7 @@ import { BLUEPRINT } from "../../pipeline";
 import type { Finding } from "../../validator";
 import { verificationFile } from "../../verify/cases/suite";
 import { LOCAL_STATE } from "../../verify/effects";
-import { save } from "../../verify/files";
+import { save } from "../../files";
 import type { VerifyReport } from "../../verify/types";
 import type { verify, VerifyOptions } from "../../verify/verify";
 import type { Contents, Staging } from "../staging";

@@ -1,6 +1,6 @@
 /** Other decompositions to score beside the proposal: a file's, a list of names, or Claude's. */
-import { readFile } from "node:fs/promises";
 import * as vscode from "vscode";
+import { readInput } from "../../files";
 import { readSettings } from "../claude/settings";
 import { runApart } from "../core";
 import { labelOf } from "../documents";
@@ -21,7 +21,7 @@ export async function askForRival(reading: Reading, secrets: vscode.SecretStorag
 async function fromFile({ folder }: Reading): Promise<Rival | undefined> {
   const options = { title: "Choose a mapping", defaultUri: vscode.Uri.file(folder), filters: { CSV: ["csv", "tsv", "txt"] } };
   const [file] = (await vscode.window.showOpenDialog(options)) ?? [];
-  return file && { name: labelOf(file.fsPath), text: await readFile(file.fsPath, "utf8") };
+  return file && { name: labelOf(file.fsPath), text: readInput(file.fsPath, "Choose another file.") };
 }
 
 async function fromNames(): Promise<Rival | undefined> {

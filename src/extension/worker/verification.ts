@@ -3,7 +3,7 @@ import { join } from "node:path";
 import schema from "../../../schemas/verify_report.schema.json";
 import { groupBy } from "../../collections";
 import { surveySources, VERIFICATION_FOLDER } from "../../local/sources";
-import { readChecked } from "../../verify/files";
+import { readChecked } from "../../json-files";
 import { VERDICTS } from "../../verify/format";
 import type { FieldDifference, RouteResult, VerifyReport } from "../../verify/types";
 import type { ShownDifference, ShownReport, ShownRoute } from "../panel/verification";

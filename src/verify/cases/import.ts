@@ -2,7 +2,7 @@
 import { observe } from "../../../runtime/facade/observe";
 import { UserError } from "../../errors";
 import { asFields, asList, type Fields } from "../../sam/values";
-import { readJson } from "../files";
+import { readJson } from "../../json-files";
 import type { Capture } from "./capture";
 
 const NEXT_STEP = "Give a HAR file, or a Postman collection in format 2.0 or 2.1.";

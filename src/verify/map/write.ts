@@ -6,7 +6,7 @@ import { readText } from "../../analysis/project/files";
 import { UserError } from "../../errors";
 import { asFields, asList } from "../../sam/values";
 import { contractOf } from "../contract";
-import { save } from "../files";
+import { save } from "../../files";
 import { capabilityMapOf } from "./capabilities";
 import type { BusinessRule, CapabilityMap } from "./types";
 

@@ -92,11 +92,14 @@ export class Requests {
   }
 
   factsOf(steps: Iterable<Step>): Fact[] {
-    return [...new Set(steps)].flatMap((step) => this.of(step).facts);
+    const facts: Fact[] = [];
+    // `flatMap` takes several times as long.
+    for (const step of new Set(steps)) for (const fact of this.of(step).facts) facts.push(fact);
+    return facts;
   }
 
   all(): Fact[] {
-    return [...new Set([...this.factsOf(this.steps.keys()), ...[...this.jobs.values()].flat()])];
+    return [...new Set(this.factsOf(this.steps.keys()).concat(...this.jobs.values()))];
   }
 
   /** A step for a function that no rule was seen to reach. */

@@ -1,4 +1,5 @@
 /** Secrets that are written out in code. */
+import { memoized } from "../collections";
 import { kebab } from "../names";
 import { dottedName, type Expression, type Pattern, type SourceFile, type Span, stringOf, textOf } from "./languages/syntax";
 import { type SyntaxNode, walk } from "./languages/walk";
@@ -29,16 +30,13 @@ export interface WrittenSecret extends Span {
   value: string;
 }
 
-const searched = new WeakMap<SourceFile, WrittenSecret[]>();
-
 /** A stretch of code that may be quoted in a report. */
 export const withoutSecrets = (file: SourceFile, span: Span): string =>
   writtenSecrets(file).reduce((text, secret) => text.replaceAll(textOf(file, secret), "<redacted>"), textOf(file, span));
 
-export function writtenSecrets(file: SourceFile): WrittenSecret[] {
-  if (searched.has(file)) return searched.get(file)!;
+export const writtenSecrets = memoized((file: SourceFile): WrittenSecret[] => {
   const found: WrittenSecret[] = [];
-  searched.set(file, found);
+
   walk(file.body, (node, ancestors) => {
     const value = node.kind === "literal" ? stringOf(node) : undefined;
     const parent = ancestors.at(-1);
@@ -50,7 +48,7 @@ export function writtenSecrets(file: SourceFile): WrittenSecret[] {
       found.push({ file, name: /^[A-Z]\w+$/.test(name) ? name : "SECRET", value, start: node.start, end: node.end });
   });
   return found;
-}
+});
 
 function lastName(target: Pattern | undefined): string | undefined {
   if (target?.kind === "call") return stringOf(target.args[0]?.value);

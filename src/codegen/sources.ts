@@ -1,3 +1,4 @@
+import { memoized } from "../collections";
 import type { Site } from "../analysis/evaluate/values";
 import { factsOf } from "../analysis/evaluate/facts";
 import { posix } from "node:path";
@@ -120,12 +121,12 @@ export class Style {
   }
 }
 
-const styles = new WeakMap<SourceFile, Style>();
-
-export function styleOf({ analysis: { project } }: Plan, file: SourceFile): Style {
-  if (!styles.has(file)) {
+/** A parsed file outlives its project, whose package.json may have changed since. */
+const stylesIn = memoized(({ analysis: { project } }: Plan) =>
+  memoized((file: SourceFile) => {
     const manifest = project.node.nearest(posix.dirname(file.path), "package.json");
-    styles.set(file, new Style(file, manifest !== undefined && project.json<{ type?: string }>(manifest).type === "module"));
-  }
-  return styles.get(file)!;
-}
+    return new Style(file, manifest !== undefined && project.json<{ type?: string }>(manifest).type === "module");
+  }),
+);
+
+export const styleOf = (plan: Plan, file: SourceFile): Style => stylesIn(plan)(file);

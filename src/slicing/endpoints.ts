@@ -2,6 +2,7 @@
  * Finds, for each route, the code that is its own. That code is cut out and a slot is left in its place, so the app keeps
  * every URL rule and all its middleware in their order, and no route's behaviour has to be reconstructed.
  */
+import { memoized } from "../collections";
 import type { Analysis } from "../analysis/analysis";
 import { factsOf } from "../analysis/evaluate/facts";
 import type { Scope } from "../analysis/evaluate/scope";
@@ -45,16 +46,13 @@ export interface Endpoint {
 
 type Found = Omit<Endpoint, "name" | "rules"> & { key: object };
 
-const parents = new WeakMap<SourceFile, Map<Span, SyntaxNode[]>>();
+const ancestorsIn = memoized((file: SourceFile) => {
+  const found = new Map<Span, SyntaxNode[]>();
+  walk(file.body, (node, ancestors) => void (/^(call|function|class)$/.test(node.kind) && found.set(node, [...ancestors])));
+  return found;
+});
 
-export function ancestorsOf(file: SourceFile, node: Span): SyntaxNode[] {
-  if (!parents.has(file)) {
-    const found = new Map<Span, SyntaxNode[]>();
-    walk(file.body, (inner, ancestors) => void (/^(call|function|class)$/.test(inner.kind) && found.set(inner, [...ancestors])));
-    parents.set(file, found);
-  }
-  return parents.get(file)!.get(node) ?? [];
-}
+export const ancestorsOf = (file: SourceFile, node: Span): SyntaxNode[] => ancestorsIn(file).get(node) ?? [];
 
 export function findEndpoints(analysis: Analysis, nameOfRule: (rule: Rule) => string): Endpoint[] {
   const finder = new Finder(analysis);

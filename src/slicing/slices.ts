@@ -1,3 +1,4 @@
+import { memoized } from "../collections";
 import type { Analysis } from "../analysis/analysis";
 import type { Rule } from "../analysis/frameworks/model";
 import { languageOf } from "../analysis/languages/parse";
@@ -40,30 +41,31 @@ export function slice(analysis: Analysis): Slices {
   return { endpoints, endpointOf, cuts, effects, names, parts: new Parts(analysis, effects, endpoints), setup: findSetup(analysis) };
 }
 
-const mentions = new WeakMap<Analysis, Map<string, Set<string>>>();
-
 /**
  * Any name of a Python module can be imported, by tests and scripts too. Those need not even parse, so this goes by their
  * text: `from module import name`, or `module.name` under any alias.
  */
+const namesUsedByModule = memoized(({ project }: Analysis) => {
+  const byModule = new Map<string, Set<string>>();
+  const note = (module: string, names: Iterable<string>): void => {
+    const used = byModule.get(module) ?? byModule.set(module, new Set()).get(module)!;
+    for (const name of names) used.add(name);
+  };
+  for (const path of project.codeFiles().filter((other) => languageOf(other) === "python")) {
+    const text = project.text(path);
+    const aliases = new Map([...text.matchAll(/(\w+)\s+as\s+(\w+)/g)].map(([, module, alias]) => [alias!, module!]));
+    for (const [, source, list] of text.matchAll(/\bfrom\s+(\S+)\s+import\s+(\([^)]*\)|(?:.*\\\n)*.*)/g)) {
+      note(project.python.absoluteName(path, source!).split(".").at(-1)!, list!.match(/\w+|\*/g) ?? []);
+    }
+    for (const [, module, name] of text.matchAll(/\b(\w+)(?=\.(\w+))/g)) note(aliases.get(module!) ?? module!, [name!]);
+  }
+  return byModule;
+});
+
 function outsideUses(analysis: Analysis, file: SourceFile): (name: string) => boolean {
   if (file.language !== "python") return () => false;
   const { project, entry } = analysis;
-  if (!mentions.has(analysis)) {
-    const byModule = new Map<string, Set<string>>();
-    const note = (module: string, names: Iterable<string>): void =>
-      void byModule.set(module, new Set([...(byModule.get(module) ?? []), ...names]));
-    for (const path of project.codeFiles().filter((other) => languageOf(other) === "python")) {
-      const text = project.text(path);
-      const aliases = new Map([...text.matchAll(/(\w+)\s+as\s+(\w+)/g)].map(([, module, alias]) => [alias!, module!]));
-      for (const [, source, list] of text.matchAll(/\bfrom\s+(\S+)\s+import\s+(\([^)]*\)|(?:.*\\\n)*.*)/g)) {
-        note(project.python.absoluteName(path, source!).split(".").at(-1)!, list!.match(/\w+|\*/g) ?? []);
-      }
-      for (const [, module, name] of text.matchAll(/\b(\w+)(?=\.(\w+))/g)) note(aliases.get(module!) ?? module!, [name!]);
-    }
-    mentions.set(analysis, byModule);
-  }
-  const used = mentions.get(analysis)!.get(project.python.moduleName(file.path).split(".").at(-1)!) ?? new Set();
+  const used = namesUsedByModule(analysis).get(project.python.moduleName(file.path).split(".").at(-1)!) ?? new Set();
   const entryName = entry.file === file.path ? entry.expression?.replace("()", "") : undefined;
   return (name) => used.has(name) || used.has("*") || name === entryName || /^__\w+__$/.test(name);
 }

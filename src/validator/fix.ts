@@ -1,5 +1,5 @@
 import { resolve } from "node:path";
-import { groupBy } from "./check";
+import { groupBy } from "../collections";
 import { Files } from "./files";
 import type { Edit, Finding, FixResult, ValidateOptions } from "./finding";
 import { validate } from "./validate";

@@ -1,3 +1,4 @@
+import { memoized } from "../../collections";
 import type { ClassNode, Declarator } from "../languages/syntax";
 import { annotated, call, callClosure } from "./calls";
 import { closure, evaluate, evaluateArguments } from "./expressions";
@@ -115,7 +116,7 @@ function decorateMembers(machine: Machine, type: Class): void {
 }
 
 /** The annotated names in a Python class and its bases, which dataclasses and pydantic make into fields. */
-export function fieldsOf(type: Class): (Declarator & { name: string; owner: Class })[] {
+export const fieldsOf = memoized((type: Class): (Declarator & { name: string; owner: Class })[] => {
   const owners = ancestry(type).filter((base) => base.kind === "class");
   return owners
     .reverse()
@@ -124,7 +125,7 @@ export function fieldsOf(type: Class): (Declarator & { name: string; owner: Clas
         .flatMap((statement) => (statement.kind === "declare" ? statement.declarators : []))
         .flatMap((field) => (field.annotation && field.target.kind === "name" ? [{ ...field, name: field.target.name, owner }] : [])),
     );
-}
+});
 
 export function construct(machine: Machine, type: Class, invocation: Invocation): Value {
   const instance: Dict = { ...machine.dict(), class: type, site: invocation.site };

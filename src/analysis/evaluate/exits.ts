@@ -2,6 +2,7 @@
  * Code that runs after its caller has gone on: `__exit__`, and the second half of a Python generator that yields once, which
  * is a context manager or a dependency. A unit of work commits there, so it has to see what the caller added.
  */
+import { memoized } from "../../collections";
 import type { FunctionNode, Statement } from "../languages/syntax";
 import { some } from "../languages/walk";
 import type { Machine } from "./machine";
@@ -11,7 +12,6 @@ import { optionsOf, type Site, UNKNOWN, union, type Value } from "./values";
 
 type Halves = [before: Statement[], after: Statement[]];
 
-const halves = new WeakMap<FunctionNode, Halves | undefined>();
 const exits = new WeakMap<Value, () => void>();
 
 const yields = (statement: Statement): boolean =>
@@ -31,10 +31,7 @@ function split(body: Statement[]): Halves | undefined {
   ];
 }
 
-export function halvesOf(node: FunctionNode): Halves | undefined {
-  if (!halves.has(node)) halves.set(node, split(node.body));
-  return halves.get(node);
-}
+export const halvesOf = memoized((node: FunctionNode) => split(node.body));
 
 /** Keeps a generator's second half for the `with` that takes it, or else for the end of the request. */
 export function suspend(machine: Machine, generator: Value, resume: () => void): void {

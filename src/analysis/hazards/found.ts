@@ -1,4 +1,4 @@
-import { groupBy } from "../../collections";
+import { groupBy, memoized } from "../../collections";
 import type { Place } from "../../errors";
 import type { Findings } from "../analysis";
 import { type Fact, type FactOf, factsOf, placeOf } from "../evaluate/facts";
@@ -22,16 +22,11 @@ const hazard =
 export const blocker = hazard("blocker");
 export const handled = hazard("handled");
 
-const indexes = new WeakMap<Findings, Map<string, FactOf<"external">[]>>();
+const callsByPath = memoized(({ facts }: Findings) => groupBy(factsOf(facts, "external"), ({ callee }) => callee.path));
 
 /** Calls into packages, by the path of what is called. */
 export function callsTo(findings: Findings, path: RegExp): FactOf<"external">[] {
-  if (!indexes.has(findings))
-    indexes.set(
-      findings,
-      groupBy(factsOf(findings.facts, "external"), ({ callee }) => callee.path),
-    );
-  return [...indexes.get(findings)!].flatMap(([called, facts]) => (path.test(called) ? facts : []));
+  return [...callsByPath(findings)].flatMap(([called, facts]) => (path.test(called) ? facts : []));
 }
 
 /** A call, and every use of the object that it made. */
@@ -40,5 +35,6 @@ export function withUses(findings: Findings, made: FactOf<"external">): Fact[] {
   return [made, ...derived.filter(({ callee }) => lineage(callee).some((step) => step.site?.node === made.site.node))];
 }
 
-export const isAtStartup = (findings: Findings, fact: Fact): boolean =>
-  fact.origin !== undefined || findings.machine.startup.facts.includes(fact);
+const startupFacts = memoized(({ machine }: Findings) => new Set(machine.startup.facts));
+
+export const isAtStartup = (findings: Findings, fact: Fact): boolean => fact.origin !== undefined || startupFacts(findings).has(fact);

@@ -8,14 +8,13 @@ import { work } from "./work";
 
 /** What changes on Lambda, blockers first. */
 export function findHazards(findings: Findings): Hazard[] {
-  const routesByFact = new Map<object, string[]>();
-  for (const route of findings.routes) {
-    for (const fact of route.facts) (routesByFact.get(fact) ?? routesByFact.set(fact, []).get(fact)!).push(route.key);
-  }
+  const everyFound = [disk, memory, work, requests, packaging].flatMap((find) => find(findings));
+  const routesByFact = new Map(everyFound.flatMap(({ evidence = [] }) => evidence.map((fact) => [fact, [] as string[]])));
+  for (const { key, facts } of findings.routes) for (const fact of facts) routesByFact.get(fact)?.push(key);
   const hazards = new Map<string, Hazard>();
-  for (const { evidence = [], ...found } of [disk, memory, work, requests, packaging].flatMap((find) => find(findings))) {
+  for (const { evidence = [], ...found } of everyFound) {
     const key = `${found.kind} ${found.file}:${found.line}`;
-    const routes = [...(hazards.get(key)?.routes ?? []), ...evidence.flatMap((fact) => routesByFact.get(fact) ?? [])];
+    const routes = [...(hazards.get(key)?.routes ?? []), ...evidence.flatMap((fact) => routesByFact.get(fact)!)];
     hazards.set(key, { ...found, ...(hazards.get(key)?.status === "blocker" && hazards.get(key)), routes: [...new Set(routes)] });
   }
   const all = [...hazards.values()];

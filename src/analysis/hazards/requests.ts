@@ -1,7 +1,8 @@
+import { memoized } from "../../collections";
 import type { Findings } from "../analysis";
 import { factsOf } from "../evaluate/facts";
 import { byDefault, entry, knownString, type Value } from "../evaluate/values";
-import { textOf } from "../languages/syntax";
+import type { SourceFile } from "../languages/syntax";
 import { blocker, callsTo, type Found, handled, withUses } from "./found";
 
 /** 6 MB, less what base64 adds. */
@@ -14,6 +15,13 @@ function bytesOf(value: Value | undefined): number {
   return Number(amount) * 1024 ** " kmg".indexOf(unit?.toLowerCase() || " ");
 }
 
+/** Where the file names the type of server-sent events, other than to test for it. */
+const eventStreamsIn = memoized(({ text }: SourceFile) =>
+  text.includes("event-stream")
+    ? Array.from(text.matchAll(/(?<!(accept|includes|in|==)\W{1,12})text\/event-stream/gi), ({ index }) => index)
+    : [],
+);
+
 export function requests(findings: Findings): Found[] {
   const sockets = callsTo(
     findings,
@@ -21,19 +29,15 @@ export function requests(findings: Findings): Found[] {
   );
   const events = factsOf(findings.facts, "call").flatMap((fact) => {
     const { node, scope } = fact.callee;
-    const at =
-      fact.origin || !scope.file.text.includes("event-stream")
-        ? -1
-        : textOf(scope.file, node).search(/(?<!(accept|includes|in|==)\W{1,12})text\/event-stream/i);
-    return at === -1 ? [] : [{ fact, site: { file: scope.file, node: { start: node.start + at, end: node.end } } }];
+    const at = fact.origin ? undefined : eventStreamsIn(scope.file).find((offset) => node.start <= offset && offset < node.end);
+    return at === undefined ? [] : [{ fact, site: { file: scope.file, node: { start: at, end: node.end } } }];
   });
   const limits = callsTo(findings, /^(multer|express-fileupload|flask\.config\.set)$/).filter(({ invocation: { positional } }) => {
     const limit = knownString(positional[0]) === "MAX_CONTENT_LENGTH" ? positional[1] : entry(entry(positional[0], "limits"), "fileSize");
     return bytesOf(limit) > MAX_BODY_BYTES;
   });
-  const inRequests = new Set(findings.routes.flatMap(({ facts }) => facts));
   const waits = callsTo(findings, /^(time|asyncio)\.sleep$/).filter(
-    (fact) => inRequests.has(fact) && bytesOf(fact.invocation.positional[0]) >= 25,
+    (fact) => bytesOf(fact.invocation.positional[0]) >= 25 && findings.routes.some(({ facts }) => facts.includes(fact)),
   );
   const timeouts = callsTo(findings, /^(request|response)\.setTimeout$/).filter(
     ({ invocation }) => bytesOf(invocation.positional[0]) > 30_000,

@@ -1,3 +1,4 @@
+import { memoized } from "../../collections";
 import { type Expression, type SourceFile, type Span, stringOf } from "./syntax";
 import { type SyntaxNode, walk } from "./walk";
 
@@ -11,8 +12,6 @@ export interface ModuleUse extends Span {
   isOptional: boolean;
 }
 
-const cache = new WeakMap<SourceFile, ModuleUse[]>();
-
 /** The literal in `require("x")` or `import("x")`. */
 export function requiredSource(node: SyntaxNode): Expression | undefined {
   if (node.kind !== "call" || node.callee.kind !== "name" || !/^(require|import)$/.test(node.callee.name)) return undefined;
@@ -20,9 +19,7 @@ export function requiredSource(node: SyntaxNode): Expression | undefined {
   return stringOf(source) === undefined ? undefined : source;
 }
 
-export function moduleUses(file: SourceFile): ModuleUse[] {
-  const known = cache.get(file);
-  if (known) return known;
+export const moduleUses = memoized((file: SourceFile): ModuleUse[] => {
   const uses: ModuleUse[] = [];
   walk(file.body, (node, ancestors) => {
     const required = requiredSource(node);
@@ -35,6 +32,5 @@ export function moduleUses(file: SourceFile): ModuleUse[] {
       uses.push({ source: stringOf(required)!, names: [], isType: false, isOptional, start: required.start, end: required.end });
     }
   });
-  cache.set(file, uses);
   return uses;
-}
+});

@@ -1,3 +1,4 @@
+import { memoized } from "../../collections";
 import { contains, type Name, type SourceFile, type Span, type Statement } from "./syntax";
 import { boundNames, declaredNames, type SyntaxNode, walk } from "./walk";
 
@@ -12,14 +13,8 @@ export interface Reference extends Span {
   isCallee: boolean;
 }
 
-const cache = new WeakMap<SourceFile, Reference[]>();
-
 /** Every use of a name in the file, in source order. Declarations are not uses. */
-export function referencesOf(file: SourceFile): Reference[] {
-  let references = cache.get(file);
-  if (!references) cache.set(file, (references = resolve(file)));
-  return references;
-}
+export const referencesOf = memoized(resolve);
 
 /** The uses inside `span` of names that are declared outside it. */
 export function freeReferences(file: SourceFile, span: Span): Reference[] {

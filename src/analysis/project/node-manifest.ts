@@ -1,3 +1,4 @@
+import { memoized } from "../../collections";
 import { isBuiltin } from "node:module";
 import { referencesOf } from "../languages/references";
 import { contains, isTypeScript, type SourceFile, type Span } from "../languages/syntax";
@@ -51,8 +52,6 @@ const installable = (item: Requirement): Requirement =>
 export const packageJsonOf = (project: Project): PackageJson =>
   project.has("package.json") ? project.json<PackageJson>("package.json") : {};
 
-const locks = new WeakMap<Project, Record<string, LockedPackage>>();
-
 /** The first version of npm's lock nests packages as node_modules does. */
 const flattened = (packages: Record<string, unknown> = {}, folder = "node_modules"): [string, LockedPackage][] =>
   Object.entries(packages as Record<string, LockedPackage>).flatMap(([name, item]) => [
@@ -61,18 +60,15 @@ const flattened = (packages: Record<string, unknown> = {}, folder = "node_module
   ]);
 
 /** npm's lock, as the app's own folder sees it. */
-export function lockedPackages(project: Project): Record<string, LockedPackage> {
-  if (!locks.has(project)) {
-    const found = project.lockFile("npm-shrinkwrap.json") ?? project.lockFile("package-lock.json");
-    const lock = found ? parseJson<Record<string, Record<string, LockedPackage> | undefined>>(found.name, found.text) : {};
-    const all = lock.packages ? Object.entries(lock.packages) : flattened(lock.dependencies);
-    const own = all.flatMap(([path, item]) =>
-      found?.member && path.startsWith(`${found.member}/`) ? [[path.slice(found.member.length + 1), item] as const] : [],
-    );
-    locks.set(project, Object.fromEntries([...all, ...own]));
-  }
-  return locks.get(project)!;
-}
+export const lockedPackages = memoized((project: Project): Record<string, LockedPackage> => {
+  const found = project.lockFile("npm-shrinkwrap.json") ?? project.lockFile("package-lock.json");
+  const lock = found ? parseJson<Record<string, Record<string, LockedPackage> | undefined>>(found.name, found.text) : {};
+  const all = lock.packages ? Object.entries(lock.packages) : flattened(lock.dependencies);
+  const own = all.flatMap(([path, item]) =>
+    found?.member && path.startsWith(`${found.member}/`) ? [[path.slice(found.member.length + 1), item] as const] : [],
+  );
+  return Object.fromEntries([...all, ...own]);
+});
 
 function pinFinder(project: Project): (name: string, range: string) => string | undefined {
   const [pnpm, yarn] = [project.lockFile("pnpm-lock.yaml"), project.lockFile("yarn.lock")];

@@ -1,4 +1,5 @@
 /** Where the app's code names its functions. This goes by the text alone, so it holds where the evaluator has lost a value. */
+import { memoized } from "../../collections";
 import { type Call, type ClassNode, type FunctionNode, type SourceFile, stringOf } from "../languages/syntax";
 import { type SyntaxNode, walk } from "../languages/walk";
 
@@ -20,7 +21,7 @@ export interface Mention {
 
 export interface Names {
   definitions: Map<FunctionNode, Definition>;
-  mentions: Map<string, Mention[]>;
+  mentions: Map<string | undefined, Mention[]>;
 }
 
 const textOfName = (node: SyntaxNode | undefined): string | undefined =>
@@ -57,24 +58,36 @@ function onlyDeclares(node: SyntaxNode, name: string, ancestors: readonly Syntax
   return given === "__all__" || (given === name && parent?.kind !== "call");
 }
 
-export function namesIn(files: SourceFile[]): Names {
+const namesInFile = memoized((file: SourceFile): Names => {
   const names: Names = { definitions: new Map(), mentions: new Map() };
-  for (const file of files) {
-    walk(file.body, (node, ancestors) => {
-      const name = textOfName(node);
-      if (node.kind !== "function" && name === undefined) return;
-      const within = ancestors.findLast((ancestor) => ancestor.kind === "function");
-      if (node.kind === "function") {
-        const holder = ancestors.findLast((ancestor) => ancestor.kind === "function" || ancestor.kind === "class");
-        const owner = holder?.kind === "class" ? holder : undefined;
-        const own = nameGiven(node, ancestors) ?? node.name;
-        names.definitions.set(node, { name: /^(__init__|constructor)$/.test(own ?? "") ? owner?.name : own, parent: within, owner, file });
-      } else if (!onlyDeclares(node, name!, ancestors)) {
-        const parent = ancestors.at(-1);
-        const call = parent?.kind === "call" && parent.callee === node ? parent : undefined;
-        (names.mentions.get(name!) ?? names.mentions.set(name!, []).get(name!)!).push({ within, call });
-      }
-    });
-  }
+  walk(file.body, (node, ancestors) => {
+    const name = textOfName(node);
+    if (node.kind !== "function" && name === undefined) return;
+    const within = ancestors.findLast((ancestor) => ancestor.kind === "function");
+    if (node.kind === "function") {
+      const holder = ancestors.findLast((ancestor) => ancestor.kind === "function" || ancestor.kind === "class");
+      const owner = holder?.kind === "class" ? holder : undefined;
+      const own = nameGiven(node, ancestors) ?? node.name;
+      names.definitions.set(node, { name: /^(__init__|constructor)$/.test(own ?? "") ? owner?.name : own, parent: within, owner, file });
+      return;
+    }
+    const parent = ancestors.at(-1);
+    const call = parent?.kind === "call" && parent.callee === node ? parent : undefined;
+    const mentions = names.mentions.get(name!) ?? [];
+    const last = mentions.at(-1);
+    const isRepeat = last !== undefined && last.within === within && last.call === call;
+    if (isRepeat || onlyDeclares(node, name!, ancestors)) return;
+    mentions.push({ within, call });
+    names.mentions.set(name!, mentions);
+  });
   return names;
+});
+
+/** Only the mentions of functions' names are kept. */
+export function namesIn(files: SourceFile[]): Names {
+  const each = files.map(namesInFile);
+  const definitions = new Map(each.flatMap((names) => [...names.definitions]));
+  const mentions = new Map<string | undefined, Mention[]>(Array.from(definitions.values(), ({ name }) => [name, []]));
+  for (const names of each) for (const [name, found] of names.mentions) for (const mention of found) mentions.get(name)?.push(mention);
+  return { definitions, mentions };
 }

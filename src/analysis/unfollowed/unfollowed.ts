@@ -41,8 +41,9 @@ export interface Unfollowed {
 
 export function findUnfollowed(machine: Machine, requests: Requests): Unfollowed | undefined {
   if (!machine.usesAws) return undefined;
-  const rest = new Rest(machine, requests);
-  const sites = [...rest.lost().map(siteOf), ...guessesAmong(machine, requests.all()).map(({ site }) => site)];
+  const followed = requests.all();
+  const rest = new Rest(machine, requests, followed);
+  const sites = [...rest.lost().map(siteOf), ...guessesAmong(machine, followed).map(({ site }) => site)];
   if (sites.length === 0) return undefined;
   const steps = new Map<Closure, Step>();
   const stepOf = (closure: Closure): Step =>
@@ -75,8 +76,8 @@ class Rest {
   constructor(
     private readonly machine: Machine,
     private readonly requests: Requests,
+    facts: Fact[],
   ) {
-    const facts = requests.all();
     this.inRequests = enteredIn(facts);
     this.entered = new Set([...enteredIn(machine.startup.facts), ...this.inRequests]);
     this.settle([...machine.startup.facts, ...facts]);

@@ -1,6 +1,7 @@
 import { posix } from "node:path";
 import type { Resource } from "../../sam/template";
-import { type Check, error, fixOf, groupBy, listOf, warning } from "../check";
+import { groupBy } from "../../collections";
+import { type Check, error, fixOf, listOf, warning } from "../check";
 import { holds } from "../code/manifests";
 import { unmetImports } from "../code/unmet";
 import type { Edit } from "../finding";

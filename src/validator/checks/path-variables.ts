@@ -1,5 +1,6 @@
 import { segmentsOf } from "../../analysis/frameworks/paths";
-import { type Check, error, fixOf, groupBy, warning } from "../check";
+import { groupBy } from "../../collections";
+import { type Check, error, fixOf, warning } from "../check";
 import { gatewayRoutes, labelOf } from "../stack/routes";
 
 export const pathVariables: Check = {

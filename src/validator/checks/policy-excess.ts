@@ -1,6 +1,7 @@
 /** The second half of the policy check: what a role allows that the code does not need. */
 import { asFields } from "../../sam/values";
-import { type Context, fixOf, groupBy, listOf, type Problem, warning } from "../check";
+import { groupBy } from "../../collections";
+import { type Context, fixOf, listOf, type Problem, warning } from "../check";
 import { type Call, callsOf, handOversOf } from "../code/calls";
 import { certaintyOf, hasUnfollowedCall } from "../code/certainty";
 import type { FunctionCode } from "../code/function-code";

@@ -1,7 +1,10 @@
 import { covers, segmentsOf } from "../../analysis/frameworks/paths";
 import type { Blueprint, LambdaFunction } from "../../blueprint/types";
 import type { Resource } from "../../sam/template";
-import { type Check, type Context, error, fixOf, groupBy, onlyOne, type Problem, warning } from "../check";
+import { PathIndex } from "../../blueprint/path-index";
+import { groupBy, memoized } from "../../collections";
+import type { AppRule } from "../code/generated";
+import { type Check, type Context, error, fixOf, onlyOne, type Problem, warning } from "../check";
 import type { Fix } from "../finding";
 import { DEFAULT_ROUTE, type GatewayRoute, gatewayRoutes, labelOf, type Route, shapeOf } from "../stack/routes";
 import { propertyPath, type Stack } from "../stack/stack";
@@ -33,11 +36,19 @@ function plannedRoutes({ api_gateway: api, monolith_routes: proxied }: Blueprint
   });
 }
 
+const indexOf = memoized((rules: AppRule[]) => {
+  const index = new PathIndex<AppRule>();
+  for (const each of rules) index.add(segmentsOf(each.rule.path), each);
+  return index;
+});
+
 /** Whether the function's app has a rule for the route; undefined when the app is not known. */
 function isInApp({ code }: Context, fn: Resource, route: Route): boolean | undefined {
-  return code
-    .find((each) => each.fn === fn)
-    ?.generated?.rules?.some(({ rule }) => {
+  const rules = code.find((each) => each.fn === fn)?.generated?.rules;
+  if (!rules) return undefined;
+  return indexOf(rules)
+    .overlapping(segmentsOf(route.path))
+    .some(({ rule }) => {
       const takesMethod = [route.method, "ANY", route.method === "HEAD" && "GET"].includes(rule.method) || route.method === "ANY";
       const isOpenEnded = rule.isUnresolved || rule.isPattern;
       return (

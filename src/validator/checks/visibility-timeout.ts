@@ -1,4 +1,5 @@
-import { type Check, error, fixOf, groupBy } from "../check";
+import { groupBy } from "../../collections";
+import { type Check, error, fixOf } from "../check";
 import { consumersOf } from "../stack/consumers";
 import { propertyPath } from "../stack/stack";
 

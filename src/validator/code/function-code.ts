@@ -14,7 +14,7 @@ import { type Layout, layoutOf, rootsOf } from "./layout";
 import { openProject, readsAlike } from "./open-project";
 import { followPlain } from "./plain";
 import { isRuntimeEntry } from "./runtime-model";
-import { groupBy } from "../check";
+import { groupBy } from "../../collections";
 
 /** What a function can do. Each list holds the one before it. */
 export interface Reach {

@@ -1,5 +1,5 @@
 /** The functions of a generated project share one app, which is followed once. Each gets the rules that it answers. */
-import { groupBy } from "../check";
+import { groupBy } from "../../collections";
 import { posix } from "node:path";
 import { authOf } from "../../analysis/auth";
 import type { Fact } from "../../analysis/evaluate/facts";

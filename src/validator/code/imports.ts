@@ -1,4 +1,5 @@
 /** Follows a function's imports as its package would resolve them. */
+import { memoized } from "../../collections";
 import { isBuiltin } from "node:module";
 import { posix } from "node:path";
 import { type ModuleUse, moduleUses } from "../../analysis/languages/imports";
@@ -71,11 +72,8 @@ function resolveNode(project: Project, { layers }: Layout, file: SourceFile, { s
   return target ? { targets: [target] } : { targets: [], package: packageOf(source) };
 }
 
-const usesByFile = new WeakMap<SourceFile, ModuleUse[]>();
-
 /** Without the imports that only a type checker sees. TypeScript drops one whose names are not used as values. */
-function runtimeUses(file: SourceFile): ModuleUse[] {
-  if (usesByFile.has(file)) return usesByFile.get(file)!;
+const runtimeUses = memoized((file: SourceFile): ModuleUse[] => {
   const erased: { start: number; end: number }[] = [];
   if (isTypeScript(file.path)) {
     const values = new Set(referencesOf(file).flatMap(({ name, isType }) => (isType ? [] : [name])));
@@ -87,7 +85,5 @@ function runtimeUses(file: SourceFile): ModuleUse[] {
       if (node.kind === "if" && file.text.slice(node.test.start, node.test.end).endsWith("TYPE_CHECKING")) erased.push(...node.then);
     });
   }
-  const uses = moduleUses(file).filter((use) => !use.isType && !erased.some((span) => contains(span, use)));
-  usesByFile.set(file, uses);
-  return uses;
-}
+  return moduleUses(file).filter((use) => !use.isType && !erased.some((span) => contains(span, use)));
+});

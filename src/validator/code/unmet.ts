@@ -1,4 +1,5 @@
 /** The imports that a function's package does not certainly meet. */
+import { memoized } from "../../collections";
 import { posix } from "node:path";
 import { matchesPattern } from "../../sam/policy";
 import { asStrings } from "../../sam/values";
@@ -55,13 +56,10 @@ function faultOf(files: Files, layer: Layer, wanted: Import, code: FunctionCode)
   return files.isFolder(nested) && has({ folder: nested }) ? { layer, fault: "doubled" } : undefined;
 }
 
-const found = new WeakMap<Context, Unmet[]>();
-
-export function unmetImports(context: Context): Unmet[] {
+export const unmetImports = memoized((context: Context): Unmet[] => {
   const { files, stack } = context;
-  if (found.has(context)) return found.get(context)!;
   const layers = stack.layers.flatMap((resource) => layerOf(files, stack, resource) ?? []);
-  const unmet = context.code.flatMap((code) => {
+  return context.code.flatMap((code) => {
     const forwards = Boolean(code.generated?.handsOverTo.length);
     const open = code.imports.filter(({ targets, file }) => targets.length === 0 && (!isRuntimeFile(file.path) || code.bundle || forwards));
     const firsts = new Map(open.toSorted((a, b) => Number(b.isGuarded) - Number(a.isGuarded)).map((each) => [each.package ?? each, each]));
@@ -80,6 +78,4 @@ export function unmetImports(context: Context): Unmet[] {
       return [{ code, wanted, supply, cause: causes.find(({ fault }) => fault !== "detached") ?? causes[0] }];
     });
   });
-  found.set(context, unmet);
-  return unmet;
-}
+});

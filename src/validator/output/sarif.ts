@@ -1,5 +1,5 @@
 import { version } from "../../../package.json";
-import { groupBy } from "../check";
+import { groupBy } from "../../collections";
 import type { Edit, Finding } from "../finding";
 
 const artifactOf = (file: string): object => ({ uri: file.split("/").map(encodeURIComponent).join("/") });

@@ -3,6 +3,7 @@ import type { Wishes } from "./blueprint/choices";
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { analyse, type Analysis, type AnalysisOptions } from "./analysis/analysis";
+import { analyseIfChanged } from "./analysis/last-analysis";
 import { reportOf } from "./analysis/report";
 import type { AnalysisReport } from "./analysis/report-types";
 import { symbolsOf } from "./analysis/symbols";
@@ -14,6 +15,7 @@ import type { Blueprint } from "./blueprint/types";
 import { json } from "./codegen/node-project";
 import { projectFiles } from "./codegen/project";
 import type { Files } from "./codegen/sources";
+import { memoized } from "./collections";
 import { checkOutput, writeOutput } from "./output/write";
 
 export const BLUEPRINT = "blueprint.json";
@@ -32,6 +34,8 @@ export interface CompileOptions extends AnalysisOptions {
   group?: "endpoint" | "context";
   /** Chooses the sign-in, whatever the blueprint says. */
   auth?: Wishes["auth"];
+  /** Nothing will be written, so the last analysis will do if the app is as it was. */
+  isPreview?: boolean;
   progress?: (message: string) => void;
 }
 
@@ -39,12 +43,12 @@ export interface CompileOptions extends AnalysisOptions {
 export async function compile(folder: string, last: Stage, options: CompileOptions = {}): Promise<Compiled> {
   const { edited, progress } = options;
   progress?.("Analysing the app");
-  const analysis = await analyse(folder, { ...options, entry: options.entry ?? edited?.blueprint.entry });
-  const report = reportOf(analysis);
-  const files: Files = new Map([
-    ["analysis_report.json", json(report)],
-    ["symbol_table.json", json(symbolsOf(analysis))],
-  ]);
+  const analysis = await (options.isPreview ? analyseIfChanged : analyse)(folder, {
+    ...options,
+    entry: options.entry ?? edited?.blueprint.entry,
+  });
+  const { report, files: reports } = reportsOf(analysis);
+  const files = new Map(reports);
   if (last === "analyze") return { report, files };
 
   progress?.("Planning the functions");
@@ -57,6 +61,15 @@ export async function compile(folder: string, last: Stage, options: CompileOptio
   progress?.("Generating the project");
   return { report, blueprint, files: new Map([...files, ...projectFiles(plan, derived)]) };
 }
+
+const reportsOf = memoized((analysis: Analysis): Compiled => {
+  const report = reportOf(analysis);
+  const files = new Map([
+    ["analysis_report.json", json(report)],
+    ["symbol_table.json", json(symbolsOf(analysis))],
+  ]);
+  return { report, files };
+});
 
 async function grouping(analysis: Analysis, group: CompileOptions["group"]): Promise<Wishes["regroup"]> {
   if (group !== "context") return group;

@@ -56,7 +56,7 @@ export function parse(path: string, text: string): SourceFile {
 }
 
 /** A tree takes about 25 bytes for each character. */
-const MAX_CACHED_CHARACTERS = 8_000_000;
+const MAX_CACHED_CHARACTERS = 24_000_000;
 const cache = new LRUCache<string, SourceFile>({ maxSize: MAX_CACHED_CHARACTERS, sizeCalculation: ({ text }) => text.length + 1 });
 
 /** An editor analyses again after each change, and a check reads copies of what was just analysed. */

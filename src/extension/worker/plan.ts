@@ -7,7 +7,7 @@ import { compareText } from "../../compare";
 import { type Place, UserError } from "../../errors";
 import { contentsOf, isUpToDate } from "../../output/changes";
 import { checkOutput } from "../../output/write";
-import { BLUEPRINT, compile, type Compiled, type Stage } from "../../pipeline";
+import { BLUEPRINT, compile, type Compiled, type CompileOptions, type Stage } from "../../pipeline";
 import type { App, Progress } from "./protocol";
 
 export interface Input extends App {
@@ -24,14 +24,15 @@ export interface Planned {
   isOutdated: boolean;
 }
 
-export async function compileInput({ folder, entry, blueprint, unsaved }: Input, stage: Stage, progress: Progress): Promise<Compiled> {
+export async function compileInput(input: Input & Pick<CompileOptions, "isPreview">, stage: Stage, progress: Progress): Promise<Compiled> {
+  const { folder, entry, blueprint, unsaved, isPreview } = input;
   const edited = blueprint && (await import("../../blueprint/read")).parseBlueprint(blueprint.file, blueprint.text);
-  return compile(folder, stage, { entry: edited ? undefined : entry, edited, unsaved, progress });
+  return compile(folder, stage, { entry: edited ? undefined : entry, edited, unsaved, isPreview, progress });
 }
 
 /** `generated` is the project's folder, once there is one. */
 export async function plan(input: Input & { generated?: string }, progress: Progress): Promise<Planned> {
-  const { blueprint, report, files } = await compileInput(input, input.generated ? "migrate" : "plan", progress);
+  const { blueprint, report, files } = await compileInput({ ...input, isPreview: true }, input.generated ? "migrate" : "plan", progress);
   const remote = firstCalls(report.call_graph).filter((call) => blueprint!.remote_calls?.some(({ callee }) => callee === call.callee));
   return {
     blueprint: blueprint!,
@@ -46,7 +47,7 @@ const firstCalls = (calls: CallEdge[]): CallEdge[] => [...groupBy(calls, ({ call
 
 /** One call of each named function that other code of the app waits for. Whether it can run elsewhere is the planner's to say. */
 export async function waitedCalls(input: Input, progress: Progress): Promise<CallEdge[]> {
-  const { report, blueprint } = await compileInput(input, "plan", progress);
+  const { report, blueprint } = await compileInput({ ...input, isPreview: true }, "plan", progress);
   const isDetached = ({ file, line }: CallEdge): boolean =>
     !!blueprint!.detached_work?.some((work) => work.file === file && work.line === line);
   // A JavaScript caller can wait for another Lambda function only where it awaits already.

@@ -1,8 +1,7 @@
 /** Reading a file that the user names, and writing one that they keep. */
-import { mkdirSync, readFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, realpathSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
-import writeFileAtomic from "write-file-atomic";
 import { systemReason, UserError } from "./errors";
 
 /** UTF-8, or UTF-16 with its mark, which is what `>` writes in Windows PowerShell. `nextStep` says how to get a good file. */
@@ -14,12 +13,20 @@ export function readInput(file: string, nextStep: string): string {
   }
 }
 
-/** Whole or not at all. Anything but text is written as JSON. */
+/**
+ * Whole or not at all. Anything but text is written as JSON.
+ * write-file-atomic would not do: it takes a short write, as on a full disk, for a whole one.
+ */
 export function save(file: string, content: unknown): void {
+  const target = existsSync(file) ? realpathSync(file) : file;
+  const draft = `${target}.${process.pid}.tmp`;
   try {
-    mkdirSync(dirname(file), { recursive: true });
-    writeFileAtomic.sync(file, typeof content === "string" ? content : `${JSON.stringify(content, null, 2)}\n`);
+    mkdirSync(dirname(target), { recursive: true });
+    const { mode } = statSync(target, { throwIfNoEntry: false }) ?? {};
+    writeFileSync(draft, typeof content === "string" ? content : `${JSON.stringify(content, null, 2)}\n`, { mode });
+    renameSync(draft, target);
   } catch (error) {
+    if (existsSync(draft)) rmSync(draft);
     throw new UserError(`Cannot write ${file}: ${systemReason(error)}.`, "Check its permissions and the free space.");
   }
 }

@@ -1,11 +1,13 @@
 /** Keeps secrets from the model: whole files by their names, and values in code by how they look. */
-import { asVariableName } from "../analysis/secrets";
+import { asVariableName, KEY_SHAPES } from "../analysis/secrets";
 import { isSecretName } from "../analysis/variables";
 import { isSecretFile } from "../codegen/copied-files";
 import { Refusal } from "./stop";
 
-const BY_SHAPE =
-  /-----BEGIN [A-Z ]*PRIVATE KEY-----[^]*?(?:-----END [A-Z ]*PRIVATE KEY-----|$)|\b(?:AKIA|ASIA)[A-Z0-9]{16}\b|\b(?:[sr]k_(?:live|test)_|gh[pousr]_|github_pat_|xox[abp]-|sk-|AIza|SG\.)[\w.-]{16,}|\beyJ[\w-]+\.[\w-]+\.[\w-]*|(?<=:\/\/[^/\s:]*:)[^/\s@$<{]+(?=@)/g;
+/** Hiding too much does no harm here, so test keys, keys that may be public, and JWTs count too. */
+const SHAPES = [...KEY_SHAPES, /\b(?:[sr]k_test_|sk-|AIza|SG\.|whsec_)[\w.-]{16,}/, /\beyJ[\w-]+\.[\w-]+\.[\w-]*/].map(
+  (shape) => new RegExp(shape, `${shape.flags}dg`),
+);
 /** A name, what may stand between it and its value or fallback, and a string. */
 const NAMED =
   /\b([A-Za-z_][\w-]{0,80})(?=(?:["']?[\])]?\s*(?:: *\w+ *=|[:=]|[!=]==?|\|\||\?\?|\bor\b)|["'],)\s*b?(["'`])([^\n]{1,2000}?)\2)/g;
@@ -14,7 +16,7 @@ const SIGNS =
   /\b(?:(?:jwt\.(?:sign|verify|encode|decode)|createHmac)\((?:[^()]|\([^()]*\)){1,500}?,\s*|cookieParser\()b?(["'])([^\n]+?)\1\s*[,)]/dg;
 /** In files whose values need no quotes. */
 const UNQUOTED = /^[ \t-]*(?:export +|ENV +)?([A-Za-z_][\w.-]*) *[:=] *()([^\s"'!&*[{|>#][^\n#]*?)\s*(?:#|$)/gm;
-const NAMES_A_SECRET = /SECRET|PASS|PWD|TOKEN|SALT|PEPPER|CREDENTIAL|DSN|(API|ACCESS|PRIVATE|SIGNING|ENCRYPTION|JWT|APP|AUTH)_?KEY/;
+const NAMES_A_SECRET = /SECRET|PASS|PWD|PW$|TOKEN|SALT|PEPPER|CREDENTIAL|DSN|(API|ACCESS|PRIVATE|SIGNING|ENCRYPTION|JWT|APP|AUTH)_?KEY/;
 /** The name of a variable or a header, a reference, or too short to be a secret. */
 const HOLDS_NONE = /^(.{0,3}|[A-Z]+(_[A-Z]+)+|[Xx]-[\w-]+)$|\$\{|\{\{|<secret-/;
 /** Beyond what is never packaged: dotfiles, and data that may hold credentials. */
@@ -30,7 +32,7 @@ export class Redactor {
   hide(path: string, text: string): string {
     const patterns = /\.(py|[cm]?[jt]sx?|json)$/.test(path) ? [NAMED] : [NAMED, UNQUOTED];
     const spans = [
-      ...Array.from(text.matchAll(BY_SHAPE), (match) => [match.index, match.index + match[0].length] as const),
+      ...SHAPES.flatMap((shape) => Array.from(text.matchAll(shape), (match) => match.indices![0]!)),
       ...Array.from(text.matchAll(SIGNS), (match) => match.indices![2]!),
       ...patterns.flatMap((pattern) =>
         [...text.matchAll(new RegExp(pattern, `${pattern.flags}d`))].flatMap((match) => {

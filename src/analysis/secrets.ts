@@ -4,11 +4,20 @@ import { kebab } from "../names";
 import { dottedName, type Expression, type Pattern, type SourceFile, type Span, stringOf, textOf } from "./languages/syntax";
 import { type SyntaxNode, walk } from "./languages/walk";
 
-const KEY_SHAPE =
-  /\b(AKIA|ASIA)(?!\w*EXAMPLE)[A-Z0-9]{16}\b|-----BEGIN [A-Z ]*PRIVATE KEY|:\/\/[^/\s:]*:[^/\s$<{]+@|\b(sk_live_|ghp_|xox[bp]-|sk-ant-)\w{8}/;
+/** Each matches the part that must not be shown. */
+export const KEY_SHAPES = [
+  /-----BEGIN [A-Z ]*PRIVATE KEY[^]*?(?:-----END [A-Z ]*PRIVATE KEY-----|$)/,
+  /\b(?:AKIA|ASIA)(?!\w*EXAMPLE)[A-Z0-9]{16}\b/,
+  /\b(?:[sr]k_live_|gh[pousr]_|github_pat_|xox[abp]-|sk-ant-|sk-proj-|SG\.[\w-]{16,}\.)[\w-]{8}[\w.-]*/,
+  /(?<=\bBearer )(?=[\w.-]*\d)[\w.-]{20,}/,
+  // In an address: a password, a key in the query, or a webhook's path.
+  /(?<=:\/\/[^/\s:]*:)[^/\s@$<{]+(?=@)/,
+  /(?<=[?&](?:api_?key|access_token|token|secret|password)=)(?=[\w.-]*\d)[\w.-]{8,}/i,
+  /(?<=hooks\.slack\.com\/services\/|discord(?:app)?\.com\/api\/webhooks\/)[\w/-]{20,}/,
+];
 const NAMES_A_KEY = /(^|_)(SECRET|PEPPER|(SECRET|SECRET_ACCESS|API|PRIVATE|SIGNING|ENCRYPTION|JWT)_?KEY)$/;
 /** These also name fields and error codes, which have no digits. */
-const MAY_NAME_ONE = /(^|_)(PASSWORD|PASSWD|TOKEN|AUTHORIZATION)$/;
+const MAY_NAME_ONE = /(^|_)(PASSWORD|PASSWD|PASS|PWD|PW|TOKEN|AUTHORIZATION)$/;
 /** A sentence, a variable's or a header's name, a path, an address or a reference. */
 const IS_NO_SECRET = /\s|^([A-Z]+(_[A-Z]+)+|[Xx]-[\w-]+)$|^(arn:|https?:|[./<])|\$\{|\{\{/;
 const MIN_LENGTH = 8;
@@ -20,7 +29,7 @@ const TAKING = [
 ];
 
 /** Whether text is a credential by its form alone. */
-export const hasKeyShape = (text: string): boolean => KEY_SHAPE.test(text);
+export const hasKeyShape = (text: string): boolean => KEY_SHAPES.some((shape) => shape.test(text));
 export const asVariableName = (name: string): string => kebab(name).replaceAll("-", "_").toUpperCase();
 
 export interface WrittenSecret extends Span {

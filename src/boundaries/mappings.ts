@@ -11,13 +11,21 @@ const CLASS_HEADING = /^(class|class ?_?name|module|file|entity)$/i;
 const SERVICE_HEADING = /^((micro)?services?|service ?_?name|context|partition|cluster)$/i;
 const FORMAT = "Write one `class,service` pair on each line, or only a service's name on each.";
 
+const folded = (name: string): string => name.normalize("NFKC").toLowerCase();
+
 /** Finds the classes that a name may mean: by id, qualified name, name or file, and failing those in any letter case. */
 function classFinder(units: Unit[]): (name: string) => Unit[] {
   const keys: ((unit: Unit) => string)[] = [({ id }) => id, ({ qualified }) => qualified, ({ name }) => name, ({ file }) => file];
   const exact = keys.map((key) => groupBy(units, key));
-  const loose = keys.map((key) => groupBy(units, (unit) => key(unit).toLowerCase()));
-  return (name) =>
-    exact.map((index) => index.get(name)).find(Boolean) ?? loose.map((index) => index.get(name.toLowerCase())).find(Boolean) ?? [];
+  const loose = keys.map((key) => groupBy(units, (unit) => folded(key(unit))));
+  return (name) => exact.map((index) => index.get(name)).find(Boolean) ?? loose.map((index) => index.get(folded(name))).find(Boolean) ?? [];
+}
+
+/** The one on most lines, so that a name may hold the others. */
+function delimiterOf(text: string): string {
+  const lines = text.replace(/"[^"]*"/g, "").split(/[\r\n]/);
+  const linesWith = (delimiter: string): number => lines.filter((line) => line.includes(delimiter)).length;
+  return ["\t", ";", ","].reduce((best, other) => (linesWith(other) > linesWith(best) ? other : best));
 }
 
 function rowsOf(file: string, text: string): { cells: string[]; line: number }[] {
@@ -25,15 +33,19 @@ function rowsOf(file: string, text: string): { cells: string[]; line: number }[]
     const options = {
       bom: true,
       trim: true,
-      delimiter: [",", ";", "\t"],
+      delimiter: delimiterOf(text),
       relax_column_count: true,
       skip_records_with_empty_values: true,
       skip_empty_lines: true,
       info: true,
     };
     const rows = parse(text.replace(/\r\n?/g, "\n"), options) as unknown as { record: string[]; info: { lines: number } }[];
+    const empty = Math.min(...new Set(rows.map(({ record }) => record.findIndex(Boolean))));
     // Our own export puts a quote before what a spreadsheet would run.
-    return rows.map(({ record, info }) => ({ cells: record.map((cell) => cell.replace(/^'(?=[=+@-])/, "")), line: info.lines }));
+    return rows.map(({ record, info }) => ({
+      cells: record.slice(empty).map((cell) => cell.replace(/^'(?=[=+@-])/, "")),
+      line: info.lines,
+    }));
   } catch (error) {
     const { message, lines = 1 } = error as Error & { lines?: number };
     throw new UserError(`This is not valid CSV: ${message}`, FORMAT, { file, line: lines });
@@ -43,15 +55,16 @@ function rowsOf(file: string, text: string): { cells: string[]; line: number }[]
 /** `file` names the mapping in scores and errors. */
 export function parseMapping(units: Unit[], file: string, text: string): Mapping {
   const rows = rowsOf(file, text);
-  const first = rows[0]?.cells ?? [];
-  const [classAt, serviceAt] = [CLASS_HEADING, SERVICE_HEADING].map((heading) => first.findIndex((cell) => heading.test(cell))) as [
-    number,
-    number,
-  ];
-  const hasHeading = serviceAt >= 0 && (classAt >= 0 || first.length === 1);
-  const body = rows.slice(Number(hasHeading));
+  const columnsOf = (cells: string[] = []) =>
+    [CLASS_HEADING, SERVICE_HEADING].map((heading) => cells.findIndex((cell) => heading.test(cell))) as [number, number];
+  // A spreadsheet may have a title or notes above its heading.
+  const headingAt = rows.findIndex(({ cells }) => columnsOf(cells).every((column) => column >= 0));
+  const hasHeading = headingAt >= 0;
+  const [classAt, serviceAt] = columnsOf(rows[Math.max(headingAt, 0)]?.cells);
+  const isList = rows.every(({ cells }) => cells.length === 1);
+  const body = rows.slice(isList ? serviceAt + 1 : headingAt + 1);
   if (body.length === 0) throw new UserError("The mapping is empty.", FORMAT, { file, line: 1 });
-  if (rows.every(({ cells }) => cells.length === 1))
+  if (isList)
     return mapByName(
       units,
       file,
@@ -70,8 +83,8 @@ export function parseMapping(units: Unit[], file: string, text: string): Mapping
     const [name = "", written] = hasHeading ? [cells[classAt], cells[serviceAt]] : cells;
     if (written === undefined) throw new UserError(`${name} has no service.`, FORMAT, { file, line });
     if (written === "") continue;
-    const service = spellings.get(written.toLowerCase()) ?? written;
-    spellings.set(written.toLowerCase(), service);
+    const service = spellings.get(folded(written)) ?? written;
+    spellings.set(folded(written), service);
     const found = find(name);
     if (found.length === 0) mapping.unknown.push(name);
     else if (found.some((unit) => unit.file !== found[0]!.file))

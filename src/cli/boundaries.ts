@@ -1,7 +1,7 @@
 import { type Command, Option } from "commander";
 import type { BoundariesOptions } from "../boundaries/run";
 import { addModelOptions, checkClaudeFlags, consultOnBoundaries, type ModelFlags } from "./claude";
-import { collect } from "./options";
+import { collect, progress } from "./options";
 
 type Flags = BoundariesOptions & ModelFlags & { claude?: "names" | "decomposition"; json?: boolean };
 
@@ -23,7 +23,7 @@ export function addBoundariesCommand(program: Command): void {
 
 async function report(dir: string, { claude, ...flags }: Flags): Promise<void> {
   if (claude) checkClaudeFlags(flags);
-  console.error("Analysing the code…");
+  progress("Analysing the code…");
   const [{ runBoundaries }, { scoreTable }, { listed }] = await Promise.all([
     import("../boundaries/run"),
     import("../boundaries/exports"),
@@ -34,22 +34,20 @@ async function report(dir: string, { claude, ...flags }: Flags): Promise<void> {
     consult: claude && ((study, edits) => consultOnBoundaries({ study, edits, kind: claude }, flags)),
   });
   const { notes, findings, waves, scores, plan } = boundaries;
-  for (const note of notes) console.error(`Note: ${note}`);
-  for (const { file, line, kind, what } of findings) console.error(`${file}:${line}: ${kind}: ${what}`);
+  for (const note of notes) progress(`Note: ${note}`);
+  for (const { file, line, kind, what } of findings) progress(`${file}:${line}: ${kind}: ${what}`);
   for (const { name, ambiguous, unknown } of scores) {
     if (ambiguous.length > 0)
-      console.error(
-        `${name}: left for you to place: ${listed(ambiguous.map((each) => `${each.class} (${each.candidates.join(" or ")})`))}.`,
-      );
-    if (unknown.length > 0) console.error(`${name}: not classes of this app: ${listed(unknown)}.`);
+      progress(`${name}: left for you to place: ${listed(ambiguous.map((each) => `${each.class} (${each.candidates.join(" or ")})`))}.`);
+    if (unknown.length > 0) progress(`${name}: not classes of this app: ${listed(unknown)}.`);
   }
-  console.error(`\n${scoreTable(scores)}\n`);
-  for (const { number, name, contexts } of waves) console.error(`Wave ${number} (${name}): ${contexts.join(", ") || "none"}`);
-  if (plan.consolidate_first) console.error("Consolidate the services before you split them again.");
-  else if (plan.first_slice) console.error(`First slice: ${plan.first_slice.name}.`);
-  console.error(`Written to ${flags.out}. Next: read DECISION.md there.`);
+  progress(`\n${scoreTable(scores)}\n`);
+  for (const { number, name, contexts } of waves) progress(`Wave ${number} (${name}): ${contexts.join(", ") || "none"}`);
+  if (plan.consolidate_first) progress("Consolidate the services before you split them again.");
+  else if (plan.first_slice) progress(`First slice: ${plan.first_slice.name}.`);
+  progress(`Written to ${flags.out}. Next: read DECISION.md there.`);
   if (claude && scores.some(({ name }) => name === "claude"))
-    console.error("To adopt Claude's proposal, rename claude.edits.json there to boundaries.edits.json, and run this again.");
+    progress("To adopt Claude's proposal, rename claude.edits.json there to boundaries.edits.json, and run this again.");
   if (flags.json) console.log(JSON.stringify(boundaries, null, 2));
   // The findings are advice on a proposal; only a distributed monolith stops the work.
   process.exitCode = plan.consolidate_first ? 1 : 0;

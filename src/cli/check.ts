@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { type Command, Option } from "commander";
+import { print, progress } from "./options";
 
 interface Flags {
   fix?: boolean;
@@ -22,6 +23,7 @@ export function addCheckCommand(program: Command): void {
 
 async function check(dir: string, flags: Flags): Promise<void> {
   const { fixAll, formatFindings, validate } = await import("../validator");
+  if (flags.lint) progress("Checking the project, and each resource's schema…");
   const options = { external: flags.lint };
   const { fixed, remaining, changed } = flags.fix
     ? await fixAll(dir, options)
@@ -29,13 +31,12 @@ async function check(dir: string, flags: Flags): Promise<void> {
   for (const [file, text] of changed) (await import("../files")).save(join(dir, file), text);
 
   if (flags.sarif) console.log(JSON.stringify((await import("../validator/output/sarif")).toSarif(remaining), null, 2));
-  else if (flags.json) console.log(JSON.stringify({ version: 1, findings: remaining, fixed }, null, 2));
-  else if (remaining.length > 0) console.log(formatFindings(remaining));
+  else if (flags.json || remaining.length > 0) print(flags.json, { version: 1, findings: remaining, fixed }, formatFindings(remaining));
 
-  for (const { fix } of fixed) console.error(`Fixed: ${fix!.title}`);
+  for (const { fix } of fixed) progress(`Fixed: ${fix!.title}`);
   const errors = remaining.filter(({ severity }) => severity === "error").length;
   const fixable = flags.fix ? 0 : remaining.filter(({ fix }) => fix).length;
   const hint = fixable > 0 ? ` --fix can correct ${fixable}.` : "";
-  console.error(remaining.length === 0 ? "No findings." : `Errors: ${errors}. Warnings: ${remaining.length - errors}.${hint}`);
+  progress(remaining.length === 0 ? "No findings." : `Errors: ${errors}. Warnings: ${remaining.length - errors}.${hint}`);
   process.exitCode = remaining.length > 0 ? 1 : 0;
 }

@@ -35,9 +35,11 @@ interface FixFlags extends Omit<ClaudeFlags, "native"> {
   json?: boolean;
 }
 
+const CLAUDE_OPTIONS = "Claude options:";
+
 export function addModelOptions(command: Command, yesMeans: string): Command {
   return command
-    .optionsGroup("Claude options:")
+    .optionsGroup(CLAUDE_OPTIONS)
     .option("--yes", yesMeans)
     .option("--instructions <text>", "your own wishes for Claude")
     .option("--model <name>", `default: ${DEFAULTS.model}`)
@@ -93,10 +95,14 @@ const statusOf = ({ outcome }: ClaudeReport, isApplied: boolean): number =>
   outcome === "interrupted" ? 2 : isApplied || outcome === "unchanged" ? 0 : 1;
 
 /** Call it before anything is written. */
-export function checkEngineFlags(flags: ClaudeFlags): void {
-  if (flags.engine === "claude") checkClaudeFlags(flags);
-  else if (flags.native || flags.instructions)
+export function checkEngineFlags(command: Command): void {
+  const flags = command.opts<ClaudeFlags>();
+  if (flags.engine === "claude") return checkClaudeFlags(flags);
+  if (flags.native || flags.instructions)
     throw new UserError("Only the Claude engine takes --native and --instructions.", "Add --engine claude.");
+  for (const option of command.options)
+    if (option.helpGroupHeading === CLAUDE_OPTIONS && option.attributeName() in flags)
+      progress(`Note: ${option.long} has no effect without --engine claude.`);
 }
 
 /** For `migrate`, once the compiler has written its project. */
@@ -112,18 +118,15 @@ export function checkClaudeFlags(flags: ModelFlags): void {
     throw new UserError("samshift asks before it sends anything to Claude, and there is no terminal to ask in.", "Pass --yes to agree.");
 }
 
-/** A model's words and a repository's text must not steer the terminal. */
-const show = (text: string): void => progress(text.replace(/[^\P{Cc}\n\t]/gu, ""));
-
 export async function consultOnBoundaries(
   subject: Pick<BoundariesRequest, "study" | "edits" | "kind">,
   flags: ModelFlags,
 ): Promise<BoundariesProposal | undefined> {
   const { formatUsage, proposeBoundaries } = await import("../agents");
   const proposal = await untilStopped((signal) =>
-    proposeBoundaries({ ...subject, ...asking(flags, signal), progress: (message) => show(`Claude: ${message}`) }),
+    proposeBoundaries({ ...subject, ...asking(flags, signal), progress: (message) => progress(`Claude: ${message}`) }),
   );
-  if (proposal) show(`Claude says: ${proposal.summary}\nUsed: ${formatUsage(proposal.usage)}.`);
+  if (proposal) progress(`Claude says: ${proposal.summary}\nUsed: ${formatUsage(proposal.usage)}.`);
   return proposal;
 }
 
@@ -131,7 +134,7 @@ const asking = (flags: ModelFlags, signal: AbortSignal): Pick<ClaudeRequest, "si
   signal,
   instructions: flags.instructions,
   settings: flags,
-  confirm: async ({ text }) => (show(text), flags.yes || agrees("Send it?", signal)),
+  confirm: async ({ text }) => (progress(text), flags.yes || agrees("Send it?", signal)),
 });
 
 async function runClaude(app: string, out: string, flags: ClaudeFlags, goal: Goal): Promise<{ report: ClaudeReport; isApplied: boolean }> {
@@ -142,7 +145,7 @@ async function runClaude(app: string, out: string, flags: ClaudeFlags, goal: Goa
       const file = join(folder, "blueprint.json");
       try {
         writeFileSync(file, after);
-        show(problem ?? `${before === after ? "" : diffOf([{ path: "blueprint.json", before, after }])}The Architect says: ${summary}`);
+        progress(problem ?? `${before === after ? "" : diffOf([{ path: "blueprint.json", before, after }])}The Architect says: ${summary}`);
         return (await agrees(`You can edit the blueprint in ${file} now. Go on with it?`, signal)) ? readFileSync(file, "utf8") : undefined;
       } finally {
         rmSync(folder, { recursive: true, force: true });
@@ -157,12 +160,12 @@ async function runClaude(app: string, out: string, flags: ClaudeFlags, goal: Goa
       replay: { envFile: flags.env },
       reviewBlueprint: flags.yes ? undefined : reviewBlueprint,
       progress: ({ stage, step, message, usage }) =>
-        show(`[$${usage.dollars.toFixed(2)}] ${STAGES[stage]}${step ? ` (${step})` : ""}: ${message}`),
+        progress(`[$${usage.dollars.toFixed(2)}] ${STAGES[stage]}${step ? ` (${step})` : ""}: ${message}`),
     };
     const whole = await proposeChanges(request);
     for (let proposal = whole; ;) {
       const { report, changes, parts } = proposal;
-      show(diffOf(changes) + formatReport(report));
+      progress(diffOf(changes) + formatReport(report));
       // After a choice that the checks refused, all of it is still on offer.
       const offer = changes.length > 0 ? proposal : whole;
       const names = offer.changes.length === 0 ? [] : flags.yes ? parts.map(({ name }) => name) : await choose(offer.parts, signal);

@@ -15,13 +15,25 @@ const EXAMPLES: Record<string, string[]> = {
   record: ["record http://127.0.0.1:3000 my-app-sam"],
   import: ["import session.har my-app-sam"],
   map: ["map my-app --out map"],
-  rollout: ["rollout init my-app my-app-sam --out facade", "rollout help promote"],
+  rollout: ["rollout init my-app my-app-sam --out facade", "rollout status --facade facade --url http://127.0.0.1:4000"],
+  "rollout init": ["rollout init my-app my-app-sam --out facade"],
+  "rollout token": ["rollout token ada"],
+  "rollout status": ["rollout status --facade facade --url http://127.0.0.1:4000"],
+  "rollout check": ["rollout check --allow-writes --by ada"],
+  "rollout shadow": ['rollout shadow "GET /todos" --by ada'],
+  "rollout rehearse": ['rollout rehearse "GET /todos" --by ada'],
+  "rollout approve": ['rollout approve "GET /todos" --role capability-owner --by grace'],
+  "rollout evidence": ['rollout evidence "GET /todos" > evidence.json'],
+  "rollout promote": ["rollout promote wave-2 --by ada"],
+  "rollout rollback": ["rollout rollback all --by ada"],
+  "rollout job": ["rollout job nightly-report new --by ada"],
+  "rollout retire": ["rollout retire scripts/export.js --by ada"],
+  "rollout complete": ["rollout complete todos"],
   gate: ["gate evidence.json"],
 };
 
-export function addExamples(program: Command): void {
-  for (const command of [program, ...program.commands]) {
-    const lines = EXAMPLES[command.name()]?.map((example) => `  samshift ${example}`);
-    if (lines) command.addHelpText("after", `\nExamples:\n${lines.join("\n")}`);
-  }
+export function addExamples(command: Command, words: string[] = []): void {
+  const lines = EXAMPLES[words.join(" ") || command.name()]?.map((example) => `  samshift ${example}`);
+  if (lines) command.addHelpText("after", `\nExamples:\n${lines.join("\n")}`);
+  for (const child of command.commands) addExamples(child, [...words, child.name()]);
 }

@@ -1,32 +1,21 @@
-import { Command, CommanderError } from "commander";
-import { version } from "../../package.json";
-import { UserError } from "../errors";
-import { addBoundariesCommand } from "./boundaries";
-import { addCheckCommand } from "./check";
-import { addFixCommand } from "./claude";
-import { addExamples } from "./examples";
-import { addMigrateCommands } from "./migrate";
-import { addServeCommand } from "./serve";
-import { addGateCommand } from "./gate";
-import { addRolloutCommand } from "./rollout";
-import { addVerifyCommands } from "./verify";
+import { inspect } from "node:util";
+import { CommanderError } from "commander";
+import { systemReason, UserError } from "../errors";
+import { progress } from "./options";
+import { newProgram } from "./program";
 
-const program = new Command("samshift")
-  .description("Move an Express, Flask or FastAPI monolith to AWS SAM.")
-  .version(version)
-  .exitOverride();
-addMigrateCommands(program);
-addCheckCommand(program);
-addFixCommand(program);
-addBoundariesCommand(program);
-addServeCommand(program);
-addVerifyCommands(program);
-addRolloutCommand(program);
-addGateCommand(program);
-addExamples(program);
-program.addHelpText("after", "\nExit status: 0 done, 1 findings or blockers, 2 bad input or a failure.");
+// A reader such as `head` may leave before all is printed.
+process.stdout.on("error", (error: NodeJS.ErrnoException) => error.code === "EPIPE" || fail(error));
+newProgram().parseAsync().catch(fail);
 
-program.parseAsync().catch((error: unknown) => {
-  if (!(error instanceof CommanderError)) console.error(error instanceof UserError ? `samshift: ${error.message}` : error);
+function fail(error: unknown): void {
+  if (!(error instanceof CommanderError)) progress(`samshift: ${explain(error)}`);
   process.exitCode = error instanceof CommanderError && error.exitCode === 0 ? 0 : 2;
-});
+}
+
+function explain(error: unknown): string {
+  if (error instanceof UserError) return error.message;
+  const { syscall, path } = Object(error) as NodeJS.ErrnoException;
+  if (syscall && (path || syscall === "write")) return `Cannot ${path ? `use ${path}` : "write"}: ${systemReason(error)}.`;
+  return `This is a fault in samshift, not in your input.\n${inspect(error)}`;
+}

@@ -2,6 +2,7 @@ import type { Finding } from "../validator";
 import { type Command, Option } from "commander";
 import type { Compiled, Stage } from "../pipeline";
 import { addEngineOptions, checkEngineFlags, type ClaudeFlags, refineWithClaude } from "./claude";
+import { progress } from "./options";
 
 interface Flags extends ClaudeFlags {
   out: string;
@@ -15,7 +16,7 @@ interface Flags extends ClaudeFlags {
 
 const DESCRIPTIONS: Record<Stage, string> = {
   analyze: "write analysis_report.json and symbol_table.json",
-  plan: "write those and blueprint.json, for you to review and edit",
+  plan: "write the analysis and blueprint.json, for you to review and edit",
   migrate: "write the SAM project",
 };
 
@@ -29,7 +30,10 @@ export function addMigrateCommands(program: Command): void {
       .option("--entry <file>", "the file that starts the app, when there are several")
       .option("--force", "replace files in the output that you have edited")
       .option("--json", "print the result to stdout")
-      .action((dir: string, flags: Flags) => runStage(stage, dir, flags));
+      .action((dir: string, flags: Flags) => {
+        checkEngineFlags(command);
+        return runStage(stage, dir, flags);
+      });
     if (stage === "analyze") continue;
     command
       .option("--blueprint <file>", "an edited blueprint to obey (default: the one in the output folder)")
@@ -40,9 +44,8 @@ export function addMigrateCommands(program: Command): void {
 }
 
 async function runStage(stage: Stage, dir: string, flags: Flags): Promise<void> {
-  checkEngineFlags(flags);
   const [{ run }, { openBlockers }] = await Promise.all([import("../pipeline"), import("../blueprint/blueprint")]);
-  const result = await run(dir, stage, { ...flags, progress: (message) => console.error(`${message}…`) });
+  const result = await run(dir, stage, { ...flags, progress: (message) => progress(`${message}…`) });
   const claude = flags.engine === "claude" ? await refineWithClaude(dir, flags.out, flags) : undefined;
   if (claude) result.blueprint = claude.blueprint;
   const { report, blueprint, keptEdits } = result;
@@ -50,18 +53,20 @@ async function runStage(stage: Stage, dir: string, flags: Flags): Promise<void> 
     ? openBlockers(blueprint)
     : report.hazards.filter(({ status }) => status === "blocker").map((hazard) => ({ ...hazard, way_out: hazard.remedy }));
 
-  for (const path of keptEdits) console.error(`Kept your edits to ${path}.`);
-  for (const note of blueprint?.notes ?? []) console.error(`Note: ${note}`);
-  for (const { file, line, kind, what, way_out: wayOut } of blockers)
-    console.error(`${file}:${line}: blocker (${kind}): ${what}\n  ${wayOut}`);
+  for (const path of keptEdits) progress(`Kept your edits to ${path}.`);
+  for (const note of blueprint?.notes ?? []) progress(`Note: ${note}`);
+  for (const { file, line, kind, what, way_out: wayOut } of blockers) progress(`${file}:${line}: blocker (${kind}): ${what}\n  ${wayOut}`);
   const findings = stage === "migrate" ? await check(flags.out) : [];
   const isReady = blockers.length === 0 && findings.every(({ severity }) => severity !== "error");
-  console.error(`${summaryOf(result)} Written to ${flags.out}.`);
+  progress(`${summaryOf(result)} Written to ${flags.out}.`);
   if (blockers.length > 0)
-    console.error(
+    progress(
       `Not ready: ${count(blockers.length, "blocker")}. Fix each, leave its routes on the monolith, or accept it in blueprint.json.`,
     );
-  else if (stage === "migrate" && isReady) console.error(`Next: read MIGRATION.md there, or try it with \`samshift serve ${flags.out}\`.`);
+  else if (stage === "plan") progress("Next: review blueprint.json there, and run `samshift migrate` with the same arguments.");
+  else if (stage === "migrate" && isReady)
+    progress(`Next: read MIGRATION.md there, or try it with \`samshift serve ${quoted(flags.out)}\`.`);
+  else if (!isReady) progress("Not ready: the check found errors.");
   if (flags.json)
     console.log(
       JSON.stringify(
@@ -76,12 +81,14 @@ async function runStage(stage: Stage, dir: string, flags: Flags): Promise<void> 
 }
 
 async function check(out: string): Promise<Finding[]> {
-  console.error("Checking the project…");
+  progress("Checking the project…");
   const { validate, formatFindings } = await import("../validator");
   const findings = await validate(out);
-  if (findings.length > 0) console.error(formatFindings(findings));
+  if (findings.length > 0) progress(formatFindings(findings));
   return findings;
 }
+
+const quoted = (path: string): string => (/\s/.test(path) ? `"${path}"` : path);
 
 const count = (number: number, noun: string): string => `${number} ${noun}${number === 1 ? "" : "s"}`;
 

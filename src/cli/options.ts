@@ -1,13 +1,17 @@
 /** What the commands have in common. */
 import { createInterface } from "node:readline/promises";
+import { stripVTControlCharacters } from "node:util";
 import { InvalidArgumentError } from "commander";
 import { UserError } from "../errors";
 
 const STOP_SIGNALS = ["SIGTERM", "SIGINT", "SIGHUP"] as const;
 
-export const progress = (line: string): void => void process.stderr.write(`${line}\n`);
+/** Text from an app or a model must not steer the terminal. */
+const plain = (text: string): string => stripVTControlCharacters(text).replace(/[^\P{Cc}\n\t]/gu, "");
+
+export const progress = (line: string): void => void process.stderr.write(`${plain(line)}\n`);
 export const print = (asJson: boolean | undefined, data: unknown, text: string): void =>
-  console.log(asJson ? JSON.stringify(data, null, 2) : text);
+  console.log(asJson ? JSON.stringify(data, null, 2) : plain(text));
 export const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
 /** Gives `work` a signal that aborts when this process is told to stop. */

@@ -40,7 +40,7 @@ export function addRolloutCommand(program: Command): void {
   rollout
     .command("token")
     .description("make a token for one person, and the entry for it in the facade's parameter People")
-    .argument("<name>")
+    .argument("<name>", "the person")
     .option("--json", "print both as JSON")
     .action(makeToken);
 
@@ -85,12 +85,17 @@ export function addRolloutCommand(program: Command): void {
   query("evidence", "print what `samshift gate` reads, for one route", evidence).argument("<route>", '"METHOD /path"');
   routeStep("promote", "move to the next stage, if the gate allows it").option("--out-of-order", "do not wait for earlier waves");
   routeStep("rollback", "send all traffic to legacy again");
-  step("job", "choose the side that runs a scheduled job", job).argument("<job>").argument("<side>", "legacy or new");
+  step("job", "choose the side that runs a scheduled job", job)
+    .argument("<job>", "its name, as in src/plan.json")
+    .argument("<side>", "legacy or new");
   step("retire", "record that a script, command or listener no longer calls the old code", async (api, facade, [name], { by }) => [
     await api.retire(facade, name!, by),
     "Recorded.",
-  ]).argument("<caller>");
-  query("complete", "list every caller of the old code that is left; deletes nothing", complete).argument("[capabilities...]");
+  ]).argument("<caller>", "its name, as `rollout complete` lists it");
+  query("complete", "list every caller of the old code that is left; deletes nothing", complete).argument(
+    "[capabilities...]",
+    "only these (default: all)",
+  );
 }
 
 async function perform(action: Action, command: Command): Promise<void> {

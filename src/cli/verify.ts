@@ -39,7 +39,7 @@ export function addVerifyCommands(program: Command): void {
   program
     .command("import")
     .description("add cases from a HAR file or a Postman collection")
-    .argument("<file>")
+    .argument("<file>", "the HAR file or the collection")
     .argument("<out>", "the generated project")
     .option("--env <file>", "settings; a credential that equals one is stored as a reference to it")
     .action(importFile);

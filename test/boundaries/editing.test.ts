@@ -44,6 +44,17 @@ describe("mappings, edits and exports", () => {
     assert.deepEqual(unknown, ["Gone"]);
   });
 
+  const SPREADSHEETS = {
+    "a title and notes above its heading": "sep=;\nOur services\nBy;Ada\nService;Class\nCafé, Bar;Order\nCafé, Bar;Line",
+    "an empty first column": ',Order,"Café, Bar"\n,Line,"Café, Bar"',
+    "an accent that is typed in two ways": "Order\tCafé, Bar\nLine\tCafe\u0301, Bar",
+  };
+  for (const [form, text] of Object.entries(SPREADSHEETS))
+    it(`reads a CSV with ${form}`, () => {
+      const { assignment, unknown } = mapping(text);
+      assert.deepEqual([Object.fromEntries(assignment), unknown], [{ Order: "Café, Bar", Line: "Café, Bar" }, []]);
+    });
+
   it("explains a bad CSV by line", () => {
     assert.throws(() => mapping("Order,a\nOrder,b"), /m\.csv:2: Order is in both a and b/);
     assert.throws(() => mapping("Order,a\nLine"), /m\.csv:2: Line has no service/);

@@ -1,10 +1,12 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { cpSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import fs, { cpSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { mock } from "node:test";
 import { Script } from "node:vm";
 import { parse as parseCsv } from "csv-parse/sync";
 import { parse as parseYaml } from "yaml";
+import { listFiles, MAX_FILES } from "../../src/analysis/project/files";
 import { compile } from "../../src/pipeline";
 import { appOf, APPS, compiled, expressApp, scratchFolder } from "../support/apps";
 import { filesIn, samshift } from "../support/cli";
@@ -119,6 +121,18 @@ describe("an app past a limit", () => {
   for (const [name, [files, message]] of Object.entries(LIMITS))
     it(`${name} is refused`, () => assert.rejects(compile(expressApp(files), "migrate"), message));
 
+  it("of files is refused", () => {
+    const app = expressApp({ "server.js": SERVER });
+    // A listing stands in for the files, which would take seconds to make.
+    const [entry] = fs.readdirSync(app, { withFileTypes: true });
+    const listing = mock.method(fs, "readdirSync", () => Array(MAX_FILES + 1).fill(entry));
+    try {
+      assert.throws(() => listFiles(app), /has more than 50000 files/);
+    } finally {
+      listing.mock.restore();
+    }
+  });
+
   it("just within the limit of nesting is migrated", async () => {
     const nested = `x = ${"[".repeat(950)}${"]".repeat(950)};`;
     assert.deepEqual((await compiled(expressApp({ "server.js": SERVER.replace("res.end()", `{ ${nested} }`) }))).routes, ["GET /a"]);
@@ -153,18 +167,21 @@ describe("hostile text", function () {
         },
         { "@aws-sdk/client-dynamodb": "3" },
       ),
-    FastAPI: () =>
-      appOf({
-        "requirements.txt": "fastapi",
-        "main.py": [
-          "import os\nfrom fastapi import FastAPI\napp = FastAPI()",
-          ...quoted.map(
-            (text, n) =>
-              `# ${text}\n@app.get(${JSON.stringify(`/${n}/${TEXTS[n]!.replace(/[{}]/g, "")}`)})\ndef f${n}():\n    return os.getenv("V${n}", ${text})`,
-          ),
-        ].join("\n"),
-      }),
+    FastAPI: () => pythonApp("fastapi", "FastAPI()"),
+    Flask: () => pythonApp("flask", "Flask(__name__)"),
   };
+  function pythonApp(name: string, app: string): string {
+    return appOf({
+      "requirements.txt": name,
+      "main.py": [
+        `import os\nfrom ${name} import ${app.split("(")[0]}\napp = ${app}`,
+        ...quoted.map(
+          (text, n) =>
+            `# ${text}\n@app.get(${JSON.stringify(`/${n}/${TEXTS[n]!.replace(name === "flask" ? /[<>]/g : /[{}]/g, "")}`)})\ndef f${n}():\n    return os.getenv("V${n}", ${text})`,
+        ),
+      ].join("\n"),
+    });
+  }
 
   for (const [framework, make] of Object.entries(APPS_WITH)) {
     it(`stays text in the code, the template, the guide and the exports of an app (${framework})`, () => {
@@ -172,7 +189,7 @@ describe("hostile text", function () {
       const { out, routes } = migrate(app);
       assert.equal(routes.length, TEXTS.length);
       const code = filesIn(out).filter((path) => path.startsWith("functions/"));
-      if (framework === "FastAPI") execFileSync("python3", ["-m", "compileall", "-q", out]);
+      if (framework !== "Express") execFileSync("python3", ["-m", "compileall", "-q", out]);
       else for (const path of code) new Script(readFileSync(join(out, path), "utf8"));
 
       const template = readFileSync(join(out, "template.yaml"), "utf8");

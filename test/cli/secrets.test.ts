@@ -31,11 +31,17 @@ const APPS = {
             });
             const admin = (req, res, next) => (req.get("x-api-key") === "planted13" ? next() : res.sendStatus(403));
             app.delete("/all", admin, (req, res) => res.end());
+            const hook = process.env.NOTIFY || "https://hooks.slack.com/services/T000/B000/planted14aaaaaaaa";
+            app.get("/rates", async (req, res) => {
+              if (req.query.pw !== "planted15") return res.sendStatus(401);
+              const headers = { Authorization: "Bearer planted16aaaaaaaaaaaa" };
+              res.json([await fetch(hook), await fetch("https://rates.example.com/v1?apiKey=planted17", { headers })]);
+            });
             app.listen(3000);`,
         },
         { jsonwebtoken: "9", "@aws-sdk/client-dynamodb": "3" },
       ),
-    count: 7,
+    count: 11,
     read: /signingKey = process\.env\.SIGNING_KEY;/,
   },
   Flask: {

@@ -60,6 +60,16 @@ describe("migrate, interrupted", function () {
     });
   }
 
+  it("leaves a file whole when the disk fills during `check --fix`", () => {
+    const out = copyOfEarlier();
+    const template = join(out, "template.yaml");
+    writeFileSync(template, readFileSync(template, "utf8").replace("CodeUri: functions/get-a", "CodeUri: functions/get-aa"));
+    const before = contentsOf(out);
+    const { status, stderr } = spawnSync("sh", ["-c", 'ulimit -f 1; exec "$@"', "sh", process.execPath, CLI, "check", out, "--fix"]);
+    assert.match(`${status} ${stderr}`, /^2 samshift: Cannot write .*template\.yaml: file too large/);
+    assert.deepEqual(contentsOf(out), before);
+  });
+
   for (const call of [1, 2, 4, 7]) {
     it(`finishes on the next run when it is killed at rename ${call}`, () => {
       const out = copyOfEarlier();

@@ -17,5 +17,7 @@ function explain(error: unknown): string {
   if (error instanceof UserError) return error.message;
   const { syscall, path } = Object(error) as NodeJS.ErrnoException;
   if (syscall && (path || syscall === "write")) return `Cannot ${path ? `use ${path}` : "write"}: ${systemReason(error)}.`;
-  return `This is a fault in samshift, not in your input.\n${inspect(error)}`;
+  if (error instanceof RangeError && /call stack/.test(error.message))
+    return "The input is nested too deeply to follow.\nLook for a chain of many hundred imports, or for data with thousands of levels.";
+  return `This is a fault in samshift.\n${inspect(error)}`;
 }

@@ -116,10 +116,21 @@ describe("an app past a limit", () => {
       /big\.js:1: .*larger than 4 MB/,
     ],
     "of nested blocks": [{ "server.js": `${SERVER}${"if (a) {".repeat(5000)}${"}".repeat(5000)}` }, /server\.js:2: .*nested more than/],
+    "of steps": [
+      { "server.js": `${SERVER}const all = [${[...Array(150).keys()]}];\nfor (a of all) for (b of all) for (c of all) x = a + b + c;` },
+      /server\.js:3: .*more than 2000000 steps/,
+    ],
     "of chained operators": [{ "server.js": `${SERVER}x = ${"a + ".repeat(5000)}a;` }, /server\.js:2: .*nested more than/],
   } as const;
   for (const [name, [files, message]] of Object.entries(LIMITS))
     it(`${name} is refused`, () => assert.rejects(compile(expressApp(files), "migrate"), message));
+
+  it("of the stack gets a message", function () {
+    this.timeout(60_000);
+    const app = expressApp({ "server.js": `require("./data.json");${SERVER}`, "data.json": "[".repeat(50_000) + "]".repeat(50_000) });
+    const { status, stderr } = samshift("analyze", app, "--out", newOut());
+    assert.match(`${status} ${stderr}`, /^2 .*\nsamshift: The input is nested too deeply to follow\.\n.*\n$/);
+  });
 
   it("of files is refused", () => {
     const app = expressApp({ "server.js": SERVER });

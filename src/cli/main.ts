@@ -1,3 +1,4 @@
+import { setFlagsFromString } from "node:v8";
 import { inspect } from "node:util";
 import { CommanderError } from "commander";
 import { systemReason, UserError } from "../errors";

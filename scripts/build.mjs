@@ -1,7 +1,15 @@
 import { copyFile, mkdir, readdir, readFile, rm, writeFile } from "node:fs/promises";
 import { build } from "esbuild";
+import { noticesFor } from "./notices.mjs";
 
 const GRAMMARS = ["python", "javascript", "typescript", "tsx", "java"];
+const COPIES = {
+  "dist/web-tree-sitter.wasm": "node_modules/web-tree-sitter/web-tree-sitter.wasm",
+  "dist/bindings_wasm_bg.wasm": "node_modules/@aws/cloudformation-validate/bindings_wasm_bg.wasm",
+  ...Object.fromEntries(
+    GRAMMARS.map((name) => [`dist/${name}.wasm`, `node_modules/@vscode/tree-sitter-wasm/wasm/tree-sitter-${name}.wasm`]),
+  ),
+};
 
 const FOR_NODE = {
   outdir: "dist",
@@ -11,6 +19,7 @@ const FOR_NODE = {
   mainFields: ["module", "main"],
   external: ["vscode", "./claude-sdk.js"],
   sourcemap: "linked",
+  metafile: true,
   logLevel: "warning",
   // Its ES module build needs import.meta, which a CommonJS bundle does not have.
   alias: { "web-tree-sitter": "./node_modules/web-tree-sitter/web-tree-sitter.cjs" },
@@ -30,7 +39,7 @@ const packagesStay = {
 
 await mkdir("dist", { recursive: true });
 for (const name of await readdir("dist")) if (name.startsWith("cli")) await rm(`dist/${name}`);
-await Promise.all([
+const results = await Promise.all([
   build({
     ...FOR_NODE,
     entryPoints: {
@@ -58,10 +67,13 @@ await Promise.all([
     minify: true,
     target: "es2022",
     loader: { ".ttf": "file" },
+    metafile: true,
     logLevel: "warning",
   }),
+]);
+const bundled = results.flatMap(({ metafile }) => Object.keys(metafile.inputs)).filter((path) => !path.startsWith("(disabled)"));
+await Promise.all([
   writeFile("dist/cli.js", '#!/usr/bin/env node\nimport("./cli-main.mjs");\n', { mode: 0o755 }),
-  copyFile("node_modules/web-tree-sitter/web-tree-sitter.wasm", "dist/web-tree-sitter.wasm"),
-  copyFile("node_modules/@aws/cloudformation-validate/bindings_wasm_bg.wasm", "dist/bindings_wasm_bg.wasm"),
-  ...GRAMMARS.map((name) => copyFile(`node_modules/@vscode/tree-sitter-wasm/wasm/tree-sitter-${name}.wasm`, `dist/${name}.wasm`)),
+  writeFile("dist/NOTICES.txt", noticesFor([...bundled, ...Object.values(COPIES)])),
+  ...Object.entries(COPIES).map(([to, from]) => copyFile(from, to)),
 ]);

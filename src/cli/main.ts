@@ -5,6 +5,8 @@ import { systemReason, UserError } from "../errors";
 import { progress } from "./options";
 import { newProgram } from "./program";
 
+// By default V8 lets the heap grow fourfold between collections, which doubles the peak memory on a large app.
+setFlagsFromString("--heap-growing-percent=60");
 // A reader such as `head` may leave before all is printed.
 process.stdout.on("error", (error: NodeJS.ErrnoException) => error.code === "EPIPE" || fail(error));
 newProgram().parseAsync().catch(fail);

@@ -45,7 +45,9 @@ export async function validate(dir: string, { unsaved, signal, external }: Valid
     }
     if (!external) continue;
     const { check, problems } = await (await import("./linters")).lint(context, signal);
-    for (const problem of problems) add(check, problem, scope);
+    const ours = [...findings.values()].filter(({ severity }) => severity === "error");
+    const isKnown = ({ at }: Problem): boolean => ours.some(({ file, range }) => file === at.file && range.start.offset === at.start);
+    for (const problem of problems) if (!isKnown(problem)) add(check, problem, scope);
   }
   return withoutSilenced(files, [...findings.values()]).sort(
     (a, b) =>

@@ -71,10 +71,12 @@ describe("samshift check", function () {
     assert.ok(findings.some((each) => each.check === "schema" && each.message.includes("Colour") && each.range.start.line === 15));
   });
 
-  it("merges what cfn-lint reports, by level and without secrets", function () {
+  it("merges what cfn-lint reports, by level, without secrets or what we found too", function () {
     if (process.platform === "win32") this.skip();
     const place = { Start: { LineNumber: 16, ColumnNumber: 7 }, End: { LineNumber: 16, ColumnNumber: 13 }, Path: ["Resources"] };
+    const ours = { Start: { LineNumber: 11, ColumnNumber: 11 }, End: { LineNumber: 11, ColumnNumber: 21 }, Path: ["Resources"] };
     const report = [
+      { Rule: { Id: "E3663" }, Level: "Error", Message: "A reserved variable", Location: ours },
       { Rule: { Id: "E3002" }, Level: "Error", Message: "No Colour", Location: place },
       { Rule: { Id: "W2501" }, Level: "Warning", Message: "hunter2hunter2 is weak", Location: place },
     ];

@@ -18,3 +18,8 @@ export function memoized<Key extends object, Result>(compute: (key: Key) => Resu
     return results.get(key)!;
   };
 }
+
+/** One item for each key: the last, in the place of the first. */
+export const uniqueBy = <Item>(items: Iterable<Item>, keyOf: (item: Item) => unknown): Item[] => [
+  ...new Map(Array.from(items, (item) => [keyOf(item), item])).values(),
+];

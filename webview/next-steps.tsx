@@ -1,6 +1,6 @@
 import type { PanelCommand } from "../src/extension/panel/messages";
 import type { PanelState } from "../src/extension/panel/state";
-import { count } from "../src/extension/text";
+import { count } from "../src/text";
 import { run } from "./host";
 import { Notice, Section } from "./parts";
 import { Icon } from "./toolkit";

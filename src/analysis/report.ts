@@ -1,3 +1,4 @@
+import { uniqueBy } from "../collections";
 import { compareText } from "../compare";
 import type { Analysis, Route } from "./analysis";
 import { type Fact, type FactOf, factsOf, nameOf, placeOf, siteOf } from "./evaluate/facts";
@@ -11,7 +12,7 @@ import type { AnalysisReport, AwsCall, CallEdge, Dependencies, EntryPoint, FileT
 import { namesOf } from "./resources";
 
 const sortedUnique = (items: Iterable<string>): string[] => [...new Set(items)].sort(compareText);
-const uniqueBy = <Item>(items: Item[]): Item[] => [...new Map(items.map((item) => [JSON.stringify(item), item])).values()];
+const withoutRepeats = <Item>(items: Item[]): Item[] => uniqueBy(items, (item) => JSON.stringify(item));
 
 function idOf(closure: Closure): string {
   const { file, line } = placeOf(siteOf(closure));
@@ -65,7 +66,7 @@ export function awsCallsOf(facts: Fact[]): AwsCall[] {
     );
   });
   const named = new Set(calls.flatMap((call) => (call.resource ? [`${call.action} ${call.file}:${call.line}`] : [])));
-  return uniqueBy(
+  return withoutRepeats(
     calls.filter((call) => call.resource || !call.action.startsWith("Batch") || !named.has(`${call.action} ${call.file}:${call.line}`)),
   );
 }
@@ -80,7 +81,7 @@ function dependenciesOf(facts: Fact[]): Dependencies {
       ...awsCallsOf(facts).flatMap(({ resource }) => resource?.match(/(?<=\$\{)\w+/g) ?? []),
     ]),
     aws_calls: awsCallsOf(facts),
-    detached: uniqueBy(
+    detached: withoutRepeats(
       factsOf(facts, "detached").map(({ work }) => ({ how: work.how, callees: work.callees.map(nameOf), ...placeOf(work.site) })),
     ),
   };
@@ -154,7 +155,7 @@ export function reportOf(analysis: Analysis): AnalysisReport {
       ...placeOf(site),
     })),
     file_tags: fileTags(analysis),
-    call_graph: uniqueBy(
+    call_graph: withoutRepeats(
       factsOf(facts, "call")
         .filter((fact) => fact.caller ?? fact.call)
         .map(edgeOf),

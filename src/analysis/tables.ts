@@ -1,6 +1,8 @@
 /** DynamoDB tables, with the schemas that the app's own set-up code gives them. */
 import { posix } from "node:path";
+import { uniqueBy } from "../collections";
 import { type Place, UserError } from "../errors";
+import { escapeRegExp } from "../text";
 import { type Fact, factsOf, placeOf } from "./evaluate/facts";
 import type { Machine } from "./evaluate/machine";
 import type { Module } from "./evaluate/modules";
@@ -57,7 +59,7 @@ function schemaFrom(json: unknown): TableSchema | undefined {
   const indexes = (list: TableSchema["GlobalSecondaryIndexes"]): TableSchema["GlobalSecondaryIndexes"] =>
     list?.length ? list.map(({ IndexName, KeySchema: keys, Projection }) => ({ IndexName, KeySchema: keys, Projection })) : undefined;
   return {
-    AttributeDefinitions: [...new Map(AttributeDefinitions.map((item) => [item.AttributeName, item])).values()],
+    AttributeDefinitions: uniqueBy(AttributeDefinitions, (item) => item.AttributeName),
     KeySchema,
     GlobalSecondaryIndexes: indexes(GlobalSecondaryIndexes),
     LocalSecondaryIndexes: indexes(LocalSecondaryIndexes),
@@ -78,7 +80,7 @@ function withIndexes(schema: TableSchema, added: TableSchema): TableSchema | und
   return schemaFrom({
     ...schema,
     AttributeDefinitions: [...schema.AttributeDefinitions, ...added.AttributeDefinitions],
-    GlobalSecondaryIndexes: [...new Map(indexes.map((index) => [index.IndexName, index])).values()],
+    GlobalSecondaryIndexes: uniqueBy(indexes, (index) => index.IndexName),
   });
 }
 
@@ -123,7 +125,7 @@ function withNameOfApp(definition: Definition, used: string[], defaultName: Defa
   const { name } = definition;
   if (used.includes(name) || /^[\w.-]+$/.test(name)) return [definition];
   const parts = name.split(/\$\{[^}]*\}/);
-  const pattern = new RegExp(`^${parts.map((part) => part.replace(/\W/g, "\\$&")).join(".*")}$`);
+  const pattern = new RegExp(`^${parts.map(escapeRegExp).join(".*")}$`);
   const fitsText = (other: string): boolean => [other, defaultName(other) ?? other].some((text) => pattern.test(text));
   const fitsWords = (other: string): boolean => wordsOf(other) === wordsOf(name);
   const [fit, rival] = used.filter(/[a-z]/i.test(parts.join("")) ? fitsText : fitsWords);

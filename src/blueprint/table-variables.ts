@@ -3,6 +3,7 @@ import type { Analysis } from "../analysis/analysis";
 import { factsOf } from "../analysis/evaluate/facts";
 import { optionsOf, type Site } from "../analysis/evaluate/values";
 import { isTypeScript } from "../analysis/languages/syntax";
+import { uniqueBy } from "../collections";
 import { kebab } from "../names";
 
 export interface TableVariable {
@@ -33,7 +34,7 @@ export function tableVariables({ facts, variables }: Analysis): Map<string, Tabl
       .toUpperCase()
       .replaceAll("-", "_")
       .replace(/^_/, "");
-    const all = [...new Map([...sites].map((site) => [site?.node, site])).values()];
+    const all = uniqueBy(sites, (site) => site?.node);
     const isFree = !variables.some((other) => other.name === variable) && ![...found.values()].some((other) => other.variable === variable);
     if (isFree && all.every((site): site is Site => site !== undefined && namesOnlyATable(site)))
       found.set(name, { variable, literals: all });

@@ -1,3 +1,4 @@
+import { count } from "../text";
 import type { Finding } from "../validator";
 import { type Command, Option } from "commander";
 import type { Compiled, Stage } from "../pipeline";
@@ -89,8 +90,6 @@ async function check(out: string): Promise<Finding[]> {
 }
 
 const quoted = (path: string): string => (/\s/.test(path) ? `"${path}"` : path);
-
-const count = (number: number, noun: string): string => `${number} ${noun}${number === 1 ? "" : "s"}`;
 
 function summaryOf({ report, blueprint }: Compiled): string {
   const found = `${report.entry.file}: ${count(report.entry_points.length, "route")}, ${count(report.jobs.length, "job")}, ${count(report.dynamodb_tables.length, "table")}`;

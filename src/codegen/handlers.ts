@@ -1,5 +1,6 @@
 /** Each function's Lambda handler. */
 import type { PlannedFunction } from "../blueprint/plan";
+import { uniqueBy } from "../collections";
 import type { Part } from "../slicing/parts";
 import { triggerOptions } from "./cognito";
 import { failureHandler, pythonWorker, workerModule } from "./queueing";
@@ -129,7 +130,7 @@ export function partImports(sources: Sources, parts: Part[], path: string): stri
             ? [`import ${style.string(statement.source)}${style.semicolon}`]
             : [],
         );
-  const lines = [...new Map(parts.map((part) => [part.name, part])).values()].map(({ name, imported, path: source }) => {
+  const lines = uniqueBy(parts, (part) => part.name).map(({ name, imported, path: source }) => {
     const clause =
       imported === "*" || (imported === "default" && style.isEsModule)
         ? name

@@ -6,6 +6,7 @@ import { packageJsonOf } from "../analysis/project/node-manifest";
 import { openBlockers } from "../blueprint/blueprint";
 import type { Blueprint } from "../blueprint/types";
 import type { Settings } from "../template/settings";
+import { escapeRegExp } from "../text";
 import { backgroundWork, remoteCalls, storedState } from "./cloud-guide";
 import { handlerFileName } from "./handlers";
 import { maintenance } from "./maintenance-guide";
@@ -188,7 +189,7 @@ function ownTools({ plan: { analysis, slices } }: Sources, packaging: NodePackag
   // A test that replaces a name inside a module of routes no longer reaches the code that left it.
   const patching = tests.filter((path) =>
     moved.some((name) =>
-      new RegExp(`(patch|setattr|rewire|proxyquire)\\S*\\(\\s*["']?[\\w./]*\\b${name.replace(/\W/g, "\\$&")}\\b`).test(project.text(path)),
+      new RegExp(`(patch|setattr|rewire|proxyquire)\\S*\\(\\s*["']?[\\w./]*\\b${escapeRegExp(name)}\\b`).test(project.text(path)),
     ),
   );
   const compiled = Object.entries(packageJsonOf(project).scripts ?? {}).filter(

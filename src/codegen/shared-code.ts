@@ -2,6 +2,7 @@
 import { referencesOf } from "../analysis/languages/references";
 import { type SourceFile, type Span, textOf } from "../analysis/languages/syntax";
 import { declaredNames } from "../analysis/languages/walk";
+import { uniqueBy } from "../collections";
 import { type Cut, movedSpan } from "../slicing/cut";
 import type { Endpoint } from "../slicing/endpoints";
 import type { Part } from "../slicing/parts";
@@ -53,7 +54,7 @@ function placeGate(sources: Sources, { file, name, slot, span, rules }: Endpoint
   // A gate is middleware, so it goes where the handler is registered. A call that registers other handlers too gets none.
   const others = sources.plan.analysis.app.rules.filter((rule) => !rules.includes(rule));
   const own = rules.filter(({ registration }) => !others.some((other) => other.registration?.call === registration?.call));
-  for (const { site, registration } of new Map(own.map((rule) => [rule.registration?.call, rule])).values())
+  for (const { site, registration } of uniqueBy(own, (rule) => rule.registration?.call))
     if (registration?.handlers[0]) gateBefore(sources, site.file, registration.handlers[0], name, false);
 }
 

@@ -5,6 +5,7 @@
 import type { Analysis, Route } from "../analysis/analysis";
 import { factsOf } from "../analysis/evaluate/facts";
 import { contains } from "../analysis/languages/syntax";
+import { uniqueBy } from "../collections";
 import { type AccountForm, Accounts, isEmail } from "./accounts";
 import { newUserId, passwordChecks } from "./passwords";
 import { at, Refusal } from "./refusal";
@@ -72,7 +73,7 @@ function schemeOf(analysis: Analysis): Scheme {
     needToken,
     leftToGuards: guarded.filter((route) => isProtected(route) && !needToken.has(route)),
     roles: [...new Set(roles)].filter((role) => /^\S+$/.test(role)).sort(),
-    marks: [...new Map(marks.map((mark) => [mark.node, mark])).values()],
+    marks: uniqueBy(marks, (mark) => mark.node),
     settingPasswords: () => staying.filter((route) => accounts.takesPassword(route)),
   };
 }

@@ -1,9 +1,11 @@
 /** The panel's edits, as a user would make them in blueprint.json. The compiler then judges the result. */
 import type { Blueprint, LambdaFunction, RouteRef } from "../blueprint/types";
+import { uniqueBy } from "../collections";
 import { UserError } from "../errors";
+import { count } from "../text";
 import type { BlueprintEdit } from "./panel/messages";
 import { isAmong, routesOf } from "./routes";
-import { calleeName, count } from "./text";
+import { calleeName } from "./text";
 
 /** Changes `blueprint`, and returns what to call the change. */
 export function applyEdit(blueprint: Blueprint, edit: BlueprintEdit): string {
@@ -71,7 +73,7 @@ function merge(blueprint: Blueprint, target: LambdaFunction, other: LambdaFuncti
   blueprint.lambda_functions = blueprint.lambda_functions.filter((each) => each !== other);
 }
 
-const distinct = <T>(a: T[] = [], b: T[] = []): T[] => [...new Map([...a, ...b].map((item) => [JSON.stringify(item), item])).values()];
+const distinct = <T>(a: T[] = [], b: T[] = []): T[] => uniqueBy([...a, ...b], (item) => JSON.stringify(item));
 
 function unplace(blueprint: Blueprint, routes: RouteRef[]): void {
   const stays = (route: RouteRef): boolean => !isAmong(routes, route);

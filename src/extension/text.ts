@@ -8,8 +8,6 @@ export interface TextChange {
 /** Without what an editor's text and the disk's may differ in. */
 export const plain = (text: string): string => text.replace(/^\uFEFF/, "").replaceAll("\r\n", "\n");
 
-export const count = (number: number, noun: string): string => `${number} ${noun}${number === 1 ? "" : "s"}`;
-
 /** The call graph calls a function `file:name`. */
 export const calleeName = (callee: string): string => callee.slice(callee.lastIndexOf(":") + 1);
 

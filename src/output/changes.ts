@@ -33,7 +33,7 @@ export interface Change {
   marked?: Buffer;
 }
 
-export const bytesOf = (content: Content): Buffer => (typeof content === "string" ? Buffer.from(content) : readFileSync(content.copyOf));
+const bytesOf = (content: Content): Buffer => (typeof content === "string" ? Buffer.from(content) : readFileSync(content.copyOf));
 
 export const contentsOf = (files: Files): Map<string, Buffer> => new Map([...files].map(([path, content]) => [path, bytesOf(content)]));
 

@@ -5,6 +5,7 @@ import { type Fact, type FactOf, placeOf } from "../analysis/evaluate/facts";
 import { allArguments, entry, knownString, lineage } from "../analysis/evaluate/values";
 import type { HazardKind } from "../analysis/report-types";
 import { namesOf } from "../analysis/resources";
+import { uniqueBy } from "../collections";
 import type { Place } from "../errors";
 import { callsService, staysInProcess, storeOf } from "./packages";
 
@@ -62,7 +63,7 @@ function runsWritingSql(fact: FactOf<"external">): boolean {
 
 export function effectsOf(facts: Fact[]): Effect[] {
   const effects = facts.flatMap((fact) => effectOf(fact).map((effect) => ({ ...effect, ...placeOf(fact.site) })));
-  return [...new Map(effects.map((effect) => [`${effect.kind} ${effect.target} ${effect.file}:${effect.line}`, effect])).values()];
+  return uniqueBy(effects, (effect) => `${effect.kind} ${effect.target} ${effect.file}:${effect.line}`);
 }
 
 /** A method that is not safe counts as writing even when no write was found. */

@@ -6,7 +6,7 @@ export type PathForm = [written: string, ...examples: string[]];
 /** Few and short, so that routes collide. */
 export const LITERALS: PathForm[] = ["/a", "/b", "/a/b", "/b/a", "/A", "/a/", "/7", "/a.b", "/"].map((path) => [path, path]);
 /** Each must stay text in code, YAML, JSON and Markdown. */
-export const HOSTILE: PathForm[] = ["/it's", "/=1", "/$x", "/a,b", "/a&b"].map((path) => [path, path]);
+const HOSTILE: PathForm[] = ["/it's", "/=1", "/$x", "/a,b", "/a&b"].map((path) => [path, path]);
 export const HOSTILE_COMMENT = 'it\'s "${x}" `y` <b> \\ {{resolve:z}} é';
 
 /** A random app as it is being written. */

@@ -2,7 +2,7 @@
 import type { Blocker, Blueprint } from "../../src/blueprint/types";
 import type { ReviewState } from "../../src/extension/panel/state";
 import { isAmong, refOf, routesBlockedBy, routesOf, waysOutOf } from "../../src/extension/routes";
-import { count } from "../../src/extension/text";
+import { count } from "../../src/text";
 import { edit, run } from "../host";
 import { FixWithClaude, Link, Notice, Prose, Route, Section, Source } from "../parts";
 import { Button } from "../toolkit";

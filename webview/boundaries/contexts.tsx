@@ -1,7 +1,7 @@
 import { useEffect, useRef, useState } from "preact/hooks";
 import { type Context, SHARED, type Unit } from "../../src/boundaries/types";
 import type { PanelState } from "../../src/extension/panel/state";
-import { count } from "../../src/extension/text";
+import { count } from "../../src/text";
 import { send, useFocus, useStored } from "../host";
 import { Section } from "../parts";
 import { Button, Icon } from "../toolkit";

@@ -1,6 +1,6 @@
 import { covered, crossing, preserving } from "../../src/boundaries/score";
 import type { ShownScore } from "../../src/extension/panel/boundaries";
-import { count } from "../../src/extension/text";
+import { count } from "../../src/text";
 import { send } from "../host";
 import { Link, Prose, Section } from "../parts";
 import { Button } from "../toolkit";

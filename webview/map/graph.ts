@@ -1,9 +1,9 @@
 /** The blueprint as a graph in three columns: what starts a function, the functions, and what they use. */
 import type { Blueprint, LambdaFunction } from "../../src/blueprint/types";
 import type { Place } from "../../src/errors";
-import { groupBy } from "../../src/collections";
+import { groupBy, uniqueBy } from "../../src/collections";
 import { routeLabel, routesOf } from "../../src/extension/routes";
-import { count } from "../../src/extension/text";
+import { count } from "../../src/text";
 import { matches, purposeOf, resourceName } from "../words";
 
 export const COLUMNS = { endpoint: 0, schedule: 0, function: 1, monolith: 2, table: 2, bucket: 2, queue: 2, bus: 2, service: 2 };
@@ -37,7 +37,7 @@ const KIND_OF_SERVICE: Record<string, Kind> = { dynamodb: "table", s3: "bucket",
 const MAX_IN_GROUP = 30;
 
 const idOf = (kind: Kind, name: string): string => `${kind} ${name}`;
-const distinct = (edges: Edge[]): Edge[] => [...new Map(edges.map((edge) => [`${edge.from}\n${edge.to}`, edge])).values()];
+const distinct = (edges: Edge[]): Edge[] => uniqueBy(edges, (edge) => `${edge.from}\n${edge.to}`);
 
 export function graphOf(blueprint: Blueprint): Graph {
   const nodes = new Map<string, MapNode>();

@@ -1,6 +1,6 @@
-import { count } from "../../src/extension/text";
 import type { ReviewState } from "../../src/extension/panel/state";
 import { routeLabel, routesOf } from "../../src/extension/routes";
+import { count } from "../../src/text";
 import { Blockers, Decisions, Elsewhere, Notes } from "../blueprint/attention";
 import { Functions } from "../blueprint/functions";
 import { Services } from "../blueprint/services";

@@ -1,6 +1,6 @@
 /** What generating again would do to the project. */
 import type { ChangeState, PanelState } from "../../src/extension/panel/state";
-import { count } from "../../src/extension/text";
+import { count } from "../../src/text";
 import { send } from "../host";
 import { Diff, Link, Notice, Section } from "../parts";
 import { Button, Choice, Icon } from "../toolkit";

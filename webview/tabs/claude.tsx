@@ -2,7 +2,7 @@
 import { type ClaudeReport, SHARED_PART, type Stage, STAGES, type Usage } from "../../src/agents/types";
 import type { ClaudeReply } from "../../src/extension/panel/messages";
 import type { ClaudeState, PanelState } from "../../src/extension/panel/state";
-import { count } from "../../src/extension/text";
+import { count } from "../../src/text";
 import { send } from "../host";
 import { Diff, Link, Notice, Prose, Section } from "../parts";
 import { Button, Checkbox, Icon, Spinner } from "../toolkit";

@@ -1,5 +1,5 @@
 import type { PanelState, ProjectState } from "../../src/extension/panel/state";
-import { count } from "../../src/extension/text";
+import { count } from "../../src/text";
 import { send } from "../host";
 import { NextSteps } from "../next-steps";
 import { Diff, FixWithClaude, Link, Notice, Prose, Section } from "../parts";

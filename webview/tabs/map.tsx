@@ -1,6 +1,6 @@
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { PanelState } from "../../src/extension/panel/state";
-import { count } from "../../src/extension/text";
+import { count } from "../../src/text";
 import { isWide, run, send, useStored } from "../host";
 import { Diagram, focusNode } from "../map/diagram";
 import { exportSvg } from "../map/export";

@@ -1,7 +1,7 @@
 /** A comparison of the project with the monolith, while it runs and afterwards. */
 import type { PanelState } from "../../src/extension/panel/state";
 import type { ShownReport, VerificationState } from "../../src/extension/panel/verification";
-import { count } from "../../src/extension/text";
+import { count } from "../../src/text";
 import { run, send } from "../host";
 import { FaultNotice, Link, Notice } from "../parts";
 import { Button, Icon, Spinner } from "../toolkit";

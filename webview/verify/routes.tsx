@@ -2,7 +2,7 @@
 import type { Blueprint } from "../../src/blueprint/types";
 import type { ShownDifference, ShownReport, ShownRoute } from "../../src/extension/panel/verification";
 import { routesOf } from "../../src/extension/routes";
-import { count } from "../../src/extension/text";
+import { count } from "../../src/text";
 import { send } from "../host";
 import { Diff, Disclosure, Link, Prose, Section, Source } from "../parts";
 import { Icon } from "../toolkit";

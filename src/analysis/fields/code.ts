@@ -1,4 +1,5 @@
 /** The code that a route runs, and the module-level constants, schemas and classes that it names. */
+import { uniqueBy } from "../../collections";
 import type { Route } from "../analysis";
 import { type Fact, factsOf, siteOf } from "../evaluate/facts";
 import type { Site } from "../evaluate/values";
@@ -13,7 +14,7 @@ const NAMES_DEFINITION = /\.[A-Z]\w*$|[sS]chema\w*(\.\w+)?$|[vV]alidat\w*\.\w+$/
 
 export type Code = Site<Expression>;
 
-export const distinct = <T extends Site>(sites: T[]): T[] => [...new Map(sites.map((site) => [site.node, site])).values()];
+export const distinct = <T extends Site>(sites: T[]): T[] => uniqueBy(sites, (site) => site.node);
 
 export const functionsIn = (facts: Fact[]): Site<FunctionNode>[] =>
   distinct(factsOf(facts, "call").map(({ callee }) => siteOf(callee) as Site<FunctionNode>));

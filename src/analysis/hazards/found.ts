@@ -1,5 +1,6 @@
 import { groupBy, memoized } from "../../collections";
 import type { Place } from "../../errors";
+import { escapeRegExp } from "../../text";
 import type { Findings } from "../analysis";
 import { type Fact, type FactOf, factsOf, placeOf } from "../evaluate/facts";
 import { lineage, type Site } from "../evaluate/values";
@@ -31,7 +32,7 @@ export function callsTo(findings: Findings, path: RegExp): FactOf<"external">[] 
 
 /** A call, and every use of the object that it made. */
 export function withUses(findings: Findings, made: FactOf<"external">): Fact[] {
-  const derived = callsTo(findings, new RegExp(`^${made.callee.path.replace(/\W/g, "\\$&")}\\(\\)`));
+  const derived = callsTo(findings, new RegExp(`^${escapeRegExp(made.callee.path)}\\(\\)`));
   return [made, ...derived.filter(({ callee }) => lineage(callee).some((step) => step.site?.node === made.site.node))];
 }
 

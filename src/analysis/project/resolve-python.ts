@@ -1,4 +1,5 @@
 import { posix } from "node:path";
+import { escapeRegExp } from "../../text";
 import type { Project } from "./project";
 
 export class PythonResolver {
@@ -13,7 +14,7 @@ export class PythonResolver {
     while (folder !== "." && this.project.has(`${folder}/__init__.py`)) folder = posix.dirname(folder);
     if (folder === ".") return folder;
     // A folder without __init__.py is still a package when the code imports through it.
-    const top = folder.split("/")[0]!.replace(/\W/g, "\\$&");
+    const top = escapeRegExp(folder.split("/")[0]!);
     const isPackage = new RegExp(`^\\s*(from|import) ${top}\\.${folder === posix.dirname(file) ? "|^from \\." : ""}`, "m");
     return isPackage.test(this.project.text(file)) ? "." : folder;
   }

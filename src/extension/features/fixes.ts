@@ -3,12 +3,13 @@ import { dirname, resolve } from "node:path";
 import * as vscode from "vscode";
 import { UserError } from "../../errors";
 import { isInside } from "../../output/paths";
+import { count } from "../../text";
 import { labelOf, openAt, pathIn, unsavedIn } from "../documents";
 import { command } from "../feedback";
 import { workspaceEditOf } from "../history";
 import { diagnosticOf, type Projects } from "../projects";
 import type { Feature, Services } from "../services";
-import { count, type TextChange } from "../text";
+import { type TextChange } from "../text";
 
 const FIX_ALL = vscode.CodeActionKind.SourceFixAll.append("samshift");
 

@@ -3,12 +3,12 @@ import { basename, dirname, resolve } from "node:path";
 import * as vscode from "vscode";
 import { UserError } from "../../errors";
 import type { Resolution } from "../../output/changes";
+import { count } from "../../text";
 import { dirtyIn, openAt } from "../documents";
 import { command, log, withProgress } from "../feedback";
 import type { Review } from "../review";
 import { inTurn } from "../scheduling";
 import type { Feature, Services } from "../services";
-import { count } from "../text";
 import type { Approval, Preview } from "../worker/generate";
 
 const SCHEME = "samshift-preview";

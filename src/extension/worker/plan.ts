@@ -2,7 +2,7 @@ import { openApp, SeveralApps } from "../../analysis/project/app-folder";
 import type { CallEdge } from "../../analysis/report-types";
 import { openBlockers } from "../../blueprint/blueprint";
 import type { Blocker, Blueprint } from "../../blueprint/types";
-import { groupBy } from "../../collections";
+import { groupBy, uniqueBy } from "../../collections";
 import { compareText } from "../../compare";
 import { type Place, UserError } from "../../errors";
 import { contentsOf, isUpToDate } from "../../output/changes";
@@ -72,7 +72,7 @@ export async function findApps(folders: string[], progress: Progress): Promise<A
     }
   }
   if (apps.length === 0) throw faults.find(({ place }) => place) ?? faults[0];
-  return [...new Map(apps.map((app) => [app.folder, app])).values()];
+  return uniqueBy(apps, (app) => app.folder);
 }
 
 export async function checkFolder({ folder, out }: { folder: string; out: string }): Promise<void> {

@@ -2,6 +2,7 @@
 import { type Document, isAlias, isCollection, isMap, isNode, isPair, isScalar, isSeq, type Node, type Pair } from "yaml";
 import type { YAMLMap, YAMLSeq } from "yaml";
 import type { TemplatePath } from "../../sam/template";
+import { escapeRegExp } from "../../text";
 import { BOM, lineEndingOf, type Location } from "../files";
 import type { Edit } from "../finding";
 import { render, type Style } from "./render";
@@ -103,7 +104,7 @@ export class Source {
     const node = this.resolve(this.follow(path).at(-1)?.node);
     if (!node) return undefined;
     const { start, end } = this.spanOf(node);
-    const index = this.text.slice(start, end).search(new RegExp(`(?<![\\w!])${word.replace(/\W/g, "\\$&")}(?!\\w)`));
+    const index = this.text.slice(start, end).search(new RegExp(`(?<![\\w!])${escapeRegExp(word)}(?!\\w)`));
     return index === -1 ? undefined : this.edit(start + index, start + index + word.length, replacement);
   }
 

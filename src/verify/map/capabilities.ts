@@ -6,6 +6,7 @@ import { isVariable, segmentsOf } from "../../analysis/frameworks/paths";
 import { type FunctionNode, type Span, type Statement, textOf } from "../../analysis/languages/syntax";
 import { walk } from "../../analysis/languages/walk";
 import { withoutSecrets } from "../../analysis/secrets";
+import { uniqueBy } from "../../collections";
 import { redactText } from "../cases/redact";
 import { type Effect, effectsOf } from "../effects";
 import { functionsIn } from "../../analysis/fields/code";
@@ -42,7 +43,7 @@ function describe(name: string, routes: Route[], callers: Caller[], { requests, 
   const core = functionsWithEffects(own);
   const others = callers.flatMap(({ calls, ...caller }): EntryPoint[] => {
     const shared = calls.filter(({ callee }) => core.has(callee)).map((call) => ({ function: call.name, ...placeOf(call.site) }));
-    return shared.length > 0 ? [{ ...caller, calls: [...new Map(shared.map((call) => [call.function, call])).values()] }] : [];
+    return shared.length > 0 ? [{ ...caller, calls: uniqueBy(shared, (call) => call.function) }] : [];
   });
   const keys = routes.map(({ key }) => key);
   return {
@@ -57,7 +58,7 @@ function describe(name: string, routes: Route[], callers: Caller[], { requests, 
         .filter((hazard) => hazard.status === "blocker" && hazard.routes.some((key) => keys.includes(key)))
         .map(({ what, file, line }) => ({ question: `${what} How will this work on Lambda?`, file, line })),
       ...accesses("external").map(({ target, file, line }) => ({ question: `Is this call to ${target} safe to make twice?`, file, line })),
-      ...[...new Map(accesses("unknown").map((call) => [call.target, call])).values()].map(({ target, file, line }) => ({
+      ...uniqueBy(accesses("unknown"), (call) => call.target).map(({ target, file, line }) => ({
         question: `Does ${target} reach a store or a service?`,
         file,
         line,
@@ -97,7 +98,7 @@ function rulesIn({ file, node: reached }: Site<FunctionNode>): BusinessRule[] {
 }
 
 function sharedStores({ name, writes }: Capability, all: Capability[]): Capability["open_questions"] {
-  return [...new Map(writes.map((write) => [write.target, write])).values()].flatMap(({ target, file, line }) => {
+  return uniqueBy(writes, (write) => write.target).flatMap(({ target, file, line }) => {
     const others = all.filter((other) => other.name !== name && other.writes.some((write) => write.target === target));
     return others.length > 0 && target.includes(":")
       ? [{ question: `${target} is also written by ${others.map((other) => other.name).join(", ")}. Which owns it?`, file, line }]

@@ -7,7 +7,7 @@ const { isBuiltin } = require("node:module");
 const { availableParallelism } = require("node:os");
 const { join } = require("node:path");
 const { setFlagsFromString } = require("node:v8");
-const { Script } = require("node:vm");
+const { runInNewContext, Script } = require("node:vm");
 const { BUNDLE, ORIGIN, bytecodeName } = require("./precompiled.cjs");
 
 const BUILD = join(__dirname, "..", ".aws-sam", "build");
@@ -19,6 +19,31 @@ const HANDLERS = {
 /** Stands for the word `import` before a bracket, and is as long, so that the source map still fits. */
 const IMPORT = "$mprt$";
 const LAST_EXPORT = /export\{(?:([\w$]+) as )?handler\};\s*$/;
+/** A package's JSON file, as esbuild writes it. */
+const JSON_MODULE = /(?<=node_modules\/[^"]+\.json"\([\w,]+\)\{\w+\.exports=)[[{].*?(?=\}\}\);)/g;
+const LARGE_JSON = 10_000;
+const PROGRESS_MS = 2000;
+
+/**
+ * Gives large tables their own files again. Most are never read, and the rest are parsed sooner than their bytecode loads.
+ * @param {string} code
+ * @param {string} folder
+ */
+function withoutTables(code, folder) {
+  return code.replace(JSON_MODULE, (literal, offset) => {
+    if (literal.length < LARGE_JSON) return literal;
+    let table;
+    try {
+      table = runInNewContext(`(${literal})`);
+    } catch {
+      // The match ended inside a string.
+      return literal;
+    }
+    fs.writeFileSync(join(folder, `table-${offset}.json`), JSON.stringify(table));
+    // As long as before, so that the source map still fits.
+    return `require("./table-${offset}.json")`.padEnd(literal.length);
+  });
+}
 
 /**
  * Turns each import of an ES module into a look-up. Packages are imported on the bundle's first line.
@@ -76,14 +101,18 @@ async function asFunction(code, map, isEsModule) {
   return { map: newMap, source: `${head}\n${body.replace(LAST_EXPORT, (_, name = "handler") => `return { handler: ${name} };`)}\n})` };
 }
 
+/** @param {string} folder */
+const handlerIn = (folder) => Object.entries(HANDLERS).find(([file]) => fs.existsSync(join(folder, file)));
+
 /** Resolves to whether the folder holds a function that can be precompiled. @param {string} folder */
 async function precompile(folder) {
-  const [name, loader] = Object.entries(HANDLERS).find(([file]) => fs.existsSync(join(folder, file))) ?? [];
+  const [name, loader] = handlerIn(folder) ?? [];
   if (!name || !loader) return false;
   const handler = join(folder, name);
   const code = fs.readFileSync(handler, "utf8");
   if (code !== loader) {
-    const made = fs.existsSync(`${handler}.map`) && (await asFunction(code, fs.readFileSync(`${handler}.map`), name.endsWith(".mjs")));
+    if (!fs.existsSync(`${handler}.map`)) return false;
+    const made = await asFunction(withoutTables(code, folder), fs.readFileSync(`${handler}.map`), name.endsWith(".mjs"));
     if (!made) return false;
     fs.writeFileSync(join(folder, BUNDLE), made.source);
     fs.writeFileSync(join(folder, `${BUNDLE}.map`), made.map);
@@ -115,12 +144,15 @@ function writeWhole(file, content) {
 async function main() {
   if (!fs.existsSync(join(BUILD, "template.yaml"))) throw new Error("There is no build. Run `sam build` first.");
   let count = 0;
-  const waiting = fs.readdirSync(BUILD);
+  const waiting = fs.readdirSync(BUILD).filter((name) => handlerIn(join(BUILD, name)));
+  const total = waiting.length;
+  const progress = setInterval(() => console.error(`Precompiled ${count} of ${total}…`), PROGRESS_MS).unref();
   const work = async () => {
     for (let name; (name = waiting.pop());) if (await precompile(join(BUILD, name))) count++;
   };
   // esbuild has its own process, and works on some functions while this one compiles another.
   await Promise.all(Array.from({ length: availableParallelism() }, work));
+  clearInterval(progress);
   console.log(`Precompiled ${count} function(s) with Node.js ${process.version}.`);
 
   const major = /Runtime: nodejs(\d+)/.exec(fs.readFileSync(join(BUILD, "template.yaml"), "utf8"))?.[1];

@@ -16,8 +16,14 @@ const BODY = `
     globalThis.gc();
     const { late } = await import("late");
     const stack = new Refused().stack.split("\\n")[1].replace(/.*[( ]/, "");
-    return { name: Refused.name, text: words.import("import(x)"), base: basename("a/b"), late, count: counted(), stack, isStrict: this === undefined };
+    const { heap_size_limit } = require("node:v8").getHeapStatistics(), table = require("tables/a.json"), other = require("tables/b.json");
+    return { heap_size_limit, table, other, name: Refused.name, text: words.import("import(x)"), base: basename("a/b"), late, count: counted(), stack, isStrict: this === undefined };
   }`;
+/** Both are large, and the second holds what ends a module in a bundle. */
+const TABLES = {
+  "node_modules/tables/a.json": `{"__proto__": 1, "é\u2028": "${"😀$&".repeat(3000)}"}`,
+  "node_modules/tables/b.json": JSON.stringify(["b".repeat(10_000), "}});"]),
+};
 const SOURCES = {
   "an ES module": `import { basename } from "node:path"; import * as lambdaRuntime from "./stack-traces.cjs"; import add, { count } from "layered";
     const counted = () => (add(), count); await null;${BODY}
@@ -30,8 +36,9 @@ const SOURCES = {
 /** A project with one function, bundled as the template has `sam build` bundle it. Returns the function's folder. */
 function built(source: string): string {
   const isEsModule = source.startsWith("import");
-  const project = appOf({ "handler.js": source, ".aws-sam/build/template.yaml": "Runtime: nodejs24.x" });
-  cpSync(join(ROOT, "runtime/node/stack-traces.js"), join(project, "stack-traces.cjs"));
+  const project = appOf({ ".aws-sam/build/template.yaml": "Runtime: nodejs24.x" });
+  const app = appOf({ "handler.js": source, ...TABLES }, join(project, "app"));
+  cpSync(join(ROOT, "runtime/node/stack-traces.js"), join(app, "stack-traces.cjs"));
   cpSync(join(ROOT, "runtime/node-scripts"), join(project, "scripts"), { recursive: true });
   symlinkSync(join(ROOT, "node_modules"), join(project, "node_modules"), "junction");
   const { Format, Banner, MinifyWhitespace, KeepNames } = buildProperties({ isEsModule, layered: [] } as never, "handler.js") as Record<
@@ -40,7 +47,7 @@ function built(source: string): string {
   >;
   const folder = join(project, ".aws-sam/build/Function");
   buildSync({
-    entryPoints: [join(project, "handler.js")],
+    entryPoints: [join(app, "handler.js")],
     outfile: join(folder, isEsModule ? "handler.mjs" : "handler.cjs"),
     ...{ bundle: true, platform: "node", sourcemap: "external", external: ["layered", "late"] },
     ...{
@@ -89,10 +96,18 @@ for (const [kind, source] of Object.entries(SOURCES)) {
       );
 
     it("starts from bytecode under Lambda's flags, with the same answer and stack trace, also after a second run", () => {
-      assert.match(plain[0]!, /"name":"Refused","text":"import\(x\)","base":"b","late":2,"count":1,"stack":"handler.js:9:/);
+      assert.match(plain[0]!, /"name":"Refused","text":"import\(x\)","base":"b","late":2,"count":1,"stack":"app\/handler.js:9:/);
       assert.deepEqual(invoke(folder), plain);
       assert.equal(precompile(folder).status, 0);
       assert.deepEqual(invoke(folder), plain);
+    });
+
+    it("moves a package's large table out of the bundle", () => {
+      const tables = readdirSync(folder).filter((name) => name.startsWith("table-"));
+      assert.deepEqual(
+        tables.map((name) => JSON.parse(readFileSync(join(folder, name), "utf8"))),
+        [JSON.parse(TABLES["node_modules/tables/a.json"])],
+      );
     });
 
     it("starts from source, and says so, after an edit that keeps the length", () => {

@@ -1,5 +1,6 @@
-// `sam build` of our output, the precompile script and the start of `serve`, on a small and a large app in each language.
+// `serve` of our output (fresh, built, and after an edit), `sam build` and the precompile script, on a small and a large app in each language.
 import "../test/support/offline";
+import { appendFileSync } from "node:fs";
 import { join } from "node:path";
 import { installTools } from "../src/local/tools";
 import { appOf, APPS, expressApp } from "../test/support/apps";
@@ -45,14 +46,18 @@ async function main(): Promise<void> {
   ]) {
     const { out, report, blueprint } = await migrated(folder);
     const [program, script] = report.language === "python" ? [interpreters["python3.12"]!, "py"] : [process.execPath, "cjs"];
+    const serve = async (): Promise<string> => {
+      let close = async (): Promise<void> => {};
+      return seconds(async () => ({ close } = await startTestStack(out, { envFile }))).finally(() => close());
+    };
+    const [fresh, built] = [await serve(), await serve()];
+    appendFileSync(join(out, "shared", report.entry.file), "\n");
+    const edited = await serve();
     const build = await seconds(() => exec(sam, ["build"], { cwd: out, env, maxBuffer: 2 ** 30 }));
-    let close = async (): Promise<void> => {};
-    const serve = await seconds(async () => ({ close } = await startTestStack(out, { envFile })));
-    await close();
     const precompile = await seconds(() => exec(program, [`scripts/precompile.${script}`], { cwd: out }));
-    rows.push([name, blueprint!.lambda_functions.length, build, precompile, serve]);
+    rows.push([name, blueprint!.lambda_functions.length, fresh, built, edited, build, precompile]);
   }
-  printTable(["App", "Functions", "sam build, s", "Precompile, s", "serve, s"], rows);
+  printTable(["App", "Functions", "First serve, s", "Again, s", "After an edit, s", "sam build, s", "Precompile, s"], rows);
 }
 
 void main();

@@ -50,7 +50,7 @@ export function maintenance(sources: Sources, packaging: NodePackaging | undefin
     bullets([
       `To change middleware or a service, edit it in \`${SHARED}/\` and run \`sam build\`. If it makes a new AWS call, add the action to \`Policies\` of each function that reaches it.`,
       packaging &&
-        `\`sam build\` bundles each function in turn. Leave out \`--cached\`, which misses changes in \`${SHARED}/\`, and \`--parallel\`, which bundles before the packages are installed.`,
+        `\`sam build\` installs the packages, then bundles each function in turn. With only \`--parallel\`, it would bundle before they are installed.${packaging.layered.length > 0 ? "" : " After `npm install`, `sam build --parallel --manifest none` skips the install and is quicker."}`,
       "To add a setting, add it under `Globals` or to the function's `Environment`.",
       dependencies,
       packaging &&

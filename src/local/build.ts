@@ -5,6 +5,7 @@ import { Template } from "../sam/template";
 import { withLock } from "./lock";
 import type { Log } from "./log";
 import { lastLines, type Supervisor } from "./processes";
+import { rebundle, type SamBuild, setupHash } from "./rebundle";
 import { surveySources, type Sources } from "./sources";
 import { buildEnvironment, type Tools } from "./tools";
 
@@ -21,12 +22,16 @@ const builtTemplate = (project: string) => join(project, ".aws-sam", "build", "t
 const stampFile = (project: string) => join(project, ".aws-sam", "build", ".samshift-sources");
 const changedAt = (file: string) => statSync(file, { throwIfNoEntry: false })?.mtimeMs;
 
+/** The hashes of the sources and of the setup that .aws-sam/build was made from, if we have seen that build before. */
+function readStamp(project: string): string[] | undefined {
+  const isStamped = (changedAt(stampFile(project)) ?? -1) >= (changedAt(builtTemplate(project)) ?? Infinity);
+  return isStamped ? readFileSync(stampFile(project), "utf8").split("\n") : undefined;
+}
+
 /** Whether .aws-sam/build was made from these sources: by content if we have seen the build before, else by time. */
 export function isBuildFresh(project: string, sources: Sources): boolean {
-  const builtAt = changedAt(builtTemplate(project));
-  if (builtAt === undefined) return false;
-  const isStamped = (changedAt(stampFile(project)) ?? -1) >= builtAt;
-  return isStamped ? readFileSync(stampFile(project), "utf8") === sources.hash : sources.newestChangeMs <= builtAt;
+  const stamp = readStamp(project);
+  return stamp ? stamp[0] === sources.hash : sources.newestChangeMs <= (changedAt(builtTemplate(project)) ?? -1);
 }
 
 export interface BuildContext {
@@ -38,28 +43,42 @@ export interface BuildContext {
 /** Runs `sam build` if needed, and gives `use` the built template while no other stack can rebuild it. */
 export function withBuild<T>(project: string, runtimes: string[], context: BuildContext, use: (built: Template) => Promise<T>): Promise<T> {
   return withLock(join(project, ".aws-sam", "samshift"), context.supervisor.signal, async () => {
-    const before = surveySources(project);
-    let builtFrom = before;
+    const [before, template] = [surveySources(project), readProjectTemplate(project)];
+    let stamp: (string | undefined)[] = readStamp(project) ?? [before.hash];
     if (!isBuildFresh(project, before)) {
-      await samBuild(project, runtimes, context);
+      const build = (args: string[]) => samBuild(project, args, runtimes, context);
+      const [, setup] = stamp;
+      await (setup && setup === setupHash(project, template) ? buildCode(project, template, build) : buildAll(project, build));
       const after = surveySources(project);
       // If a file was edited during the build, the earlier hash stays and the next start builds again.
-      if (after.hashWithoutLockFiles === before.hashWithoutLockFiles) builtFrom = after;
+      stamp = after.hashWithoutLockFiles === before.hashWithoutLockFiles ? [after.hash, setupHash(project, template)] : [before.hash];
     }
-    writeFileSync(stampFile(project), builtFrom.hash);
+    writeFileSync(stampFile(project), stamp.join("\n"));
     return use(Template.read(builtTemplate(project)));
   });
 }
 
-async function samBuild(project: string, runtimes: string[], { supervisor, tools, log }: BuildContext): Promise<void> {
-  const sam = await tools.sam();
-  const env = buildEnvironment(await Promise.all(runtimes.map((runtime) => tools.interpreter(runtime))));
-  log("Running sam build.");
+async function buildAll(project: string, build: SamBuild): Promise<void> {
   // A build that fails or is stopped must not leave an older one looking whole.
   rmSync(builtTemplate(project), { force: true });
-  const { ok, output } = await supervisor.run(sam, ["build"], { cwd: project, env });
-  if (!ok) throw new UserError(`sam build failed:\n${lastLines(output)}`, `Correct that and try again. The SAM CLI is ${sam}.`);
+  await build([]);
   if (!existsSync(builtTemplate(project))) {
     throw new UserError("sam build wrote nothing to .aws-sam/build.", "Remove build_dir from samconfig.toml.");
   }
+}
+
+/** The built template is put back only if all goes well, for the same reason. */
+async function buildCode(project: string, template: Template, build: SamBuild): Promise<void> {
+  const kept = readFileSync(builtTemplate(project));
+  rmSync(builtTemplate(project));
+  await rebundle(project, template, build);
+  writeFileSync(builtTemplate(project), kept);
+}
+
+async function samBuild(project: string, args: string[], runtimes: string[], { supervisor, tools, log }: BuildContext): Promise<void> {
+  const sam = await tools.sam();
+  const env = buildEnvironment(await Promise.all(runtimes.map((runtime) => tools.interpreter(runtime))));
+  log("Running sam build.");
+  const { ok, output } = await supervisor.run(sam, ["build", ...args], { cwd: project, env });
+  if (!ok) throw new UserError(`sam build failed:\n${lastLines(output)}`, `Correct that and try again. The SAM CLI is ${sam}.`);
 }

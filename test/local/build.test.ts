@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { existsSync, mkdirSync, readFileSync, rmSync, utimesSync, writeFileSync } from "node:fs";
+import { appendFileSync, cpSync, existsSync, mkdirSync, readFileSync, rmSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { readProjectTemplate, withBuild } from "../../src/local/build";
@@ -11,12 +11,23 @@ import { folderWith } from "./projects";
 const FAKE_SAM = `
 const fs = require("fs");
 if (fs.existsSync("broken")) throw new Error("esbuild failed");
-fs.rmSync(".aws-sam/build", { recursive: true, force: true });
-fs.mkdirSync(".aws-sam/build", { recursive: true });
-fs.writeFileSync("package-lock.json", String(Math.random()));
-fs.copyFileSync("template.yaml", ".aws-sam/build/template.yaml");
-fs.appendFileSync("builds.log", "x");
+const installs = !process.argv.includes("--manifest");
+const folder = installs ? ".aws-sam/build" : process.argv[process.argv.indexOf("--build-dir") + 1];
+fs.rmSync(folder, { recursive: true, force: true });
+fs.cpSync("functions", folder + "/A", { recursive: true });
+if (installs) fs.writeFileSync("package-lock.json", String(Math.random()));
+fs.copyFileSync("template.yaml", folder + "/template.yaml");
+fs.appendFileSync("builds.log", installs ? "x" : "q");
 `;
+const BUNDLED = {
+  "samconfig.toml": "build_in_source = true",
+  "node_modules/.package-lock.json": "",
+  "package.json": "{}",
+  "layer/schema.prisma": "",
+  "template.yaml": `Resources:
+    A: { Type: AWS::Serverless::Function, Properties: { CodeUri: functions }, Metadata: { BuildMethod: esbuild } }
+    L: { Type: AWS::Serverless::LayerVersion, Properties: { ContentUri: layer }, Metadata: { BuildMethod: nodejs24.x } }`,
+};
 
 describe("building", () => {
   let supervisor: Supervisor;
@@ -46,6 +57,23 @@ describe("building", () => {
     assert.equal(await build(), 1);
     writeFileSync(join(project, "functions/a.js"), "2");
     assert.equal(await build(), 2);
+  });
+
+  it("only bundles when nothing but code has changed", async () => {
+    cpSync(folderWith(BUNDLED), project, { recursive: true });
+    await build();
+    const kindAfterEditing = async (file: string, text = "\n") => {
+      appendFileSync(join(project, file), text);
+      appendFileSync(join(project, "functions/a.js"), "1");
+      await build();
+      assert.deepEqual(readFileSync(join(project, ".aws-sam/build/A/a.js")), readFileSync(join(project, "functions/a.js")));
+      return readFileSync(join(project, "builds.log"), "utf8").at(-1);
+    };
+    for (const file of Object.keys(BUNDLED)) assert.equal(await kindAfterEditing(file), "x", file);
+    assert.equal(await kindAfterEditing("shared.js"), "q");
+    assert.equal(await kindAfterEditing("shared.js"), "q");
+    await kindAfterEditing("functions/package.json", '{ "dependencies": { "own": "file:own" } }');
+    assert.equal(await kindAfterEditing("shared.js"), "x");
   });
 
   it("reuses the user's own build", async () => {

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
+import { readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fireSchedules } from "../../src/local/schedules";
@@ -121,6 +121,19 @@ for (const language of ["node", "python"] as const) {
         assert.deepEqual(await via("local-esm"), { minute: 60_000, path: "/no/route" });
         assert.deepEqual(await via("arn:aws:lambda:us-east-1:123456789012:function:local-esm"), { minute: 60_000, path: "/no/route" });
         assert.deepEqual(await via("local-writer"), { error: "AccessDeniedException" });
+      });
+
+      it("bundles an edit without installing again, and keeps the layer", async () => {
+        const [handler, installed] = [join(project, "functions/esm/handler.mjs"), join(project, "node_modules/.package-lock.json")];
+        const installedAt = statSync(installed).mtimeMs;
+        writeFileSync(handler, readFileSync(handler, "utf8").replace("minute", "edited"));
+        const second = await startTestStack(project, { envFile: fixtureEnvFile() });
+        try {
+          assert.deepEqual(await (await fetch(`${second.url}/a?to=local-esm`)).json(), { edited: 60_000, path: "/a" });
+          assert.equal(statSync(installed).mtimeMs, installedAt);
+        } finally {
+          await second.close();
+        }
       });
       return;
     }

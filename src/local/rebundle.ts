@@ -1,0 +1,58 @@
+/**
+ * A quicker `sam build`, for when only code has changed. A project's functions share one install, so SAM has to build them
+ * in turn. With nothing to install, it can bundle them all at once.
+ */
+import { createHash } from "node:crypto";
+import { existsSync, readFileSync, renameSync, rmSync } from "node:fs";
+import { join, resolve } from "node:path";
+import type { Resource, Template } from "../sam/template";
+import { surveySources } from "./sources";
+
+/** Runs `sam build` with these further arguments. */
+export type SamBuild = (args: string[]) => Promise<void>;
+
+/** npm writes the last one with each install. */
+const INSTALL_FILES = ["package.json", "package-lock.json", "npm-shrinkwrap.json", ".npmrc", "node_modules/.package-lock.json"];
+/** Such a package is copied when it is installed. */
+const LOCAL_PACKAGE = /": *"(file:|\.\.?\/)/;
+
+const textOf = (file: string): string => (existsSync(file) ? readFileSync(file, "utf8") : "");
+const isFunction = ({ type }: Resource): boolean => type === "AWS::Serverless::Function";
+const isBuiltLayer = ({ type, metadata }: Resource): boolean => type === "AWS::Serverless::LayerVersion" && "BuildMethod" in metadata;
+
+/** A hash of all that a build depends on, apart from the functions' code. Undefined if the project always needs a whole build. */
+export function setupHash(project: string, template: Template): string | undefined {
+  const resources = [...template.resources.values()];
+  const [functions, layers] = [resources.filter(isFunction), resources.filter(isBuiltLayer)];
+  const config = textOf(join(project, "samconfig.toml"));
+  if (!/^build_in_source *= *true/m.test(config) || functions.some(({ metadata }) => metadata.BuildMethod !== "esbuild")) return undefined;
+
+  const folderOf = ({ properties }: Resource): string => resolve(project, String(properties.CodeUri ?? properties.ContentUri ?? "."));
+  const folders = [project, ...[...functions, ...layers].map(folderOf)];
+  if (folders.some((folder) => LOCAL_PACKAGE.test(textOf(join(folder, "package.json"))))) return undefined;
+  const parts = [
+    template.text,
+    config,
+    ...folders.flatMap((folder) => INSTALL_FILES.map((name) => textOf(join(folder, name)))),
+    ...layers.map((layer) => surveySources(folderOf(layer)).hash),
+  ];
+  return createHash("sha256").update(parts.join("\0")).digest("hex");
+}
+
+/** Replaces the functions in the project's build, whose template and layers stay. */
+export async function rebundle(project: string, template: Template, samBuild: SamBuild): Promise<void> {
+  const resources = [...template.resources.values()];
+  const fresh = join(project, ".aws-sam", "rebundled");
+  const withoutLayers = resources.filter(isBuiltLayer).flatMap(({ id }) => ["--exclude", id]);
+  try {
+    // SAM installs nothing when the manifest does not exist.
+    await samBuild(["--parallel", "--manifest", join(fresh, "none"), "--build-dir", fresh, ...withoutLayers]);
+    for (const { id } of resources.filter((item) => isFunction(item) && existsSync(join(fresh, item.id)))) {
+      const built = join(project, ".aws-sam", "build", id);
+      rmSync(built, { recursive: true, force: true });
+      renameSync(join(fresh, id), built);
+    }
+  } finally {
+    rmSync(fresh, { recursive: true, force: true });
+  }
+}

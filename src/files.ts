@@ -14,7 +14,7 @@ export function readInput(file: string, nextStep: string): string {
 }
 
 /**
- * Whole or not at all. Anything but text is written as JSON.
+ * Whole or not at all. Anything but text or bytes is written as JSON.
  * write-file-atomic would not do: it takes a short write, as on a full disk, for a whole one.
  */
 export function save(file: string, content: unknown): void {
@@ -23,7 +23,9 @@ export function save(file: string, content: unknown): void {
   try {
     mkdirSync(dirname(target), { recursive: true });
     const { mode } = statSync(target, { throwIfNoEntry: false }) ?? {};
-    writeFileSync(draft, typeof content === "string" ? content : `${JSON.stringify(content, null, 2)}\n`, { mode });
+    writeFileSync(draft, typeof content === "string" || Buffer.isBuffer(content) ? content : `${JSON.stringify(content, null, 2)}\n`, {
+      mode,
+    });
     renameSync(draft, target);
   } catch (error) {
     if (existsSync(draft)) rmSync(draft);

@@ -1,7 +1,8 @@
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Content } from "../codegen/sources";
 import { UserError } from "../errors";
+import { save } from "../files";
 import { readRecord } from "../output/record";
 import { writeOutput } from "../output/write";
 import { clearJournal } from "./claude/journal";
@@ -28,6 +29,6 @@ export function applyProposal(out: string, proposal: Proposal): void {
   }
   writeOutput(out, files, { force: true, isComplete: true });
   // These say which of the changes are the compiler's.
-  for (const path of RECORD_FILES) if (record[path]) writeFileSync(join(out, path), Buffer.from(record[path], "base64"));
+  for (const path of RECORD_FILES) if (record[path]) save(join(out, path), Buffer.from(record[path], "base64"));
   clearJournal(out);
 }

@@ -2,6 +2,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { findRoute } from "../../runtime/facade/match";
 import { type Analysis, analyse, type Route } from "../analysis/analysis";
+import { compareText } from "../compare";
 import { UserError } from "../errors";
 import { parseJson } from "../local/http";
 import { asFields, type Fields } from "../sam/values";
@@ -28,8 +29,13 @@ export async function analyseFor(dir: string, out: string): Promise<Analysis> {
   return { ...analysis, routes: inMatchOrder(analysis) };
 }
 
-/** `/items/{id}` leaves `/items/new` to a later route if it has a converter or can pass a request on. */
-function inMatchOrder({ routes, requests }: Analysis): Route[] {
+/** Werkzeug tries a fixed segment before a variable, and that before a variable that takes the rest of the path. */
+const weightsOf = ({ path }: Route): string =>
+  path.replace(/[^/]+/g, (part) => (part.includes("+}") ? "2" : part.includes("{") ? "1" : "0"));
+
+/** `/items/{id}` leaves `/items/new` to a later route in Flask, and elsewhere if it has a converter or can pass a request on. */
+function inMatchOrder({ app, routes, requests }: Analysis): Route[] {
+  if (app.framework === "flask") return routes.toSorted((a, b) => compareText(weightsOf(a), weightsOf(b)));
   const firm = routes.filter(
     ({ path, rules }) => !path.includes("{") || !rules.some((rule) => rule.isConstrained || requests.fallsThrough(rule)),
   );

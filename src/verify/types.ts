@@ -27,8 +27,9 @@ export interface Case {
   json?: Json;
   /** Sent URL-encoded, or as multipart when there are `files`. */
   form?: Record<string, string>;
-  /** Form fields that each get a small image. */
+  /** Form fields that each get a small image, or `fileText` as a CSV file. */
   files?: string[];
+  fileText?: string;
   text?: string;
   base64?: string;
   /** What the monolith must answer. Without it, its two runs must agree. */

@@ -48,10 +48,7 @@ export async function verify(dir: string, out: string, options: VerifyOptions = 
     if (!cases.some(({ source }) => source === "generated")) {
       progress?.("Generating cases on the monolith");
       const open = routes.filter((route) => route.isListed && (options.allowExternal || outsideCalls(route.facts).length === 0));
-      cases = [
-        ...(await using(rig.startMonolith(), (side) => generateCases(analysis, open, side, rig.settings, options.signal))),
-        ...cases,
-      ];
+      cases = [...(await using(rig.startMonolith(), (side) => generateCases(analysis, open, side, rig.settings, options))), ...cases];
       saveCases(out, cases);
     }
     const startMonolith = async () => ({ ...(await rig.startMonolith()), hidesTables: Boolean(url) });

@@ -3,7 +3,7 @@ import { analyse } from "../../src/analysis/analysis";
 import { Definitions } from "../../src/analysis/fields/code";
 import { FieldFinder } from "../../src/analysis/fields/fields";
 import { type Field, kindOf } from "../../src/analysis/fields/hints";
-import { fieldsMissed } from "../../src/verify/generate/refusals";
+import { namesMissed } from "../../src/verify/generate/refusals";
 import { expressApp, folderWith } from "./projects";
 
 const show = (field: Field): string =>
@@ -76,8 +76,7 @@ describe("a refusal", () => {
       { error: "must have required property 'city'" },
       { error: "Missing field: city" },
     ];
-    const missed = (body: unknown) => fieldsMissed(body, "body").map(({ name }) => name);
-    for (const body of refusals) assert.deepEqual(missed(body), ["city"], JSON.stringify(body));
-    assert.deepEqual(missed({ error: "Authentication required" }), []);
+    for (const body of refusals) assert.deepEqual(namesMissed(body), ["city"], JSON.stringify(body));
+    assert.deepEqual(namesMissed({ error: "Authentication required" }), []);
   });
 });

@@ -14,6 +14,7 @@ import { isBody, type Read, type Reader, readsIn } from "./reads";
 
 const MAX_NESTING = 3;
 const FETCHES_BODY = /\b(req\.body|request\.(get_)?json)\b/;
+const IS_SCALAR = /(^id|_id|Id)$/;
 const MODEL_BASE = /(Model|Schema|Form|Base|In|Create|Update)$/;
 
 export class FieldFinder {
@@ -153,7 +154,7 @@ export class FieldFinder {
 
   private fieldOf({ name, place, uses, passedTo }: Read, { file }: Code, depth: number): Field {
     const field = { ...this.describe(name, uses, file, MAX_NESTING), in: place };
-    for (const helper of depth < MAX_NESTING ? passedTo.flatMap((call) => this.calleesOf(call)) : []) {
+    for (const helper of depth < MAX_NESTING && !IS_SCALAR.test(name) ? passedTo.flatMap((call) => this.calleesOf(call)) : []) {
       const inner = this.fieldsIn(helper, depth + 1);
       const text = textOf(helper.file, helper.node);
       const holder = boundNames(helper.holders?.[0])[0]?.name.replaceAll("$", "\\$");

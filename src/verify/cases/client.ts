@@ -52,9 +52,9 @@ export class Client {
     return { method: step.method, path, headers: { ...(type && { "content-type": type }), ...Object.fromEntries(headers) }, body };
   }
 
-  private bodyOf({ json, form, files, text, base64 }: Case): [type?: string, body?: Buffer] {
+  private bodyOf({ json, form, files, fileText, text, base64 }: Case): [type?: string, body?: Buffer] {
     const fields = mapLeaves(form ?? {}, (value) => this.fill(String(value)));
-    if (files?.length) return [`multipart/form-data; boundary=${BOUNDARY}`, multipart(fields, files)];
+    if (files?.length) return [`multipart/form-data; boundary=${BOUNDARY}`, multipart(fields, files, fileText)];
     if (form) return ["application/x-www-form-urlencoded", Buffer.from(String(new URLSearchParams(fields)))];
     if (json !== undefined) return ["application/json", Buffer.from(JSON.stringify(mapLeaves(json, (leaf) => this.fillLeaf(leaf))))];
     if (text !== undefined) return ["text/plain", Buffer.from(this.fill(text))];
@@ -86,18 +86,20 @@ export class Client {
 
 const inBase64 = (text: string): string => Buffer.from(text).toString("base64");
 
-/** A key may itself hold dots, as the cookie `connect.sid` does. */
+/** A key may itself hold dots, as the cookie `session.sig` does, which comes with `session`. */
 function at(value: unknown, path: string): unknown {
   if (typeof value !== "object" || value === null) return undefined;
-  const [key, item] = Object.entries(value).find(([name]) => path === name || path.startsWith(`${name}.`)) ?? [];
+  const matching = Object.entries(value).filter(([name]) => path === name || path.startsWith(`${name}.`));
+  const [key, item] = matching.sort(([a], [b]) => b.length - a.length)[0] ?? [];
   return key === undefined || key === path ? item : at(item, path.slice(key.length + 1));
 }
 
-function multipart(fields: Record<string, string>, files: string[]): Buffer {
+function multipart(fields: Record<string, string>, files: string[], fileText?: string): Buffer {
+  const [name, type] = fileText === undefined ? ["sample.png", "image/png"] : ["sample.csv", "text/csv"];
   const head = (name: string, more = "") => `--${BOUNDARY}\r\nContent-Disposition: form-data; name="${encodeURI(name)}"${more}\r\n\r\n`;
   const parts = [
     ...Object.entries(fields).flatMap(([name, value]) => [head(name), value, "\r\n"]),
-    ...files.flatMap((name) => [head(name, '; filename="sample.png"\r\nContent-Type: image/png'), IMAGE, "\r\n"]),
+    ...files.flatMap((field) => [head(field, `; filename="${name}"\r\nContent-Type: ${type}`), fileText ?? IMAGE, "\r\n"]),
     `--${BOUNDARY}--\r\n`,
   ];
   return Buffer.concat(parts.map((part) => Buffer.from(part)));

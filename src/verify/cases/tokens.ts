@@ -27,14 +27,18 @@ export function isSignedWith(token: string, secret: string): boolean {
 /** The holder of `model`, or else a made-up person, in that role. */
 export function tokenFor(role: string, secret: string, model?: string): string {
   const [header = "", given] = model?.split(".") ?? [encode({ alg: "HS256", typ: "JWT" })];
+  const isAdmin = role.toLowerCase() === "admin";
   const powers = {
     role,
     roles: [role],
     scope: role,
     scopes: [role],
     permissions: [role],
-    ...(role.toLowerCase() === "admin" && { isAdmin: true, is_admin: true }),
+    ...(isAdmin && { isAdmin, is_admin: isAdmin, admin: isAdmin }),
   };
-  const claims = encode({ sub: "someone", ...(model ? decode(given) : SOMEONE), ...powers });
+  const held = model ? decode(given) : SOMEONE;
+  // An app may refuse a claim that it does not know, so a token that has some of these gets no others.
+  const own = Object.entries(powers).filter(([name]) => name in held);
+  const claims = encode({ sub: "someone", ...held, ...(own.length > 0 ? Object.fromEntries(own) : powers) });
   return `${header}.${claims}.${signatureOf(header, claims, secret)}`;
 }

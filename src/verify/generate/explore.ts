@@ -4,15 +4,15 @@
  * making things, then using them, and last removing them.
  */
 import { isSafeMethod } from "../../../runtime/facade/match";
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Observation } from "../../../runtime/facade/observe";
 import type { Analysis, Route } from "../../analysis/analysis";
 import { factsOf } from "../../analysis/evaluate/facts";
-import { languageOf } from "../../analysis/languages/parse";
 import { textOf } from "../../analysis/languages/syntax";
 import { Client } from "../cases/client";
 import { settled } from "../cases/replay";
-import { isAccepted, isSuccess, leavesOf } from "../cases/values";
-import type { Side } from "../sides/rig";
+import { isAccepted, isSuccess } from "../cases/values";
+import type { RigOptions, Side } from "../sides/rig";
 import type { Settings } from "../sides/settings";
 import type { Case } from "../types";
 import { codeOf, Definitions } from "../../analysis/fields/code";
@@ -21,7 +21,9 @@ import { Draft, type Overrides, type Request } from "./draft";
 import { FieldFinder } from "../../analysis/fields/fields";
 import { type Identity, Memory } from "./memory";
 import { headersIn } from "../../analysis/fields/reads";
+import { errorIn, refusesCredentials } from "./refusals";
 import { seeded } from "./samples";
+import { signInEveryone } from "./sign-in";
 import { variantsOf } from "./variants";
 
 const MAX_ROUNDS = 6;
@@ -29,10 +31,8 @@ const MAX_TRIES = 30;
 /** A route is given up after this many requests that end the monolith, or that fail only after the app's own retries. */
 const MAX_COSTLY = 4;
 const SLOW_MS = 2000;
-const SIGNS_IN = /(log|sign)[-_]?in|token|sessions?\/?$|authenticate|auth\/?$/i;
-const SIGNS_UP = /register|sign[-_]?up|\/(users|accounts|members|customers)\/?$/i;
-const USES_JWT = /jwt|jose|jsonwebtoken|passport/;
-const USES_BASIC = /HTTPBasic|BasicStrategy|basic-auth|request\.authorization|["'`]Basic\b/;
+/** A server may log an error just after it has answered. */
+const LOG_DELAY_MS = 30;
 const UNDOES = /cancel|(log|sign)[-_]?out|archive|close|revoke|deactivate|disable|retire|remove|delete|password/i;
 
 interface Reach {
@@ -42,14 +42,22 @@ interface Reach {
 }
 
 /** `routes` are those that may be sent requests. */
-export function generateCases(analysis: Analysis, routes: Route[], side: Side, settings: Settings, signal?: AbortSignal): Promise<Case[]> {
-  return new Explorer(analysis, routes, side, settings, signal).run();
+export function generateCases(
+  analysis: Analysis,
+  routes: Route[],
+  side: Side,
+  settings: Settings,
+  options: RigOptions = {},
+): Promise<Case[]> {
+  return new Explorer(analysis, routes, side, settings, options).run();
 }
 
 class Explorer {
   private readonly cases: Case[] = [];
   private readonly reached = new Map<Draft, Reach>();
   private readonly lastRefusals = new Map<Draft, Request>();
+  /** The last error that the monolith printed for each. */
+  private readonly errors = new Map<Draft, string>();
   private readonly costly: Draft[] = [];
   private readonly random = seeded(1);
   private readonly client: Client;
@@ -64,7 +72,7 @@ class Explorer {
     routes: Route[],
     private readonly side: Side,
     settings: Settings,
-    private readonly signal?: AbortSignal,
+    private readonly options: RigOptions,
   ) {
     const guarded = routes.filter(({ auth }) => auth.requirement !== "none");
     const modules = new Set(guarded.flatMap(codeOf).map(({ file }) => file));
@@ -93,8 +101,7 @@ class Explorer {
     const doing = this.drafts.filter((draft) => !undoes(draft)).sort((a, b) => stageOf(a.route) - stageOf(b.route));
     const reading = doing.filter(({ route }) => isSafeMethod(route.method));
 
-    await this.signIn();
-    if (factsOf(this.analysis.facts, "external").some(({ callee }) => USES_JWT.test(callee.package))) this.memory.mintTokens();
+    await signInEveryone(this.analysis, this.drafts, this.memory, this.reach.bind(this));
     await this.reachAll(doing);
     await this.repeat(reading, "after the writes");
     for (const draft of doing.toSorted((a, b) => Number(reading.includes(a)) - Number(reading.includes(b)))) await this.vary(draft);
@@ -106,6 +113,8 @@ class Explorer {
     }
     await this.repeat(reading, "at the end");
     for (const [draft, request] of this.lastRefusals) if (!this.reached.has(draft)) await this.keep(draft, request, "never accepted");
+    for (const [draft, error] of this.errors)
+      if (!this.reached.has(draft)) this.options.progress?.(`${draft.route.key} fails on the monolith: ${error}`);
     for (const path of [...this.analysis.app.descriptionPaths, "/no-such-path"])
       await this.keep(undefined, { method: "GET", path }, `GET ${path}`);
     return this.cases;
@@ -118,44 +127,6 @@ class Explorer {
     return made + route.path.split("/").length / 100 + Number(route.method !== "DELETE") / 1000;
   }
 
-  /** Signs up and in as each person that the settings name, and then as someone ordinary. */
-  private async signIn(): Promise<void> {
-    const open = this.drafts.filter(({ route }) => route.method === "POST" && !/required|role/.test(route.auth.requirement));
-    const signIn = open.find(({ route }) => SIGNS_IN.test(route.path) && !/refresh|reset|verify/.test(route.path));
-    const signUp = open.find((draft) => draft !== signIn && SIGNS_UP.test(draft.route.path));
-    const first = signUp ?? signIn;
-    if (!first) return;
-    if (signIn) for (const account of this.memory.accounts) await this.signInAs(signIn, account);
-    const { project, files } = this.analysis;
-    const takesBasic = [...files].some((path) => languageOf(path) && USES_BASIC.test(project.text(path)));
-    const named = first.slots.flatMap(({ key, field }) => this.memory.settingsFor(field.name).map((value) => ({ [key]: value })));
-    const roles = first.slots.filter(({ key }) => /role|admin/i.test(key)).map(({ key }) => [key, undefined]);
-    const withRole = roles.length > 0 ? this.memory.roles.map((role) => ({ [roles[0]![0]!]: role })) : [];
-    for (const overrides of [...named, {}, ...withRole, Object.fromEntries(roles)]) {
-      const made = await this.reach(first, overrides);
-      if (!made || !signUp) continue;
-      const sent = leavesByName(made);
-      if (signIn) await this.signInAs(signIn, sent);
-      const authorization = `Basic {{login.${sent.username ?? sent.email}}}`;
-      if (takesBasic && !authorization.includes("{{env.")) this.memory.identities.push({ headers: { authorization }, isPrivileged: false });
-    }
-  }
-
-  private async signInAs(signIn: Draft, account: Record<string, string | number>): Promise<void> {
-    for (const username of new Set([account.username ?? account.email, account.email])) {
-      const given: Overrides = { ...account, username };
-      const credentials = signIn.slots.map(({ key, field }) => [
-        key,
-        /pass/i.test(key)
-          ? (given[field.name] ?? account.password)
-          : /mail|name|login|handle/i.test(key)
-            ? (given[field.name] ?? account.email)
-            : undefined,
-      ]);
-      if (await this.reach(signIn, Object.fromEntries(credentials), 1)) return;
-    }
-  }
-
   /** When nothing more can be reached, new things are made: a route may need one that has not been used yet. */
   private async reachAll(drafts: Draft[], rounds = MAX_ROUNDS): Promise<void> {
     const left = () => drafts.filter((draft) => !this.reached.has(draft));
@@ -163,7 +134,7 @@ class Explorer {
     for (let round = 0; round < rounds && left().length > 0; round++) {
       const before = this.reached.size;
       for (const draft of left()) {
-        draft.restart(true);
+        draft.restart();
         await this.reach(draft);
       }
       if (this.reached.size > before || left().length === 0) continue;
@@ -182,8 +153,8 @@ class Explorer {
   private async reach(draft: Draft, overrides?: Overrides, maxTries = MAX_TRIES): Promise<Request | undefined> {
     const identities = this.identitiesFor(draft);
     const tried = new Set<string>();
-    let who = 0;
-    for (let tries = 0; tries < maxTries + identities.length - 1 && who < identities.length; tries++) {
+    // To be refused as one person does not use up a try.
+    for (let tries = 0, who = 0; tries < maxTries + who && who < identities.length; tries++) {
       if (this.costly.filter((each) => each === draft).length >= MAX_COSTLY) break;
       const identity = identities[who];
       const request = signed(draft.build(this.serial + 1, overrides), identity);
@@ -193,9 +164,11 @@ class Explorer {
       }
       tried.add(JSON.stringify(request));
       const start = performance.now();
+      this.side.printed?.();
       const answer = await this.send(request, draft.route);
       if (isAccepted(answer)) {
         this.serial++;
+        draft.accept();
         this.memory.learn(this.add(draft, request, "valid"), draft.route, answer, identity);
         this.reached.set(draft, { identity, overrides });
         return request;
@@ -204,19 +177,34 @@ class Explorer {
       if (status === 0 || (status >= 500 && performance.now() - start > SLOW_MS)) this.costly.push(draft);
       // That the last of all identities is refused says least.
       if (status > 0 && (status !== 401 || !this.lastRefusals.has(draft))) this.lastRefusals.set(draft, request);
-      if (identities.length > 1 && (status === 401 || status === 403 || isSuccess(status))) who++;
+      if (draft.reshape(answer, await this.errorBehind(answer, draft))) continue;
+      if (identities.length > 1 && refusesCredentials(answer)) who++;
       // A guard may fail on a token that lacks a claim. The request is revised once all have had their turn.
       else if (status >= 500 && identity) identities.push(...identities.splice(who, 1));
       else draft.revise(answer, this.random);
     }
+    draft.revert();
     return undefined;
+  }
+
+  /** A failure says little, but what the monolith prints of it often names the field that it missed. */
+  private async errorBehind({ status }: Observation, draft: Draft): Promise<string> {
+    if (status > 0 && status < 500) return "";
+    await sleep(LOG_DELAY_MS);
+    const printed = this.side.printed?.() ?? "";
+    const error = errorIn(printed);
+    if (error) this.errors.set(draft, error);
+    return printed;
   }
 
   /** Those that have worked come first, so that one person makes things and then owns them. */
   private identitiesFor({ route }: Draft): (Identity | undefined)[] {
     const worked = new Set([...this.reached.values()].map(({ identity }) => identity));
     const rank = (identity: Identity) => Number(worked.has(identity)) * 2 + (identity.isMinted ? -1 : Number(identity.isPrivileged));
-    const known = this.memory.identities.toSorted((a, b) => rank(b) - rank(a));
+    const known = [
+      ...(/refresh/.test(route.path) ? this.memory.refreshers.slice(-1) : []),
+      ...this.memory.identities.toSorted((a, b) => rank(b) - rank(a)),
+    ];
     return route.auth.requirement === "none" ? [undefined, ...known] : [...known, undefined];
   }
 
@@ -261,7 +249,7 @@ class Explorer {
   /** In Express 4, a rejected promise ends the monolith, also one in the background. Such a request has the status 0. */
   private async send(request: Request, route?: Route): Promise<Observation> {
     const { side } = this;
-    this.signal?.throwIfAborted();
+    this.options.signal?.throwIfAborted();
     const answer = await this.client.send({ ...request, id: `g${this.cases.length + 1}` });
     const goesOn = isSuccess(answer.status) && factsOf(route?.facts ?? [], "detached").length > 0;
     if (goesOn && side.dump) await settled(side.dump, route);
@@ -293,4 +281,3 @@ function stageOf({ method, path }: Route): number {
 const makes = (maker: Route, user: Route): boolean => maker.method === "POST" && user.path.startsWith(maker.path.replace(/\/?$/, "/{"));
 const signed = (request: Request, identity?: Identity): Request =>
   identity ? { ...request, headers: { ...request.headers, ...identity.headers } } : request;
-const leavesByName = ({ json, form }: Request) => Object.fromEntries(leavesOf(json ?? form).map(({ name, value }) => [name, value]));

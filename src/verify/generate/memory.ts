@@ -1,12 +1,12 @@
 /** What the monolith's answers have shown so far: ids and other values to use again, and ways to sign in. */
 import type { Observation } from "../../../runtime/facade/observe";
 import type { Route } from "../../analysis/analysis";
-import { layersOf } from "../../analysis/frameworks/model";
 import type { Settings } from "../sides/settings";
 import { isCredentialName } from "../cases/redact";
 import { isSignedWith } from "../cases/tokens";
 import { type Leaf, leavesOf, referenceTo } from "../cases/values";
 import type { Case, Json } from "../types";
+import { rolesOf } from "./roles";
 import { snake } from "./samples";
 
 export interface Identity {
@@ -26,12 +26,8 @@ interface Seen extends Leaf {
 const ID = /^(_?id|uuid|slug|code|sku|key|name)$/;
 const TOKEN = /^((access_?|auth_?|id_?|api_?)?(token|key)|jwt|access)$/i;
 const SIGNS_TOKENS = /JWT|SIGN|(TOKEN|AUTH)_(SECRET|KEY)|SECRET(_KEY)?$/;
-/** A guard that the analysis may not have understood: `@needs("auditor")`, `can("refund")`. */
-const NAMES_ROLE =
-  /\b(?:\w*(?:[rR]ole|[pP]ermission|[sS]cope)\w*|needs|can|allow|permit|authori[sz]e|restrictTo)(?:\(|: |=)\[?["']([\w:-]+)["']/g;
 const OF_A_SERVICE = /^(DB|DATABASE|POSTGRES|PG|SMTP|MAIL|AWS|APP|SITE)_|TABLE|BUCKET/;
 const MAX_CHOICES = 5;
-const MAX_ROLES = 6;
 const singular = (word: string): string => snake(word).replace(/ies$/, "y").replace(/s$/, "");
 const nounsOf = (path: string): string[] =>
   path
@@ -42,6 +38,8 @@ const nounsOf = (path: string): string[] =>
 export class Memory {
   /** In the order in which to try them. */
   readonly identities: Identity[] = [];
+  /** Refresh tokens, sent as access tokens are. */
+  readonly refreshers: Identity[] = [];
   /** The newest first. */
   private seen: Seen[] = [];
 
@@ -54,12 +52,7 @@ export class Memory {
     private readonly keyHeaders: string[],
     private readonly routes: Route[],
   ) {
-    const asked = routes.flatMap(({ auth }) => /^role:(.*)/.exec(auth.requirement)?.[1]?.split(",") ?? []);
-    const files = new Set(
-      routes.flatMap(({ rules }) => rules.flatMap(({ site, view }) => [site.file, ...layersOf(view).map(({ scope }) => scope.file)])),
-    );
-    for (const { text } of files) asked.push(...[...text.matchAll(NAMES_ROLE)].map(([, role]) => role!));
-    this.roles = [...new Set(asked.map((role) => (/^[\w:-]+$/.test(role) ? role : "admin")))].slice(0, MAX_ROLES);
+    this.roles = rolesOf(routes);
     const names = Object.keys(settings.variables);
     const add = (header: string, value: string) => this.identities.push({ headers: { [header]: value }, isPrivileged: true });
     for (const name of Object.keys(settings.secrets)) {
@@ -83,17 +76,18 @@ export class Memory {
     });
   }
 
-  /** Adds a token for each role: a copy of the first that the app gave out, or one from nothing when it gives out none. */
-  mintTokens(): void {
+  /** Adds a token for each role: a copy of the first that the app gave out, or one from nothing if it only `takesJwt`. */
+  mintTokens(takesJwt: boolean): void {
     const secrets = Object.entries(this.settings.secrets);
     const [copied] = this.seen
       .toReversed()
+      .filter(({ path }) => !/refresh/i.test(path.join()))
       .flatMap(({ value, written }) =>
         secrets.flatMap(([name, secret]) =>
           isSignedWith(String(value), secret) ? [[name, String(written).replace(/^\{\{(.*)\}\}$/, ".$1")]] : [],
         ),
       );
-    const sources = copied ? [copied] : secrets.flatMap(([name]) => (SIGNS_TOKENS.test(name) ? [[name, ""]] : [])).slice(0, 2);
+    const sources = copied ? [copied] : secrets.flatMap(([name]) => (takesJwt && SIGNS_TOKENS.test(name) ? [[name, ""]] : [])).slice(0, 2);
     for (const [secret, model] of sources) {
       for (const role of new Set([...this.roles, "admin", "user"])) {
         const headers = { authorization: `Bearer {{jwt.${secret}.${role}${model}}}` };
@@ -116,6 +110,8 @@ export class Memory {
     const cookie = jar.map(([name]) => `${name}=${referenceTo(step.id, { path: ["cookies", name, "value"] })}`).join("; ");
     // Only a password is traded for a token. Any other token in a guarded answer is data.
     if (identity && route.auth.requirement !== "none" && !identity.headers.authorization?.startsWith("Basic")) return;
+    const refresh = answered.find(({ path, value }) => /refresh/i.test(path.join()) && String(value).length >= 16);
+    if (refresh) this.refreshers.push({ headers: { authorization: `Bearer ${refresh.written}` }, isPrivileged: false });
     const tokens = answered.filter(({ name, value }) => TOKEN.test(name) && String(value).length >= 16);
     const token = tokens.find(({ path }) => !path.join().includes("refresh"));
     const ways = token ? this.carriers().map(([header, scheme]) => ({ [header]: `${scheme}${token.written}` })) : cookie ? [{}] : [];
@@ -126,7 +122,7 @@ export class Memory {
   /** Values seen before that suit a field or a path variable. `noun` is what the path calls the thing. */
   valuesFor(name: string, noun = ""): Json[] {
     const wanted = snake(name);
-    const thing = singular(wanted.replace(/_?(id|uuid|slug|code|pk)s?$/, "")) || singular(noun);
+    const thing = singular(wanted.replace(/_?(id|uuid|slug|code|pk)s?$|^(key|ref)$/, "")) || singular(noun);
     const score = ({ name: key, path, route }: Seen): number => {
       const own = snake(key);
       const parent = path.slice(1, -1).findLast((part) => !/^\d+$/.test(part));
@@ -136,9 +132,12 @@ export class Memory {
       if (own === `${thing}_id`) return 4;
       if (own === `${wanted}s`) return 3;
       if (ID.test(own) && isAboutThing) return own.endsWith("id") ? 3 : 2;
+      // The variable's name may be one of its own, as in `/products/{item}`.
+      if (ID.test(own) && noun && nounsOf(route.path).at(-1) === singular(noun)) return 1;
       return own.endsWith("id") && /id$/.test(wanted) && (own === wanted || nounsOf(route.path).includes(thing)) ? 1 : 0;
     };
-    const ranked = this.seen.map((seen) => ({ seen, rank: isCredentialName(seen.name) && !isCredentialName(name) ? 0 : score(seen) }));
+    const isWithheld = (key: string) => isCredentialName(key) && !isCredentialName(name) && !this.isKey(key);
+    const ranked = this.seen.map((seen) => ({ seen, rank: isWithheld(seen.name) ? 0 : score(seen) }));
     const best = ranked.filter(({ rank }) => rank > 0).sort((a, b) => b.rank - a.rank);
     const byValue = new Map<Json, Json>();
     for (const { seen } of best) if (!byValue.has(seen.value)) byValue.set(seen.value, seen.written);
@@ -147,7 +146,9 @@ export class Memory {
 
   /** Whether a field names a kind of thing that the app has routes for, as `room` does with `/rooms`. */
   isThing(name: string): boolean {
-    return this.seen.some(({ route }) => route.path.replace(/\/$/, "").endsWith(`/${name}s`));
+    return this.seen.some(
+      ({ route }) => nounsOf(route.path).at(-1) === name && !route.path.replace(/\/(\{\w+\})?$/, "").endsWith(`/${name}`),
+    );
   }
 
   /** Whether some path has a variable of that name, as `/vehicles/{plate}` has. */

@@ -1,14 +1,52 @@
 /** What the monolith's refusals say about the request that it wants. */
 import { looksRandom } from "../../../runtime/facade/compare";
-import { type Leaf, leavesOf } from "../cases/values";
+import type { Observation } from "../../../runtime/facade/observe";
+import { isSuccess, type Leaf, leavesOf } from "../cases/values";
 import type { Json } from "../types";
-import { type Field, newField } from "../../analysis/fields/hints";
 
 const SAYS_REQUIRED = [
   /^\W*([a-z]\w*)\W* (?:is required|is a required|is missing)/i,
   /(?:missing|required)(?: required)?(?: (?:field|property|parameter|key)s?\W+|: *)([a-z]\w*)/i,
 ];
 const NO_NAME = /^(fields?|value|body|header|token|auth\w*|login|for|is|in|errors?|messages?|msg|details?|type)$/i;
+/** What Python, pydantic, DynamoDB and the mappers say of a field that the code took for granted. */
+const FAILS_WITHOUT = [
+  /KeyError: '(?!sample)(\w+)'/g,
+  /(?<=missing \d+ required [\w-]+ arguments?: .*)'(\w+)'/g,
+  /^(\w+)\n +Field required/gm,
+  /Missing the key (\w+) in the item/g,
+  /Path `(\w+)` is required/g,
+  /null value in column \W*(\w+)/g,
+  /\w\.(\w+) cannot be null/g,
+];
+const UNWANTED = [/unexpected keyword argument '(\w+)'/g, /"(\w+)" is not allowed$/gm, /Unrecognized key\S*(?: in object:)? \W(\w+)/g];
+const WANTS_LIST =
+  /\.(map|forEach|filter|slice|reduce) is not a function|is not iterable|string indices must be|valid list|(expected|must be)( an?)? (array|list)/i;
+/** Flask-JWT-Extended answers 422 to a token that it cannot use. */
+const ABOUT_TOKEN = /token|segments|signature|authorization header/i;
+
+export function refusesCredentials({ status, body }: Observation): boolean {
+  if (status === 422) return leavesOf(body).some(({ path, value }) => path.join() === "msg" && ABOUT_TOKEN.test(String(value)));
+  // A success that was not accepted is a redirect to the sign-in page.
+  return status === 401 || status === 403 || isSuccess(status);
+}
+
+export const wantsList = (text: string): boolean => WANTS_LIST.test(text);
+
+/** The line that names the error, in a traceback or a stack trace. */
+export const errorIn = (printed: string): string | undefined =>
+  printed
+    .match(/^[\w.]*(Error|Exception)\b.*/gm)
+    ?.at(-1)
+    ?.slice(0, 200);
+
+/** The fields that an error says the code did not get. */
+export const namesInError = (text: string): string[] => firstGroups(FAILS_WITHOUT, text);
+
+export const namesUnwanted = (text: string): string[] => firstGroups(UNWANTED, text);
+
+export const firstGroups = (patterns: RegExp[], text: string): string[] =>
+  patterns.flatMap((pattern) => [...text.matchAll(pattern)].map(([, name]) => name!));
 
 /** Validators send the input back, which would name every field. */
 export function withoutEcho(body: unknown): unknown {
@@ -27,14 +65,12 @@ export function valuesTold(body: unknown, field: string, isOnlyField: boolean): 
 }
 
 /** Top-level fields that it says are missing, as pydantic, zod, marshmallow, Joi, Ajv and plain messages put it. */
-export function fieldsMissed(body: unknown, place: Field["in"]): Field[] {
+export function namesMissed(body: unknown): string[] {
   const leaves = leavesOf(body);
   const names = leaves
     .filter(({ value }) => /required|missing|received undefined/i.test(String(value)))
     .map((leaf) => subjectOf(leaf, leaves));
-  return [...new Set(names)]
-    .filter((name) => /^[a-z]\w*$/i.test(name) && !NO_NAME.test(name))
-    .map((name) => ({ ...newField(name), in: place }));
+  return [...new Set(names)].filter((name) => /^[a-z]\w*$/i.test(name) && !NO_NAME.test(name));
 }
 
 /** What a message is about: the location beside it, the name in it, or else its own key. */

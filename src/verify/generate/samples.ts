@@ -1,7 +1,7 @@
 /** Values to try for a field, the likeliest first. */
 import RandExp from "randexp";
 import type { Json } from "../types";
-import { type Field, kindOf } from "../../analysis/fields/hints";
+import { type Field, kindOf, newField } from "../../analysis/fields/hints";
 
 /** A seeded source of whole numbers below a limit, so that the same app gives the same cases. */
 export function seeded(seed: number): (limit: number) => number {
@@ -70,6 +70,14 @@ export function samplesFor(field: Field, serial: number): Json[] {
           ? "list"
           : "string";
   return all[kind ?? ""] ?? [...all[guess]!, ...(guess === "string" ? numbers : texts), true, [word], { name: word }];
+}
+
+/** CSV with the columns that the code reads, for a route that reads its upload as text. */
+export function sampleTable(sourceText: string, serial: number): string | undefined {
+  if (!/csv|\.decode\(|buffer\.toString\((["']utf-?8["'])?\)/i.test(sourceText)) return undefined;
+  const read = [...sourceText.matchAll(/\b(?:row|record|line)(?:\[["']|\.get\(["']|\.(?=\w+\b(?!\()))(\w+)/g)].map(([, name]) => name!);
+  const names = read.length > 0 ? [...new Set(read)] : ["name", "count"];
+  return `${names.join()}\n${names.map((name) => samplesFor(newField(name), serial)[0]).join()}\n`;
 }
 
 /** Small enough not to use up a stock, but large for what fills one. */

@@ -25,6 +25,8 @@ export interface Running {
   close(): Promise<void>;
   /** For the monolith: the first address that it has tried to reach and was refused. */
   refused?(): string | undefined;
+  /** For the monolith: the last lines that it has printed since this was last asked, with secrets redacted. */
+  printed?(): string;
   /** For the monolith: starts it again, at the same address, if it has ended. Gives whether it had. */
   revive?(): Promise<boolean>;
 }
@@ -72,7 +74,9 @@ export class Monolith {
     const port = await freePort();
     const file = join(this.folder, REFUSED_FILE);
     const refused = () => readFileSync(file, "utf8").split("\n")[0] || undefined;
-    const launch = () => this.launch(command, this.environment(surroundings, port), port);
+    const output: string[] = [];
+    const printed = () => redactText(output.splice(0).join("\n"), this.settings.secrets);
+    const launch = () => this.launch(command, this.environment(surroundings, port), port, output);
     writeFileSync(file, "");
     let close = await launch().catch((error: unknown) => (refused() ? async () => undefined : Promise.reject(error)));
     if (refused()) {
@@ -85,12 +89,11 @@ export class Monolith {
       close = await launch();
       return true;
     };
-    return { url: `http://${LOOPBACK}:${port}`, close: () => close(), refused, revive };
+    return { url: `http://${LOOPBACK}:${port}`, close: () => close(), refused, printed, revive };
   }
 
-  /** Gives the way to end it, once it listens. */
-  private async launch([program, ...args]: Command, env: NodeJS.ProcessEnv, port: number): Promise<() => Promise<void>> {
-    const output: string[] = [];
+  /** Gives the way to end it, once it listens. `output` gets its last lines. */
+  private async launch([program, ...args]: Command, env: NodeJS.ProcessEnv, port: number, output: string[]): Promise<() => Promise<void>> {
     const log = (line: string) => void (output.push(line) > 100 && output.shift());
     const child = this.supervisor.start(program, args, { cwd: this.folder, env, log });
     let hasEnded = false;
@@ -116,6 +119,8 @@ export class Monolith {
       PATH: [this.commands.bin, process.env.PATH].join(delimiter),
       TZ: "UTC",
       npm_config_update_notifier: "false",
+      // Prisma's CLI would otherwise call home, which counts as a connection that was refused.
+      CHECKPOINT_DISABLE: "1",
       ...variables,
       ...this.commands.variables,
       ...NO_AMBIENT_CREDENTIALS,

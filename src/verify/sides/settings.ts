@@ -46,9 +46,12 @@ export function settingsOf(analysis: Analysis, envFile: string | undefined): Set
   const database = databaseOf(analysis, names, given);
   const isOurs = (name: string) => endpoints.includes(name) || name in (database?.variables ?? {});
 
-  const secretNames = analysis.variables
-    .filter(({ name, secret, reserved }) => secret && !reserved && !isOurs(name))
-    .map(({ name }) => name);
+  // A package may read one that the app's code never names, as Flask's `from_prefixed_env` does.
+  const isSecret = (name: string) => {
+    const known = analysis.variables.find((variable) => variable.name === name);
+    return known ? known.secret && !known.reserved : Boolean(given[name]) && /SECRET|PASSWORD|(API|SIGNING)_KEY/.test(name);
+  };
+  const secretNames = names.filter((name) => isSecret(name) && !isOurs(name));
   const madeUp = (name: string) => (/UR[LI]$|DSN$/.test(name) ? "" : randomBytes(24).toString("hex"));
   const secrets = Object.fromEntries(secretNames.map((name) => [name, given[name] || madeUp(name)]).filter(([, value]) => value));
   const plain = Object.entries(given).filter(([name]) => names.includes(name) && !isOurs(name));

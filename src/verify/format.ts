@@ -10,10 +10,10 @@ export const VERDICTS = {
   invalid: "The suite does not pass on the monolith, so it proves nothing. Correct or remove the unstable cases.",
 };
 
-function describe({ field, monolith, migration }: FieldDifference): string {
+function describe({ field, monolith, migration, cause }: FieldDifference): string {
   const show = (value: unknown) =>
     value === undefined ? "nothing" : JSON.stringify(value).replace(new RegExp(`(?<=^.{${MAX_VALUE}}).+`), "…");
-  return `${field}: ${show(monolith)} on the monolith, ${show(migration)} on the migration`;
+  return `${field}: ${show(monolith)} on the monolith, ${show(migration)} on the migration${cause ? ` (${cause})` : ""}`;
 }
 
 export function section(title: string, lines: string[]): string[] {
@@ -42,10 +42,9 @@ export function summaryOf({
       "Differences",
       differences.map((difference) => `${difference.case} ${difference.request}: ${describe(difference)}`),
     ),
-    ...section(
-      "Against the contract",
-      contractViolations.map(({ route, side, problem }) => `${route}, on the ${side}: ${problem}`),
-    ),
+    ...section("Against the contract", [
+      ...new Set(contractViolations.map(({ route, side, problem }) => `${route}, on the ${side}: ${problem}`)),
+    ]),
     ...section(
       "Never reached with a success",
       unreached.map(({ route, file, line, reason }) => `${route} (${file}:${line}): ${reason}`),

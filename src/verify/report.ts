@@ -1,5 +1,5 @@
 /** Turns the three runs into a report. */
-import { coversField } from "../../runtime/facade/compare";
+import { coversField, isFields } from "../../runtime/facade/compare";
 import type { Route } from "../analysis/analysis";
 import { placeOf } from "../analysis/evaluate/facts";
 import type { Variables } from "../local/parameters";
@@ -26,6 +26,8 @@ export interface Judging {
   ignore: string[];
   secrets: Variables;
 }
+
+const MAX_REFUSAL = 160;
 
 type Findings = Omit<VerifyReport, "version" | "finishedAt" | "target" | "projectDigest" | "tablesCompared">;
 
@@ -62,7 +64,15 @@ export function judge(trials: Trial[], { routes, withheld, contract, ignore, sec
     for (const { field, expected: was, actual } of comparison.differences) {
       const [monolith, migration] = [was, actual].map((value) => redactValue(value, field, secrets));
       const list = ignore.some((pattern) => coversField(pattern, field)) ? ignored : differences;
-      list.push({ case: step.id, request, route: route?.key, field, monolith, migration });
+      list.push({
+        case: step.id,
+        request,
+        route: route?.key,
+        field,
+        monolith,
+        migration,
+        ...(field === "status" && candidate.error && { cause: candidate.error }),
+      });
     }
     return { ...about, result: differences.length > before ? "different" : "passed" };
   });
@@ -73,14 +83,17 @@ export function judge(trials: Trial[], { routes, withheld, contract, ignore, sec
       (trial, index) => trial.route === route && isAccepted(trial.first) && cases[index]!.result !== "unstable",
     );
     const contractPassed = isReached && !contractViolations.some((violation) => violation.route === route.key);
-    const statuses = [...new Set(own.map(({ status }) => status))].join(", ");
     return {
       route: route.key,
       ...placeOf(route.rules[0]!.site),
       result: own.some(({ result }) => result === "different") ? "different" : isReached ? "passed" : "unreached",
       reason: isReached
         ? undefined
-        : (withheld.get(route) ?? (statuses ? `the monolith answered only ${statuses}` : "no case is sent to it")),
+        : (withheld.get(route) ??
+          whyUnreached(
+            trials.filter((trial) => trial.route === route),
+            secrets,
+          )),
       cases: own.length,
       passedCases: own.filter(({ result }) => result === "passed").length,
       contractPassed,
@@ -95,4 +108,13 @@ export function judge(trials: Trial[], { routes, withheld, contract, ignore, sec
   };
   const verdict = (Object.keys(verdicts) as Findings["verdict"][]).find((name) => verdicts[name])!;
   return { verdict, routes: results, cases, differences, ignored, noise, contractViolations };
+}
+
+/** The statuses, and the words of the last refusal, which tell what a case of the user's own must do better. */
+function whyUnreached(trials: Trial[], secrets: Variables): string {
+  const last = trials.at(-1)?.first;
+  if (!last) return "no case is sent to it";
+  const statuses = [...new Set(trials.map(({ first }) => first.status))].join(", ");
+  const said = last.error ?? (isFields(last.body) && JSON.stringify(redactValue(last.body, "body", secrets)).slice(0, MAX_REFUSAL));
+  return `the monolith answered only ${statuses}${said ? `: ${said}` : ""}`;
 }

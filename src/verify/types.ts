@@ -51,6 +51,8 @@ export interface FieldDifference {
   field: string;
   monolith?: unknown;
   migration?: unknown;
+  /** The error that the migration printed, when it answered with a 5xx. */
+  cause?: string;
 }
 
 export interface RouteResult extends Place {

@@ -50,12 +50,16 @@ describe("the fields of a request", () => {
 
   it("are read from FastAPI's parameters and models", async () => {
     const main = `from fastapi import FastAPI, Header
-from pydantic import BaseModel
+from pydantic import BaseModel, field_validator
 app = FastAPI()
 class Base(BaseModel):
     name: str
 class Item(Base):
     count: int = 1
+    @field_validator("name")
+    @classmethod
+    def check(cls, name: str):
+        return name
 @app.post("/{shop}")
 def make(shop: str, item: Item, dry: bool = False, x_voter: str = Header()):
     return item

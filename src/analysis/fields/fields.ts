@@ -15,6 +15,7 @@ import { isBody, type Read, type Reader, readsIn } from "./reads";
 const MAX_NESTING = 3;
 const FETCHES_BODY = /\b(req\.body|request\.(get_)?json)\b/;
 const IS_SCALAR = /(^id|_id|Id)$/;
+const IS_HOOK = /validator$|serializer$|exception_handler$|middleware$/;
 const MODEL_BASE = /(Model|Schema|Form|Base|In|Create|Update)$/;
 
 export class FieldFinder {
@@ -57,10 +58,10 @@ export class FieldFinder {
   private isInjected(node: FunctionNode): boolean {
     const calls = factsOf(this.route.facts, "call").filter(({ callee }) => callee.node === node);
     const isView = this.route.rules.some(({ view }) => layersOf(view).some((layer) => layer.node === node));
-    return (
-      isView ||
-      calls.some(({ call, caller, detached }) => !call && !caller && !detached && node.params.some(({ annotation }) => annotation))
-    );
+    // Validators and error handlers are not called by the app either, but have a decorator that says what they are.
+    const isHook = node.decorators.some(({ value }) => IS_HOOK.test(dottedName(value.kind === "call" ? value.callee : value) ?? ""));
+    const isTyped = node.params.some(({ annotation }) => annotation);
+    return isView || (isTyped && !isHook && calls.some(({ call, caller, detached }) => !call && !caller && !detached));
   }
 
   private parametersOf({ file, node }: Code & { node: FunctionNode }): Field[] {

@@ -9,6 +9,7 @@ import { factsOf } from "../../analysis/evaluate/facts";
 import type { Variables } from "../../local/parameters";
 import { writes } from "../effects";
 import type { Tables } from "../sides/database-clients";
+import { errorIn } from "../sides/printed";
 import type { Side } from "../sides/rig";
 import type { Case } from "../types";
 import { Client } from "./client";
@@ -19,6 +20,8 @@ type Changes = Record<string, { added: unknown[]; removed: unknown[] }>;
 
 export interface Outcome extends Observation {
   tables?: Changes;
+  /** The error that the side printed, when it answered with a 5xx. It is not compared. */
+  error?: string;
 }
 
 /** How long the stores must stay as they are before a route's work counts as done. */
@@ -47,7 +50,9 @@ export async function* replay(side: Side, cases: Case[], routes: Route[], variab
   const client = new Client(side.url, variables);
   let before = (await side.dump?.()) ?? {};
   for (const [index, step] of cases.entries()) {
-    const observation = await client.send(step);
+    side.printed?.clear();
+    const observation: Outcome = await client.send(step);
+    if (observation.status >= 500 && side.printed) observation.error = errorIn(await side.printed.read());
     // One case that ends the monolith must not fail all that follow.
     if (observation.status === 0) await side.revive?.();
     const route = routeOf(routes, step);
@@ -79,7 +84,7 @@ export function compareOutcomes(first: Outcome, second: Outcome, candidate: Outc
   // After another status, every other field differs too and tells nothing more.
   if (candidate.status !== first.status)
     return compare(...([first, second, candidate].map(({ status }) => ({ status })) as [object, object, object]));
-  const outcomes = structuredClone([first, second, candidate]);
+  const outcomes = structuredClone([first, second, candidate].map(({ error: _error, ...compared }) => compared));
   // Rows have no order. A removed row was compared when it was added, and one fault should show once.
   for (const name of new Set(outcomes.flatMap(({ tables }) => Object.keys(tables ?? {})))) {
     const sorted = sortAlike(outcomes.map(({ tables }) => tables?.[name]?.added ?? []));

@@ -3,10 +3,11 @@ import { encodePath, isSafeMethod } from "../../../runtime/facade/match";
 import type { Observation } from "../../../runtime/facade/observe";
 import type { Route } from "../../analysis/analysis";
 import { leavesOf } from "../cases/values";
+import { errorIn } from "../sides/printed";
 import type { Case, Json } from "../types";
 import { type Field, kindOf, newField } from "../../analysis/fields/hints";
-import type { Memory } from "./memory";
-import { errorIn, namesInError, namesMissed, namesUnwanted, valuesTold, wantsList, withoutEcho } from "./refusals";
+import { type Memory, PARTY } from "./memory";
+import { namesInError, namesMissed, namesUnwanted, valuesTold, wantsList, withoutEcho } from "./refusals";
 import { SAMPLE_UUID, samplesFor, sampleTable, snake } from "./samples";
 
 /** A path variable, or a field at any depth. */
@@ -23,6 +24,7 @@ export type Request = Omit<Case, "id">;
 export type Overrides = Record<string, Json | undefined>;
 
 const REFERS = /(^|_)(id|ids|uuid|slug|sku|isbn|code|token)$/;
+const SECOND_PARTY = /^(to|dst|target|destination|other|away)(_|$)/;
 const TAKES_FORM = /request\.(form|files)\b/;
 /** What the body is sent as, in the order in which to try it. */
 const SHAPES = ["object", "objects", "ids"] as const;
@@ -108,13 +110,16 @@ export class Draft {
 
   optionsFor({ key, field, noun }: Slot, serial: number): (Json | undefined)[] {
     const seen = this.memory.valuesFor(field.name, noun).map((value) => (kindOf(field) === "list" ? [value] : value));
+    // What a thing goes to must not be what it comes from.
+    if (SECOND_PARTY.test(snake(field.name))) seen.push(...seen.splice(0, 1));
     const samples = samplesFor(field, serial);
     const told = this.state.told.get(key) ?? [];
     if (noun !== undefined) return [...told, ...seen, ...samples.slice(0, 1), 1, ...this.constants, SAMPLE_UUID, 1.5];
     const name = snake(field.name);
     // A route that makes a thing takes a new name for it, and any other takes one that exists.
     const isOwnName = this.memory.isMadeBy(this.route, name) && !/ids?$/.test(name);
-    const refers = this.memory.isThing(name) || ((REFERS.test(name) || this.memory.isKey(name)) && !isOwnName);
+    const isParty = PARTY.test(name) && seen.length > 0 && field.in !== "query" && !/date|time|city|currency/.test(name);
+    const refers = isParty || this.memory.isThing(name) || ((REFERS.test(name) || this.memory.isKey(name)) && !isOwnName);
     const values = refers ? [...told, ...seen, undefined, ...samples] : [...told, ...samples, ...seen, undefined];
     return field.in === "query" && !refers ? [undefined, ...values] : [...values, ...this.memory.settingsFor(field.name)];
   }

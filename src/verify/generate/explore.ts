@@ -4,7 +4,6 @@
  * making things, then using them, and last removing them.
  */
 import { isSafeMethod } from "../../../runtime/facade/match";
-import { setTimeout as sleep } from "node:timers/promises";
 import type { Observation } from "../../../runtime/facade/observe";
 import type { Analysis, Route } from "../../analysis/analysis";
 import { factsOf } from "../../analysis/evaluate/facts";
@@ -12,6 +11,7 @@ import { textOf } from "../../analysis/languages/syntax";
 import { Client } from "../cases/client";
 import { settled } from "../cases/replay";
 import { isAccepted, isSuccess } from "../cases/values";
+import { errorIn } from "../sides/printed";
 import type { RigOptions, Side } from "../sides/rig";
 import type { Settings } from "../sides/settings";
 import type { Case } from "../types";
@@ -19,10 +19,10 @@ import { codeOf, Definitions } from "../../analysis/fields/code";
 import { constantsFor } from "./constants";
 import { Draft, type Overrides, type Request } from "./draft";
 import { FieldFinder } from "../../analysis/fields/fields";
-import { type Identity, Memory } from "./memory";
+import { type Identity, Memory, PARTY } from "./memory";
 import { headersIn } from "../../analysis/fields/reads";
-import { errorIn, refusesCredentials } from "./refusals";
-import { seeded } from "./samples";
+import { refusesCredentials } from "./refusals";
+import { seeded, snake } from "./samples";
 import { signInEveryone } from "./sign-in";
 import { variantsOf } from "./variants";
 
@@ -31,8 +31,6 @@ const MAX_TRIES = 30;
 /** A route is given up after this many requests that end the monolith, or that fail only after the app's own retries. */
 const MAX_COSTLY = 4;
 const SLOW_MS = 2000;
-/** A server may log an error just after it has answered. */
-const LOG_DELAY_MS = 30;
 const UNDOES = /cancel|(log|sign)[-_]?out|archive|close|revoke|deactivate|disable|retire|remove|delete|password/i;
 
 interface Reach {
@@ -146,7 +144,11 @@ class Explorer {
 
   private async renewFor(drafts: Draft[]): Promise<void> {
     for (const [maker, { overrides }] of [...this.reached]) {
-      if (!overrides && drafts.some(({ route }) => makes(maker.route, route))) await this.reach(maker);
+      const isNeeded = drafts.some(
+        ({ route, slots }) =>
+          makes(maker.route, route) || (isMaker(maker.route) && slots.some(({ field }) => PARTY.test(snake(field.name)))),
+      );
+      if (!overrides && isNeeded) await this.reach(maker);
     }
   }
 
@@ -164,7 +166,7 @@ class Explorer {
       }
       tried.add(JSON.stringify(request));
       const start = performance.now();
-      this.side.printed?.();
+      this.side.printed?.clear();
       const answer = await this.send(request, draft.route);
       if (isAccepted(answer)) {
         this.serial++;
@@ -190,8 +192,7 @@ class Explorer {
   /** A failure says little, but what the monolith prints of it often names the field that it missed. */
   private async errorBehind({ status }: Observation, draft: Draft): Promise<string> {
     if (status > 0 && status < 500) return "";
-    await sleep(LOG_DELAY_MS);
-    const printed = this.side.printed?.() ?? "";
+    const printed = (await this.side.printed?.read()) ?? "";
     const error = errorIn(printed);
     if (error) this.errors.set(draft, error);
     return printed;
@@ -278,6 +279,7 @@ function stageOf({ method, path }: Route): number {
   return path.includes("{") ? (isSafeMethod(method) ? 2 : 3) : isSafeMethod(method) ? 0 : 1;
 }
 
+const isMaker = ({ method, path }: Route): boolean => method === "POST" && /s\/?$/.test(path);
 const makes = (maker: Route, user: Route): boolean => maker.method === "POST" && user.path.startsWith(maker.path.replace(/\/?$/, "/{"));
 const signed = (request: Request, identity?: Identity): Request =>
   identity ? { ...request, headers: { ...request.headers, ...identity.headers } } : request;

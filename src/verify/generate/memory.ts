@@ -26,6 +26,10 @@ interface Seen extends Leaf {
 const ID = /^(_?id|uuid|slug|code|sku|key|name)$/;
 const TOKEN = /^((access_?|auth_?|id_?|api_?)?(token|key)|jwt|access)$/i;
 const SIGNS_TOKENS = /JWT|SIGN|(TOKEN|AUTH)_(SECRET|KEY)|SECRET(_KEY)?$/;
+const PERSON =
+  /^(user|owner|assignee|author|member|customer|recipient|friend|manager|reviewer|agent|doctor|patient|driver|student|teacher)$/;
+/** One of the two things that a request is between. */
+export const PARTY = /^(from|to|src|dst|source|target|destination)(_|$)/;
 const OF_A_SERVICE = /^(DB|DATABASE|POSTGRES|PG|SMTP|MAIL|AWS|APP|SITE)_|TABLE|BUCKET/;
 const MAX_CHOICES = 5;
 const singular = (word: string): string => snake(word).replace(/ies$/, "y").replace(/s$/, "");
@@ -123,18 +127,24 @@ export class Memory {
   valuesFor(name: string, noun = ""): Json[] {
     const wanted = snake(name);
     const thing = singular(wanted.replace(/_?(id|uuid|slug|code|pk)s?$|^(key|ref)$/, "")) || singular(noun);
+    // `from_account_id` and `parentTaskId` name the thing last.
+    const things = [thing, thing.replace(/.*_/, "")];
+    const isPerson = PERSON.test(things[1]!);
     const score = ({ name: key, path, route }: Seen): number => {
       const own = snake(key);
       const parent = path.slice(1, -1).findLast((part) => !/^\d+$/.test(part));
-      const isAboutThing =
-        parent && !/^(data|item|result)s?$/.test(parent) ? singular(parent) === thing : nounsOf(route.path).at(-1) === thing;
+      const subject = parent && !/^(data|item|result)s?$/.test(parent) ? singular(parent) : (nounsOf(route.path).at(-1) ?? "");
+      const isAboutThing = things.includes(subject);
       if (own === wanted && !/^_?id$/.test(wanted)) return isAboutThing ? 5 : 4;
-      if (own === `${thing}_id`) return 4;
+      if (things.some((each) => own === `${each}_id`)) return 4;
       if (own === `${wanted}s`) return 3;
       if (ID.test(own) && isAboutThing) return own.endsWith("id") ? 3 : 2;
       // The variable's name may be one of its own, as in `/products/{item}`.
       if (ID.test(own) && noun && nounsOf(route.path).at(-1) === singular(noun)) return 1;
-      return own.endsWith("id") && /id$/.test(wanted) && (own === wanted || nounsOf(route.path).includes(thing)) ? 1 : 0;
+      if (own.endsWith("id") && /id$/.test(wanted) && (own === wanted || nounsOf(route.path).includes(thing))) return 1;
+      // An `assignee_id` is some user's, and the `source` of a transfer may be anything that has an id.
+      if (!ID.test(own) || !(/ids?$/.test(wanted) || PARTY.test(wanted) || isPerson)) return 0;
+      return (own.endsWith("id") ? 0.2 : 0.1) + (isPerson === /user|member|register|sign|^me$/.test(subject) ? 0.5 : 0);
     };
     const isWithheld = (key: string) => isCredentialName(key) && !isCredentialName(name) && !this.isKey(key);
     const ranked = this.seen.map((seen) => ({ seen, rank: isWithheld(seen.name) ? 0 : score(seen) }));

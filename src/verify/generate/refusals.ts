@@ -33,13 +33,6 @@ export function refusesCredentials({ status, body }: Observation): boolean {
 
 export const wantsList = (text: string): boolean => WANTS_LIST.test(text);
 
-/** The line that names the error, in a traceback or a stack trace. */
-export const errorIn = (printed: string): string | undefined =>
-  printed
-    .match(/^[\w.]*(Error|Exception)\b.*/gm)
-    ?.at(-1)
-    ?.slice(0, 200);
-
 /** The fields that an error says the code did not get. */
 export const namesInError = (text: string): string[] => firstGroups(FAILS_WITHOUT, text);
 

@@ -1,6 +1,7 @@
 /** Values to try for a field, the likeliest first. */
 import RandExp from "randexp";
 import type { Json } from "../types";
+import { datesFor } from "./dates";
 import { type Field, kindOf, newField } from "../../analysis/fields/hints";
 
 /** A seeded source of whole numbers below a limit, so that the same app gives the same cases. */
@@ -12,7 +13,6 @@ export function seeded(seed: number): (limit: number) => number {
 export const SAMPLE_UUID = "7b0a5c1e-3f52-4c6d-9a77-0d2f6f1b8e41";
 
 const letters = (serial: number): string => [...String(serial)].map((digit) => "abcdefghij"[Number(digit)]).join("");
-const day = (serial: number): string => new Date(Date.UTC(2040, 0, 1 + serial)).toISOString().slice(0, 10);
 
 function isbn(serial: number): string {
   const digits = `978${String(serial).padStart(9, "0")}`;
@@ -28,12 +28,17 @@ const WELL_KNOWN: [RegExp, (serial: number) => Json[]][] = [
   [/uuid/, () => [SAMPLE_UUID]],
   [/url$|^(link|website|href)$/, (serial) => [`https://example.com/${serial}`]],
   [/phone|mobile/, (serial) => [`+1202555${1000 + serial}`]],
-  [/datetime|_at$|iso8601|^(start|end)s?(_?time)?$/, (serial) => [`${day(serial)}T10:00:00Z`, day(serial)]],
-  [/^(is)?date$|_date$|^(day|due|deadline|dob)$/, (serial) => [day(serial), `${day(serial)}T10:00:00Z`]],
+  [/currency/, () => ["USD", "EUR"]],
+  [/^country(_code)?$/, () => ["US"]],
+  [/^(lang(uage)?|locale)$/, () => ["en"]],
+  [/^(time_?zone|tz)$/, () => ["UTC"]],
+  [/^(hex_?)?colou?r$/, () => ["#336699"]],
+  [/^card(_number)?$|creditcard/, () => ["4242424242424242"]],
   [/^(zip|post_?(al_?)?code)/, () => ["10115"]],
   [/^(user_?name|handle|login|slug)$/, (serial) => [`user${letters(serial)}`]],
 ];
-const NUMERIC_NAME = /(^|_)(price|amount|total|cost|count|quantity|qty|age|year|stock|rating|score|limit|page|offset|size|km|hours?)$/;
+const NUMERIC_NAME =
+  /(^|_)(price|amount|total|cost|count|quantity|qty|age|year|stock|rating|score|limit|page|offset|size|km|hours?|minutes|days|seats|guests|stars|points|capacity|balance|weight|duration|cents|percent|lat|lng|latitude|longitude)$/;
 const BOOLEAN_NAME = /^(is|has)_|^(done|completed|active|enabled|published|public)$/;
 const PRIVILEGED = /admin|owner|super|staff/i;
 
@@ -47,6 +52,7 @@ export function samplesFor(field: Field, serial: number): Json[] {
   const name = snake(field.name);
   const kind = kindOf(field);
   const known = WELL_KNOWN.flatMap(([pattern, make]) => ([name, ...field.words].some((word) => pattern.test(word)) ? make(serial) : []));
+  known.push(...datesFor(name, field.words, serial));
   const choices = field.strings.toSorted((a, b) => Number(PRIVILEGED.test(b)) - Number(PRIVILEGED.test(a)));
   const matching = field.patterns.flatMap((pattern) => [0, 1].flatMap((offset) => fromPattern(pattern, serial * 2 + offset)));
   const word = `sample${letters(serial)}`;
@@ -83,7 +89,7 @@ export function sampleTable(sourceText: string, serial: number): string | undefi
 /** Small enough not to use up a stock, but large for what fills one. */
 function numbersWithin(bounds: number[], name: string): number[] {
   const [low, high] = [Math.min(...bounds), Math.max(...bounds)];
-  const preferred = /stock|change|copies|level|capacity/.test(name)
+  const preferred = /stock|change|copies|level|capacity|balance/.test(name)
     ? [400, 15, 2]
     : /quantity|qty|page$/.test(name)
       ? [1, 2]

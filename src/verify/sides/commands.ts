@@ -2,7 +2,7 @@
 import { createHash } from "node:crypto";
 import { existsSync } from "node:fs";
 import { cp, mkdir, symlink, writeFile } from "node:fs/promises";
-import { delimiter, dirname, join, posix } from "node:path";
+import { delimiter, dirname, join } from "node:path";
 import type { Analysis } from "../../analysis/analysis";
 import { packageJsonOf } from "../../analysis/project/node-manifest";
 import type { Project } from "../../analysis/project/project";
@@ -22,7 +22,8 @@ export interface Commands {
   /** Goes first on PATH. */
   bin: string;
   variables: Variables;
-  build?: Command;
+  /** Makes what a fresh copy of the sources lacks. */
+  build: Command[];
   /** Sets up an empty database. */
   migrate: Command[];
   start: Command;
@@ -64,13 +65,15 @@ async function installNode({ project, entry }: Analysis, copy: string, { supervi
   const migration = nodeMigration(project);
   // Watchers and process managers would outlive the run or restart the app.
   const isPlain = !/nodemon|pm2|forever|docker|--watch|--env-file|\bwatch\b/.test(scripts.start ?? "");
+  const generation = prismaCommand(project, "generate");
+  const compilation = isPlain && /\b(dist|build|out|lib)\b/.test(scripts.start ?? "") && script("build");
   const direct: Command = /\.[cm]?ts$/.test(entry.file)
     ? [npm, "exec", "--yes", "--", "tsx", entry.file]
     : [onPath("node")[0] ?? "node", entry.file];
   return {
     bin: join(copy, "node_modules", ".bin"),
     variables: { NODE_OPTIONS: `--require ${JSON.stringify(assetPath("local", "node", "monolith.cjs"))}` },
-    build: isPlain && /\b(dist|build|out|lib)\b/.test(scripts.start ?? "") ? script("build") : undefined,
+    build: [...(generation ? [[npm, ...generation] as Command] : []), ...(compilation ? [compilation] : [])],
     migrate: migration ? [[npm, ...migration]] : [],
     start: (isPlain && script("start")) || direct,
   };
@@ -97,21 +100,33 @@ async function installPython({ project, entry, manifest, app }: Analysis, copy: 
       PYTHONDONTWRITEBYTECODE: "1",
       PYTHONUNBUFFERED: "1",
     },
+    build: [],
     migrate: [migration, seed && [project.python.moduleName(seed)]].flatMap((args): Command[] => (args ? [[python, "-m", ...args]] : [])),
     start: [python, launcher, app.framework, module, entry.expression ?? "app", ...(entry.mainBlock ? ["main"] : [])],
   };
 }
 
+/**
+ * The arguments with which npm runs Prisma, for an app that has it. `migrate deploy` makes no client, and from Prisma 7 nothing
+ * but `generate` does. With a configuration file, Prisma finds the schema itself, which may then be a folder.
+ */
+export function prismaCommand(project: Project, ...args: string[]): string[] | undefined {
+  const schema = project.files.find((path) => /(^|\/)schema\.prisma$/.test(path));
+  const isConfigured = project.files.some((path) => /^(prisma\.config|\.config\/prisma)\.[cm]?[jt]s$/.test(path));
+  if (!isConfigured && !schema) return undefined;
+  return ["exec", "--no", "--", "prisma", ...args, ...(isConfigured ? [] : ["--schema", schema!])];
+}
+
 /** The arguments with which npm sets up the app's empty database. */
 export function nodeMigration(project: Project): string[] | undefined {
-  const schema = project.files.find((path) => /(^|\/)schema\.prisma$/.test(path));
-  const prisma = ["exec", "--no", "--", "prisma"];
-  if (schema && project.list(posix.join(posix.dirname(schema), "migrations"))) return [...prisma, "migrate", "deploy", "--schema", schema];
-  const script = Object.keys(packageJsonOf(project).scripts ?? {}).find((name) =>
+  const deploy = project.files.some((path) => path.endsWith("/migration.sql")) && prismaCommand(project, "migrate", "deploy");
+  if (deploy) return deploy;
+  const { scripts = {} } = packageJsonOf(project);
+  const script = Object.keys(scripts).find((name) =>
     /^((db|prisma)[:-])?(migrat(e|ions?)([:-](up|run|latest|deploy))?|setup|init)$/.test(name),
   );
-  if (script) return ["run", "--silent", script];
-  return schema ? [...prisma, "db", "push", "--schema", schema] : undefined;
+  // Prisma's `migrate dev` refuses to run where it cannot ask questions.
+  return script && !scripts[script]!.includes("migrate dev") ? ["run", "--silent", script] : prismaCommand(project, "db", "push");
 }
 
 /** The module, with its arguments, that does the same for a Python app. */

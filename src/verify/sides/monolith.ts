@@ -7,16 +7,19 @@ import type { Analysis } from "../../analysis/analysis";
 import { exampleFiles } from "../../analysis/variables";
 import { UserError } from "../../errors";
 import { REGION } from "../../local/account";
-import { freePort, isListening, LOOPBACK } from "../../local/http";
+import { isListening, LOOPBACK } from "../../local/http";
 import type { Variables } from "../../local/parameters";
 import { IS_WINDOWS, lastLines, NO_AMBIENT_CREDENTIALS, type Supervisor } from "../../local/processes";
 import { redactText } from "../cases/redact";
 import { type Command, type Commands, install, type Workshop } from "./commands";
+import { Printed } from "./printed";
 import { ALLOW, type Settings } from "./settings";
 
 const START_TIMEOUT_MS = 120_000;
 const REFUSED_FILE = "samshift-refused.txt";
 const ENV_FILE = /(^|\/)(\.env(\.[^/]*)?|[^/]*\.env)$/;
+const MIGRATION_SETTINGS = /(^|\/)(alembic\.ini|prisma\.config\.\w+)$|\.prisma$/;
+const POSTGRES_ADDRESS = /(?<=\bpostgres(ql)?(\+\w+)?:\/\/)[^\s"'`]+/g;
 /** Any other variable of the user's shell could lead to something real. */
 const INHERITED = /^(HOME|USERPROFILE|SYSTEMROOT|COMSPEC|PATHEXT|(LOCAL)?APPDATA|TE?MP(DIR)?|LANG|npm_config_registry)$/i;
 
@@ -25,8 +28,8 @@ export interface Running {
   close(): Promise<void>;
   /** For the monolith: the first address that it has tried to reach and was refused. */
   refused?(): string | undefined;
-  /** For the monolith: the last lines that it has printed since this was last asked, with secrets redacted. */
-  printed?(): string;
+  /** Absent for a deployed side. */
+  printed?: Printed;
   /** For the monolith: starts it again, at the same address, if it has ended. Gives whether it had. */
   revive?(): Promise<boolean>;
 }
@@ -59,9 +62,15 @@ export class Monolith {
     return new Monolith(folder, await install(analysis, folder, workshop), analysis, settings, workshop.supervisor);
   }
 
-  /** Undoes edits, and removes what an earlier run left on disk. */
-  restore(): void {
+  /**
+   * Undoes edits, and removes what an earlier run left on disk. Migration tools connect from native code, which cannot be
+   * refused, so an address in their settings is replaced with `databaseUrl`.
+   */
+  restore(databaseUrl: string | undefined): void {
+    const { project } = this.analysis;
     copySources(this.analysis, this.folder);
+    for (const path of databaseUrl ? project.files.filter((file) => MIGRATION_SETTINGS.test(file)) : [])
+      writeFileSync(join(this.folder, path), project.text(path).replace(POSTGRES_ADDRESS, databaseUrl!.replace(/^\w+:\/\//, "")));
   }
 
   /** Runs one of the app's commands to its end. */
@@ -70,13 +79,11 @@ export class Monolith {
     if (!ok) throw this.failure(`\`${args.join(" ")}\` failed`, output);
   }
 
-  async start(surroundings: Surroundings, command = this.commands.start): Promise<Running> {
-    const port = await freePort();
+  async start(surroundings: Surroundings, port: number, command = this.commands.start): Promise<Running> {
     const file = join(this.folder, REFUSED_FILE);
     const refused = () => readFileSync(file, "utf8").split("\n")[0] || undefined;
-    const output: string[] = [];
-    const printed = () => redactText(output.splice(0).join("\n"), this.settings.secrets);
-    const launch = () => this.launch(command, this.environment(surroundings, port), port, output);
+    const printed = new Printed(this.settings.secrets);
+    const launch = () => this.launch(command, this.environment(surroundings, port), port, printed);
     writeFileSync(file, "");
     let close = await launch().catch((error: unknown) => (refused() ? async () => undefined : Promise.reject(error)));
     if (refused()) {
@@ -92,10 +99,9 @@ export class Monolith {
     return { url: `http://${LOOPBACK}:${port}`, close: () => close(), refused, printed, revive };
   }
 
-  /** Gives the way to end it, once it listens. `output` gets its last lines. */
-  private async launch([program, ...args]: Command, env: NodeJS.ProcessEnv, port: number, output: string[]): Promise<() => Promise<void>> {
-    const log = (line: string) => void (output.push(line) > 100 && output.shift());
-    const child = this.supervisor.start(program, args, { cwd: this.folder, env, log });
+  /** Gives the way to end it, once it listens. */
+  private async launch([program, ...args]: Command, env: NodeJS.ProcessEnv, port: number, printed: Printed): Promise<() => Promise<void>> {
+    const child = this.supervisor.start(program, args, { cwd: this.folder, env, log: (line) => printed.add(line) });
     let hasEnded = false;
     const ended = child.ended.then(() => void (hasEnded = true));
     const close = () => (child.signal("SIGKILL"), ended);
@@ -103,7 +109,7 @@ export class Monolith {
       if (!hasEnded && Date.now() < limit) continue;
       await close();
       this.supervisor.signal.throwIfAborted();
-      throw this.failure("The monolith did not start", output.join("\n"));
+      throw this.failure("The monolith did not start", await printed.read());
     }
     return close;
   }

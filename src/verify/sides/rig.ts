@@ -4,6 +4,8 @@ import { join } from "node:path";
 import type { Analysis } from "../../analysis/analysis";
 import { factsOf } from "../../analysis/evaluate/facts";
 import { UserError } from "../../errors";
+import { readProjectTemplate } from "../../local/build";
+import { freePort, LOOPBACK } from "../../local/http";
 import type { Log } from "../../local/log";
 import type { Variables } from "../../local/parameters";
 import { Supervisor } from "../../local/processes";
@@ -12,7 +14,8 @@ import { Tools } from "../../local/tools";
 import { redactText } from "../cases/redact";
 import type { Tables } from "./database-clients";
 import { Monolith, type Running, shellCommand, type Surroundings } from "./monolith";
-import { checkContained, type Settings, settingsOf } from "./settings";
+import { Printed } from "./printed";
+import { checkContained, secretsFor, type Settings, settingsOf } from "./settings";
 import { Stores } from "./stores";
 
 export interface RigOptions {
@@ -74,33 +77,48 @@ export class Rig {
   async startMonolith(edit?: { file: string; text: string }): Promise<Side> {
     const variables = await this.stores.reset();
     await this.stores.createForMonolith();
-    this.monolith.restore();
+    this.monolith.restore(this.stores.databaseUrl);
     if (edit) writeFileSync(join(this.monolith.folder, edit.file), edit.text);
     await this.prepare(variables);
     return this.joinWithMonolith(variables);
   }
 
   /** Starts the monolith on the stores as they are. */
-  async joinWithMonolith(variables: Variables): Promise<Side> {
+  async joinWithMonolith(variables: Variables, port?: number): Promise<Side> {
     const { start } = this.options;
-    const running = await this.monolith.start(this.surroundings(variables), start ? shellCommand(start) : undefined);
+    const running = await this.monolith.start(
+      this.surroundings(variables),
+      port ?? (await freePort()),
+      start ? shellCommand(start) : undefined,
+    );
     return { ...running, dump: () => this.stores.dump() };
   }
 
+  /** Routes that stay on the monolith are passed to one that runs on the same stores, as they will be. */
   async startMigration(dir: string): Promise<Side> {
+    const template = readProjectTemplate(dir);
+    const declared = template.section("Parameters");
+    const monolithPort = await freePort();
+    const standIns = Object.entries({ MonolithUrl: `http://${LOOPBACK}:${monolithPort}`, SesIdentity: "*" });
     const variables = await this.stores.reset();
-    const log: Log = (line) => this.options.log?.(redactText(line, this.settings.secrets));
+    const printed = new Printed(this.settings.secrets);
+    const log: Log = (line) => {
+      printed.add(line);
+      this.options.log?.(redactText(line, this.settings.secrets));
+    };
     const stack = await startStack({
       dir,
       port: 0,
-      variables,
+      variables: { ...secretsFor(template), ...variables },
+      parameters: Object.fromEntries(standIns.filter(([name]) => name in declared)),
       coldStarts: this.options.coldStarts,
       moto: this.stores.moto,
       signal: this.supervisor.signal,
       log,
     });
     try {
-      this.monolith.restore();
+      if (declared.MonolithUrl) await this.stores.createForMonolith();
+      this.monolith.restore(this.stores.databaseUrl);
       await this.prepare(variables);
       const setup = await stack.invoke("database-setup", {});
       if (setup?.failed) {
@@ -109,7 +127,9 @@ export class Rig {
           "Run it under `samshift serve`.",
         );
       }
-      return { url: stack.url, close: stack.close, dump: () => stack.delivered().then(() => this.stores.dump()) };
+      const behind = declared.MonolithUrl ? await this.joinWithMonolith(variables, monolithPort) : undefined;
+      const close = async () => void (await Promise.all([stack.close(), behind?.close()]));
+      return { url: stack.url, close, printed, dump: () => stack.delivered().then(() => this.stores.dump()) };
     } catch (error) {
       await stack.close();
       throw error;
@@ -119,7 +139,7 @@ export class Rig {
   private async prepare(variables: Variables): Promise<void> {
     const { build, migrate } = this.monolith.commands;
     const setup = this.options.setup ? [shellCommand(this.options.setup)] : this.settings.database ? migrate : [];
-    for (const command of [build, ...setup]) if (command) await this.monolith.run(command, this.surroundings(variables));
+    for (const command of [...build, ...setup]) await this.monolith.run(command, this.surroundings(variables));
   }
 
   private surroundings(variables: Variables): Surroundings {

@@ -7,6 +7,7 @@ import { allArguments, entry, knownString } from "../../analysis/evaluate/values
 import { exampleFiles, isSetByLambda } from "../../analysis/variables";
 import { UserError } from "../../errors";
 import { readEnvFile, type Variables } from "../../local/parameters";
+import type { Template } from "../../sam/template";
 import { outsideCalls } from "../effects";
 import { storeOf } from "../packages";
 
@@ -52,16 +53,25 @@ export function settingsOf(analysis: Analysis, envFile: string | undefined): Set
     return known ? known.secret && !known.reserved : Boolean(given[name]) && /SECRET|PASSWORD|(API|SIGNING)_KEY/.test(name);
   };
   const secretNames = names.filter((name) => isSecret(name) && !isOurs(name));
-  const madeUp = (name: string) => (/UR[LI]$|DSN$/.test(name) ? "" : randomBytes(24).toString("hex"));
   const secrets = Object.fromEntries(secretNames.map((name) => [name, given[name] || madeUp(name)]).filter(([, value]) => value));
   const plain = Object.entries(given).filter(([name]) => names.includes(name) && !isOurs(name));
   return { variables: { ...Object.fromEntries(plain), ...secrets }, secrets, database, endpoints };
 }
 
-function databaseOf({ facts, manifest }: Analysis, names: string[], given: Variables): Settings["database"] {
+const madeUp = (name: string): string => (/UR[LI]$|DSN$/.test(name) ? "" : randomBytes(24).toString("hex"));
+
+/** Values for the secrets that a template names, among them any that were moved out of the migration's code. */
+export function secretsFor({ data }: Template): Variables {
+  const names = JSON.stringify(data).match(/(?<=:SecretString:)\w+/g) ?? [];
+  return Object.fromEntries(names.map((name) => [name, madeUp(name)]).filter(([, value]) => value));
+}
+
+function databaseOf({ facts, manifest, project }: Analysis, names: string[], given: Variables): Settings["database"] {
   const stores = factsOf(facts, "external").map(({ callee }) => storeOf(callee.package));
   const hasDriver = [...manifest.used, ...manifest.development].some(({ name }) => /^(pg|postgres|psycopg|asyncpg)/i.test(name));
-  const isPostgres = stores.includes("sql") && (hasDriver || Object.values(given).some((value) => value.startsWith("postgres")));
+  const isInSchema = project.files.some((path) => path.endsWith(".prisma") && /provider\s*=\s*"postgres/.test(project.text(path)));
+  const isPostgres =
+    stores.includes("sql") && (hasDriver || isInSchema || Object.values(given).some((value) => value.startsWith("postgres")));
   const kind = stores.includes("mongodb") ? "mongodb" : isPostgres ? "postgresql" : undefined;
   const parts = names.flatMap((name) => {
     const part = DATABASE_URL.test(given[name] ?? "") ? "url" : ADDRESS_PARTS.find(([, pattern]) => pattern.test(name))?.[0];

@@ -8,6 +8,7 @@ import type { Variables } from "../../local/parameters";
 import type { Supervisor } from "../../local/processes";
 import type { Tools } from "../../local/tools";
 import { type DatabaseClient, openDatabase, type Tables } from "./database-clients";
+import { createMessaging } from "./messaging";
 import type { Settings } from "./settings";
 
 type Item = Record<string, Record<string, unknown>>;
@@ -25,6 +26,10 @@ export class Stores {
     return new Stores(moto, analysis, settings, settings.database && (await openDatabase(settings.database.kind)));
   }
 
+  get databaseUrl(): string | undefined {
+    return this.database?.url;
+  }
+
   get ports(): string[] {
     return [this.moto, this.database].flatMap((server) => (server ? new URL(server.url).port : []));
   }
@@ -32,7 +37,8 @@ export class Stores {
   /** Empties everything, and gives the app's settings with the way to the new database. */
   async reset(): Promise<Variables> {
     await this.moto.reset();
-    const { variables, database } = this.settings;
+    const { variables: given, database } = this.settings;
+    const variables = { ...given, ...(await createMessaging(this.analysis, given, this.moto, (name) => this.resolve(name))) };
     if (!database || !this.database) return variables;
     await this.database.reset();
     const url = new URL(this.database.url);
@@ -49,13 +55,13 @@ export class Stores {
     return { ...variables, ...Object.fromEntries(entries) };
   }
 
-  /** Creates what the monolith expects to find, from its own set-up code and not from the generated template. */
+  /** Creates what the monolith expects to find, from its own set-up code and not from the generated template. What is there stays. */
   async createForMonolith(): Promise<void> {
     for (const { name, schema } of this.analysis.tables) {
       const TableName = this.resolve(name);
       if (!schema || !TableName) continue;
       const { StreamSpecification: _stream, ...shape } = schema;
-      await this.dynamoDb("CreateTable", { TableName, ...shape, BillingMode: "PAY_PER_REQUEST" });
+      await this.dynamoDb("CreateTable", { TableName, ...shape, BillingMode: "PAY_PER_REQUEST" }).catch(unless("ResourceInUse"));
     }
     for (const bucket of this.namesIn("s3")) await this.moto.call("s3", { method: "PUT", path: `/${bucket}` });
   }
@@ -87,11 +93,9 @@ export class Stores {
   }
 
   private async scan(TableName: string, ExclusiveStartKey?: Item): Promise<unknown[]> {
+    // A table that one side lacks shows as rows that it did not write.
     const page = await this.dynamoDb<{ Items: Item[]; LastEvaluatedKey?: Item }>("Scan", { TableName, ExclusiveStartKey }).catch(
-      (error) => {
-        // A table that one side lacks shows as rows that it did not write.
-        if (!String(error).includes("ResourceNotFound")) throw error;
-      },
+      unless("ResourceNotFound"),
     );
     if (!page) return [];
     return [...page.Items.map((M) => plain({ M })), ...(page.LastEvaluatedKey ? await this.scan(TableName, page.LastEvaluatedKey) : [])];
@@ -101,6 +105,10 @@ export class Stores {
     return this.moto.json("dynamodb", `DynamoDB_20120810.${action}`, input);
   }
 }
+
+const unless = (code: string) => (error: unknown) => {
+  if (!String(error).includes(code)) throw error;
+};
 
 /** A DynamoDB attribute as JSON. */
 function plain(attribute: Record<string, unknown>): unknown {

@@ -80,7 +80,7 @@ export function samplesFor(field: Field, serial: number): Json[] {
 
 /** CSV with the columns that the code reads, for a route that reads its upload as text. */
 export function sampleTable(sourceText: string, serial: number): string | undefined {
-  if (!/csv|\.decode\(|buffer\.toString\((["']utf-?8["'])?\)/i.test(sourceText)) return undefined;
+  if (!/csv|read\(\)\)?\.decode\(|buffer\.toString\((["']utf-?8["'])?\)/i.test(sourceText)) return undefined;
   const read = [...sourceText.matchAll(/\b(?:row|record|line)(?:\[["']|\.get\(["']|\.(?=\w+\b(?!\()))(\w+)/g)].map(([, name]) => name!);
   const names = read.length > 0 ? [...new Set(read)] : ["name", "count"];
   return `${names.join()}\n${names.map((name) => samplesFor(newField(name), serial)[0]).join()}\n`;

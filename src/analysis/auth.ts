@@ -47,7 +47,8 @@ export function authOf(machine: Machine, requests: Requests, rule: Rule): Auth {
   const { steps } = rule;
   const readsCredentials = (facts: Fact[]): boolean => facts.some((fact) => isCredentialRead(fact) || packageGuard(fact));
   const reads = steps.filter(
-    (step) => readsCredentials(requests.of(step).facts) && !isExempt(step, rule) && readsCredentials(probe(machine, rule, step).facts),
+    (step) =>
+      readsCredentials(requests.of(step).facts) && !isExempt(machine, step, rule) && readsCredentials(probe(machine, rule, step).facts),
   );
   const [first] = reads;
   if (!first) return { requirement: "none" };
@@ -80,13 +81,15 @@ function isOnlyLoaded(requests: Requests, { steps }: Rule, reads: Step[], stored
 }
 
 /** `guard.unless({ path: [...] })`. */
-function isExempt({ value }: Step, rule: Rule): boolean {
+function isExempt(machine: Machine, { value }: Step, rule: Rule): boolean {
   if (value.kind !== "external" || !value.path.endsWith(".unless()")) return false;
   return flatten([entry(value.invocation?.positional[0], "path")]).some((item) => {
     const methods = flatten([entry(item, "methods") ?? entry(item, "method")]).map(knownString);
     const url = entry(item, "url") ?? item;
     const matches =
-      url.kind === "regex" ? regexMethod(url, "test", { positional: [constant(rule.path)], named: new Map(), site: rule.site }) : undefined;
+      url.kind === "regex"
+        ? regexMethod(machine, url, "test", { positional: [constant(rule.path)], named: new Map(), site: rule.site })
+        : undefined;
     return (
       (matches ? truthy(matches, "javascript") : knownString(url) === rule.path) && (methods.length === 0 || methods.includes(rule.method))
     );

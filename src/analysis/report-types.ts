@@ -103,6 +103,7 @@ export type HazardKind =
   | "build-step"
   | "runtime-version"
   | "unknown-permission"
+  | "unknown-table"
   | "undeclared-dependency";
 
 export interface Hazard extends Place {

@@ -21,6 +21,11 @@ export function namesOf(value: Value | undefined): (string | undefined)[] {
   );
 }
 
+/** A name with `${VARIABLE}` for each setting, and `gap` for each part that is not known. */
+export function patternOf(value: Value | undefined, gap: string): string {
+  return (value?.kind === "text" ? value.parts : [value]).map((part) => namesOf(part).find((name) => name !== undefined) ?? gap).join("");
+}
+
 export const variablesIn = (name: string): string[] => [...name.matchAll(/\$\{(\w+)\}/g)].map(([, variable]) => variable!);
 
 /** A value as JSON, or undefined when any part of it is not known. */

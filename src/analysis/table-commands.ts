@@ -1,4 +1,4 @@
-/** The `aws dynamodb` commands of a shell script, as the requests that they make. Variables, functions and `for` loops are followed. */
+/** The `aws dynamodb` commands of a shell script, as the requests that they make. Variables, functions, heredocs and `for` loops are followed. */
 import { parseDocument } from "yaml";
 
 export interface Command {
@@ -16,7 +16,18 @@ const LEADS_IN = /^(if|then|else|do|!|export|local|readonly|function)$/;
 const LISTS = /^(AttributeDefinitions|KeySchema|(Global|Local)SecondaryIndex(es|Updates))$/;
 const REDIRECTS = /^\d?>/;
 const OTHER_OPTIONS = /^\$\{\w*(ENDPOINT|REGION|PROFILE|OPT|ARG|FLAG)\w*\}$/;
+const CAPTURED_HEREDOC = /"?\$\(\s*cat\s*<<-?\s*(['"]?)(\w+)\1[ \t]*(\n[^]*?\n)\s*\2(\s*)\)"?/g;
+const HEREDOC = /(?<!<)<<-?\s*(['"]?)(\w+)\1(.*)(\n[^]*?\n)\s*\2$/gm;
+const HERE_STRING = "<<<";
 const MAX_STATEMENTS = 2000;
+
+/** Each heredoc as one quoted word, on as many lines. */
+function withoutHeredocs(script: string): string {
+  const word = (quote: string, body: string): string => `"${body.replace(quote ? /["$\\]/g : /"/g, "\\$&")}"`;
+  return script
+    .replace(CAPTURED_HEREDOC, (_, quote: string, __, body: string, after: string) => word(quote, body + after))
+    .replace(HEREDOC, (_, quote: string, __, rest: string, body: string) => ` ${HERE_STRING} ${word(quote, body)}${rest}`);
+}
 
 function statementsOf(text: string): Statement[] {
   const statements: Statement[] = [];
@@ -45,7 +56,8 @@ function inputOf(words: string[], read: (path: string) => string): Command["inpu
     if (REDIRECTS.test(word)) break;
     if (OTHER_OPTIONS.test(word) && values.length > 0) continue;
     const [, option, attached] = word.match(/^--([\w-]+)(?:=([^]*))?$/) ?? [];
-    if (option === undefined) values.push(word.startsWith("file://") ? read(word.slice("file://".length)) : word);
+    if (option === undefined)
+      values.push(word.replace(/^file:\/\/(.*)|^\$\((?:cat |<)\s*(.*)\)$/, (_, a?: string, b?: string) => read(a ?? b!)));
     else options.set(option, (values = attached === undefined ? [] : [attached]));
   }
   const input: Command["input"] = {};
@@ -64,6 +76,7 @@ export function tableCommands(script: string, read: (path: string) => string): C
   const commands: Command[] = [];
   const variables = new Map<string, string>();
   const functions = new Map<string, Statement[]>();
+  const files = new Map<string, string>();
   let steps = 0;
 
   const substitute = (text: string, given: string[]): string =>
@@ -82,6 +95,7 @@ export function tableCommands(script: string, read: (path: string) => string): C
     for (let index = 0; index < statements.length && steps++ < MAX_STATEMENTS; index++) {
       const { words: written, line } = statements[index]!;
       const words = written.flatMap((word) => expand(word, given));
+      const [, fed] = words.includes(HERE_STRING) ? words.splice(words.indexOf(HERE_STRING), 2) : [];
       const [first = "", ...rest] = words;
       const block = (opens: (words: string[]) => boolean, closer: string): Statement[] => {
         const start = index + 1;
@@ -99,14 +113,16 @@ export function tableCommands(script: string, read: (path: string) => string): C
           run(body, given);
         }
       } else if (first === "shift") given.splice(0, Number(rest[0] ?? 1));
+      else if (fed && first === "read") variables.set(words.at(-1)!, fed);
+      else if (fed && first === "cat") files.set(words.at(-1)!.replace(/^>/, ""), fed);
       else if (functions.has(first)) run(functions.get(first)!, rest);
       else if (words.some((word) => /^(create-table|update-table|update-time-to-live)$/.test(word)))
-        commands.push({ input: inputOf(words, read), line });
+        commands.push({ input: inputOf(words, (path) => files.get(path) ?? fed ?? read(path)), line });
       else
         for (const [, name, value] of words.map((word) => word.match(/^(\w+)=([^]*)/) ?? []))
           if (name && /^\w+=/.test(first)) variables.set(name, value!);
     }
   };
-  run(statementsOf(script), []);
+  run(statementsOf(withoutHeredocs(script)), []);
   return commands;
 }

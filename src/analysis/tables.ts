@@ -3,10 +3,11 @@ import { posix } from "node:path";
 import { uniqueBy } from "../collections";
 import { type Place, UserError } from "../errors";
 import { escapeRegExp } from "../text";
-import { type Fact, factsOf, placeOf } from "./evaluate/facts";
+import { type Fact, type FactOf, factsOf, placeOf } from "./evaluate/facts";
 import type { Machine } from "./evaluate/machine";
 import type { Module } from "./evaluate/modules";
 import { constant, entry, optionsOf, type Site, UNKNOWN, type Value } from "./evaluate/values";
+import { languageOf } from "./languages/parse";
 import { createMachine } from "./libraries";
 import { dynamooseTables } from "./libraries/dynamoose";
 import { createTableInput } from "./libraries/mapped-tables";
@@ -16,13 +17,16 @@ import { lineOf } from "./project/manifest";
 import type { Project } from "./project/project";
 import type { Table, TableSchema } from "./report-types";
 import { namesOf, toJson } from "./resources";
+import { tablesInCdk, USES_CDK } from "./table-cdk";
 import { tableCommands } from "./table-commands";
 import { tablesInDocument } from "./table-documents";
+import { tablesInTerraform } from "./table-terraform";
 
 const MAX_CANDIDATES = 3;
 const DEFINES_TABLE = /KeySchema/;
 const DOCUMENT = /\.(json|ya?ml)$/;
 const SHELL_SCRIPT = /\.(ba|z)?sh$/;
+const TERRAFORM = /\.tf$/;
 const CREATES_TABLE = /create_?table/i;
 
 type DefaultName = (name: string) => string | undefined;
@@ -34,15 +38,19 @@ function rank(path: string): number {
   return /(^|[/._-])(db|database|dynamo\w*|tables?|schemas?|models?)[/._-]/i.test(path) ? 1 : 2;
 }
 
+const createsTables = (code: string): boolean =>
+  (CREATES_TABLE.test(code) && /KeySchema|TableName|CreateTableCommand|boto3|dynamo/i.test(code)) || USES_CDK.test(code);
+
 function schemaCandidates(project: Project): string[] {
   const written = (kind: RegExp, content: RegExp): string[] =>
     project.files.filter((path) => kind.test(path) && project.size(path) < 500_000 && content.test(project.text(path)));
-  const code = project
-    .codeFiles()
-    .filter(
-      (path) => CREATES_TABLE.test(project.text(path)) && /KeySchema|TableName|CreateTableCommand|boto3|dynamo/i.test(project.text(path)),
-    );
-  return [...code, ...written(SHELL_SCRIPT, /create-table/), ...written(DOCUMENT, DEFINES_TABLE)].sort((a, b) => rank(a) - rank(b));
+  const code = project.codeFiles().filter((path) => createsTables(project.text(path)));
+  return [
+    ...code,
+    ...written(SHELL_SCRIPT, /create-table/),
+    ...written(DOCUMENT, DEFINES_TABLE),
+    ...written(TERRAFORM, /aws_dynamodb_table|dynamodb-table/),
+  ].sort((a, b) => rank(a) - rank(b));
 }
 
 function schemaFrom(json: unknown): TableSchema | undefined {
@@ -107,9 +115,16 @@ function definitionsInText(project: Project, file: string): Definition[] {
     const found = project.files.find((other) => `/${other}`.endsWith(tail));
     return found ? project.text(found) : "";
   };
-  const found = DOCUMENT.test(file)
-    ? tablesInDocument(text).map(({ input, anchor }) => ({ input, line: lineOf(text, anchor) }))
-    : tableCommands(text, read);
+  const siblings = (): string[] =>
+    project.files
+      .filter((other) => other !== file && TERRAFORM.test(other) && posix.dirname(other) === posix.dirname(file))
+      .map((other) => project.text(other));
+  const found = SHELL_SCRIPT.test(file)
+    ? tableCommands(text, read)
+    : (TERRAFORM.test(file) ? tablesInTerraform(text, siblings()) : tablesInDocument(text)).map(({ input, anchor }) => ({
+        input,
+        line: lineOf(text, anchor),
+      }));
   return found.flatMap(({ input, line }) =>
     typeof input.TableName === "string" ? [definitionOf(input.TableName, input, { file, line })] : [],
   );
@@ -163,6 +178,14 @@ function runScript(project: Project, path: string): Machine {
   return machine;
 }
 
+/** The `CreateTable` calls of the app's scripts. */
+export class TableSetUp {
+  readonly calls: FactOf<"aws">[] = [];
+}
+
+export const indexesOf = (schema: TableSchema | undefined): string[] =>
+  [...(schema?.GlobalSecondaryIndexes ?? []), ...(schema?.LocalSecondaryIndexes ?? [])].map(({ IndexName }) => IndexName);
+
 export interface Tables {
   tables: Table[];
   candidates: string[];
@@ -187,11 +210,15 @@ export function findTables(machine: Machine, facts: Fact[], defaultName: Default
   const used = [...tables.keys()];
   const scriptFacts: Fact[] = [];
   const definitionsInFile = (path: string): Definition[] => {
-    if (DOCUMENT.test(path) || SHELL_SCRIPT.test(path))
-      return definitionsInText(project, path).flatMap((definition) => withNameOfApp(definition, used, defaultName));
+    const renamed = (definition: Definition): Definition[] => withNameOfApp(definition, used, defaultName);
+    if (!languageOf(path)) return definitionsInText(project, path).flatMap(renamed);
     try {
-      const { facts: own } = runScript(project, path).startup;
+      const script = runScript(project, path);
+      if (USES_CDK.test(project.text(path)))
+        return tablesInCdk(script).flatMap(({ input, site }) => renamed(definitionOf(String(input.TableName), input, placeOf(site))));
+      const { facts: own } = script.startup;
       scriptFacts.push(...factsOf(own, "setting"));
+      machine.store(TableSetUp).calls.push(...factsOf(own, "aws").filter(({ action }) => action === "CreateTable"));
       const found = definitionsIn(own);
       return found.length > 0 ? found : definitionsInCommands(machine, path);
     } catch (error) {
@@ -213,7 +240,9 @@ export function findTables(machine: Machine, facts: Fact[], defaultName: Default
   }
   for (const { name, schema, expiry, added, file, line } of definitions) {
     const known = tables.get(name);
-    if (schema && !known?.schema) tables.set(name, { ...known, name, schema, file, line });
+    // Of two descriptions, one may be older, or have an index that could not be read.
+    const isFuller = indexesOf(schema).length > indexesOf(known?.schema).length && !isTestFile(file);
+    if (schema && (!known?.schema || isFuller)) tables.set(name, { ...known, name, schema, file, line });
     if (added && known?.schema) known.schema = withIndexes(known.schema, added) ?? known.schema;
     if (expiry && tables.has(name)) tables.get(name)!.time_to_live = expiry;
   }
@@ -231,6 +260,8 @@ export function mergeByDefaultName(tables: Table[], isUsed: (name: string) => bo
         isUsed(other.name) !== isUsed(table.name),
     );
     if (!twin) return [table];
-    return isUsed(table.name) ? [table.schema ? table : { ...twin, name: table.name }] : [];
+    return isUsed(table.name)
+      ? [table.schema && indexesOf(table.schema).length >= indexesOf(twin.schema).length ? table : { ...twin, name: table.name }]
+      : [];
   });
 }

@@ -74,13 +74,25 @@ export function nameByDefault(name: string, { variables, examples, built }: Vari
   return isKnown ? text : undefined;
 }
 
+const EXAMPLE_LINE = /^\s*(?:export\s+)?([A-Za-z]\w+)\s*=\s*["']?([^"'#\s]*)/;
+
+/** The example file's values, less the secret ones. */
+export function exampleValues(project: Project): Map<string, string> {
+  const lines = exampleFiles(project).flatMap((file) => project.text(file).split("\n"));
+  return new Map(
+    lines.flatMap((line) => {
+      const [, name = "", value] = line.match(EXAMPLE_LINE) ?? [];
+      return value && !isSecretName(name) && !hasKeyShape(value) ? [[name, value] as const] : [];
+    }),
+  );
+}
+
 export function findVariables(project: Project, files: Set<string>, facts: Fact[]): Variables {
   const written = [...files].filter(languageOf).flatMap((path) => writtenSettings(project.source(path)));
   const byName = new Map<string, Setting[]>();
   for (const setting of [...factsOf(facts, "setting").map((fact) => fact.setting), ...written]) {
     (byName.get(setting.name) ?? byName.set(setting.name, []).get(setting.name)!).push(setting);
   }
-  const examples = new Map<string, string>();
   const built = new Map<string, string>();
   const variables = new Map<string, Variable>();
   for (const [name, settings] of byName) {
@@ -104,7 +116,7 @@ export function findVariables(project: Project, files: Set<string>, facts: Fact[
   }
   // Packages read variables too, and only the example file and Prisma's schema show which.
   const listed = [
-    ...exampleFiles(project).map((file) => ({ file, pattern: /^\s*(?:export\s+)?([A-Za-z]\w+)\s*=\s*["']?([^"'#\s]*)/ })),
+    ...exampleFiles(project).map((file) => ({ file, pattern: EXAMPLE_LINE })),
     ...project.files.filter((path) => path.endsWith(".prisma")).map((file) => ({ file, pattern: /\benv\("(\w+)"\)/ })),
   ];
   for (const { file, pattern } of listed) {
@@ -115,11 +127,11 @@ export function findVariables(project: Project, files: Set<string>, facts: Fact[
         const [, name, value = ""] = line.match(pattern) ?? [];
         if (!name) return;
         const secret = isSecretName(name) || hasKeyShape(value) || Boolean(variables.get(name)?.secret);
-        if (!secret && value) examples.set(name, value);
         if (variables.has(name)) Object.assign(variables.get(name)!, secret && { secret, default: undefined });
         else if (!isSetByLambda(name)) variables.set(name, { name, required: false, secret, reserved: false, file, line: index + 1 });
       });
   }
+  const examples = new Map([...exampleValues(project)].filter(([name]) => !variables.get(name)?.secret));
   const reads = new Map([...byName].map(([name, settings]) => [name, settings.map(({ site }) => site)]));
   return { variables: [...variables.values()].sort((a, b) => (a.name < b.name ? -1 : 1)), reads, examples, built };
 }

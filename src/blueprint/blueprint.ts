@@ -1,9 +1,14 @@
 import { posix } from "node:path";
 import { compareText } from "../compare";
 import { type Fact, factsOf, placeOf } from "../analysis/evaluate/facts";
+import { constant } from "../analysis/evaluate/values";
+import { callsToUnknownTables, DESCRIBE_IT } from "../analysis/hazards/tables";
 import { awsCallsOf } from "../analysis/report";
+import { patternOf } from "../analysis/resources";
+import { indexesOf } from "../analysis/tables";
 import { droppedFiles } from "../codegen/copied-files";
 import { keptFacts } from "../messaging/plan";
+import { createdChannels } from "./channels";
 import { GATEWAY_TIMEOUT, MAX_FUNCTIONS, refOf } from "./choices";
 import { messagingOf } from "./messaging";
 import type { Plan, PlannedFunction } from "./plan";
@@ -24,6 +29,7 @@ export function blueprintOf(plan: Plan): Blueprint {
   const { analysis, choices, functions, gateway } = plan;
   const variables = variablesByFunction(plan);
   const startup = analysis.machine.startup.facts.filter((fact) => fact.kind === "aws" && !plan.slices.setup.facts.has(fact));
+  const unknown = new Set<Fact>(callsToUnknownTables(analysis));
   const overridable = tableVariables(analysis);
   const named = (service: string): Blueprint["s3_buckets"] =>
     [
@@ -61,7 +67,7 @@ export function blueprintOf(plan: Plan): Blueprint {
         ...(edited?.environment_variables?.filter((item) => isOwn(item) && !derived.some((other) => other.name === item.name)) ?? []),
       ],
       permissions: [
-        ...permissionsOf(plan, [...(startsApp ? startup : []), ...keptFacts(planned.facts, planned.sends)]),
+        ...permissionsOf(plan, unknown, [...(startsApp ? startup : []), ...keptFacts(planned.facts, planned.sends)]),
         ...(edited?.permissions?.filter(isOwn) ?? []),
       ],
     };
@@ -86,6 +92,7 @@ export function blueprintOf(plan: Plan): Blueprint {
     },
     dynamodb_tables: analysis.tables.map((table) => ({ ...table, variable: overridable.get(table.name)?.variable })),
     s3_buckets: named("s3").map((bucket) => ({ ...bucket, default_name: analysis.defaultName(bucket.name) })),
+    created_channels: createdChannels(analysis),
     ...signInOf(plan),
     managed_state: managedStateOf(plan.state),
     ...messaging,
@@ -127,8 +134,12 @@ function formOf({ loadsAll, unsliced, trigger, endpoints }: PlannedFunction): Pi
   return { form: "sliced", form_reason: reason && `Its handler stays in shared code, behind a gate, because ${reason}.` };
 }
 
-function permissionsOf({ analysis }: Plan, facts: Fact[]): Permission[] {
-  const permissions = awsCallsOf(facts).flatMap(({ service, action, resource, index, file, line }) => {
+function permissionsOf({ analysis }: Plan, toUnknownTables: Set<Fact>, facts: Fact[]): Permission[] {
+  // A blocker says that these are allowed on every table that fits.
+  const widened = factsOf(facts, "aws").map((fact) =>
+    toUnknownTables.has(fact) ? { ...fact, resource: constant(patternOf(fact.resource, "*")) } : fact,
+  );
+  const permissions = awsCallsOf(widened).flatMap(({ service, action, resource, index, file, line }) => {
     // IAM cannot limit this action to a resource.
     if (service === "dynamodb" && action === "ListTables") return [{ action: "dynamodb:ListTables", resource: "*", file, line }];
     // A table that is only known at run time is one of the app's own.
@@ -136,8 +147,7 @@ function permissionsOf({ analysis }: Plan, facts: Fact[]): Permission[] {
     const resources = service === "ses" ? [SES_IDENTITY] : resource === null ? tables : [resource];
     return resources.flatMap((name) => {
       const schema = analysis.tables.find((table) => table.name === name)?.schema;
-      const known = [...(schema?.GlobalSecondaryIndexes ?? []), ...(schema?.LocalSecondaryIndexes ?? [])].map(({ IndexName }) => IndexName);
-      const indexes = index === "*" ? [undefined, ...(schema ? known : ["*"])] : [index];
+      const indexes = index === "*" ? [undefined, ...(schema ? indexesOf(schema) : ["*"])] : [index];
       return indexes.map((each): Permission => ({ action: `${service}:${action}`, resource: name, index: each, file, line }));
     });
   });
@@ -204,6 +214,7 @@ function notesOf({ analysis, choices, gateway }: Plan): string[] {
     indirect.length > 0 &&
       `API Gateway has no route for ${indirect.length > 6 ? `${indirect.length} paths` : indirect.map(({ key }) => key).join(", ")} (a trailing slash, a pattern, or its limits). The catch-all passes them on, which adds one function call.`,
     schemaless.length > 0 &&
-      `No set-up code was found for ${schemaless.join(", ")}, so the stack cannot create ${schemaless.length === 1 ? "it" : "them"}.`,
+      !analysis.hazards.some(({ kind }) => kind === "unknown-table") &&
+      `No set-up code was found for ${schemaless.join(", ")}, so the stack cannot create ${schemaless.length === 1 ? "it" : "them"}. ${DESCRIBE_IT}.`,
   ].filter((note) => note !== false);
 }

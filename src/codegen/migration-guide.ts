@@ -62,7 +62,8 @@ function deploying({ plan }: Sources, blueprint: Blueprint, settings: Settings, 
     `${packaging ? "node scripts/precompile.cjs" : `${plan.choices.runtime} scripts/precompile.py`}   # optional: shortens cold starts`,
     "sam deploy --guided",
   ];
-  const hasStorage = blueprint.dynamodb_tables.some(({ schema }) => schema) || blueprint.s3_buckets.length > 0;
+  const hasStorage =
+    blueprint.dynamodb_tables.some(({ schema }) => schema) || blueprint.s3_buckets.length > 0 || blueprint.created_channels !== undefined;
   const fixed = blueprint.dynamodb_tables.filter(({ name, variable }) => !variable && !name.includes("${")).map(({ name }) => code(name));
   const secrets = settings.secrets.map(code).join(", ");
   return section(
@@ -76,6 +77,8 @@ function deploying({ plan }: Sources, blueprint: Blueprint, settings: Settings, 
           : `${secrets} are hidden parameters, because a template may only have 60 references to Secrets Manager.`),
       hasStorage &&
         "`StorageMode` is `existing` to use the live tables and buckets, or `create` for new, empty ones, which are kept when the stack is deleted. Staging's names are in `samconfig.toml`.",
+      blueprint.created_channels !== undefined &&
+        "With `create`, the stack also makes the app's queues and topics, under the names in their URLs and ARNs. Their subscriptions and other settings are not carried over.",
       fixed.length > 0 && `${fixed.join(", ")} cannot be renamed by a setting, so stages in one account and Region share the data.`,
       blueprint.schedules.length > 0 &&
         "Set `Schedules` to `ENABLED` only after the monolith has stopped running the same jobs. They run in UTC unless the app named a time zone; one with a rate first runs when it is enabled.",

@@ -7,7 +7,6 @@ const arn = (service: string, rest: string): string => `arn:\${AWS::Partition}:$
 /** What comes before a resource's name in its ARN. */
 const PREFIXES: Record<string, string> = {
   dynamodb: "table/",
-  sqs: "",
   ses: "identity/",
   events: "event-bus/",
   lambda: "function:",
@@ -17,21 +16,26 @@ const PREFIXES: Record<string, string> = {
 };
 const ON_BUCKET = /^s3:(ListBucket\w*|CreateBucket|(Get|Put)Bucket\w+)$/;
 
-function resourceOf({ action, resource, index }: Permission, settings: Settings): unknown {
+function resourceOf({ action, resource, index, file }: Permission, settings: Settings): unknown {
   const service = action.split(":")[0]!;
-  if (resource.startsWith("arn:") || resource === "*") return resource.includes("${") ? settings.value(resource) : resource;
+  // An unknown table is still one of this account's.
+  const isAnyTable = service === "dynamodb" && file !== undefined && action !== "dynamodb:ListTables";
+  if (resource.startsWith("arn:") || (resource === "*" && !isAnyTable))
+    return resource.includes("${") ? settings.value(resource) : resource;
   const name = settings.text(resource);
-  if (service === "s3") return sub(`arn:\${AWS::Partition}:s3:::${name}${ON_BUCKET.test(action) ? "" : "/*"}`);
+  if (service === "s3") return settings.sub(`arn:\${AWS::Partition}:s3:::${name}${ON_BUCKET.test(action) ? "" : "/*"}`);
+  if (/^s[nq]s$/.test(service) && settings.isChannelName(resource)) return sub(arn(service, name));
   if (service === "sns" || service === "states" || /^\$\{\w*ARN\}$/i.test(resource)) return settings.value(resource);
   // Secrets Manager adds six characters to a secret's name.
   if (service === "secretsmanager") return sub(arn(service, `secret:${name}-??????`));
   if (service === "ssm") return sub(arn(service, `parameter${resource.startsWith("/") || resource.startsWith("$") ? "" : "/"}${name}`));
-  if (service === "sqs" && action !== "sqs:GetQueueUrl" && /^http|URL/i.test(resource)) {
+  if (service === "sqs" && /^\$.*\//.test(resource)) return sub(arn(service, settings.text(resource.replace(/.*\//, ""))));
+  if (service === "sqs" && (file !== undefined || /^http|URL/i.test(resource))) {
     // A queue's URL ends with its account and its name.
     const part = (position: number): unknown => call("Select", position, call("Split", "/", settings.value(resource)));
     return call("Join", ":", ["arn", ref("AWS::Partition"), "sqs", ref("AWS::Region"), part(3), part(4)]);
   }
-  return sub(arn(service, `${PREFIXES[service] ?? ""}${name}${index ? `/index/${settings.text(index)}` : ""}`));
+  return settings.sub(arn(service, `${PREFIXES[service] ?? ""}${name}${index ? `/index/${settings.text(index)}` : ""}`));
 }
 
 export const allow = (actions: string[], Resource: unknown): object => ({ Effect: "Allow", Action: inline(actions), Resource });

@@ -3,7 +3,7 @@ import { variablesIn } from "../analysis/resources";
 import { isSecretName } from "../analysis/variables";
 import { SES_IDENTITY } from "../blueprint/blueprint";
 import type { Plan } from "../blueprint/plan";
-import type { Blueprint, LambdaFunction } from "../blueprint/types";
+import type { Blueprint, LambdaFunction, Permission } from "../blueprint/types";
 import { pascal } from "../names";
 import { call, literal, NO_VALUE, ref, sub } from "./yaml";
 
@@ -23,6 +23,10 @@ export class Settings {
   readonly secretsAreReferences: boolean;
   private readonly names = new Map<string, string>();
   private readonly naming: Set<string>;
+  /** The variables in the names of tables and buckets. */
+  private readonly storage: Set<string>;
+  /** Those of them whose default is built from other settings, each with that default. */
+  private readonly built: Map<string, string>;
 
   constructor(
     private readonly plan: Plan,
@@ -32,9 +36,12 @@ export class Settings {
     const resources = blueprint.lambda_functions
       .flatMap((item) => item.permissions ?? [])
       .flatMap(({ resource, index }) => [resource, index ?? ""]);
-    this.naming = new Set(
-      [...resources, ...[...blueprint.dynamodb_tables, ...blueprint.s3_buckets].map(({ name }) => name)].flatMap(variablesIn),
-    );
+    const stored = [...blueprint.dynamodb_tables, ...blueprint.s3_buckets].flatMap(({ name }) => variablesIn(name));
+    const { built } = plan.analysis;
+    const isPlain = (part: string): boolean => all.includes(part) && !built.has(part) && !isSecretName(part);
+    this.built = new Map([...built].filter(([name, text]) => stored.includes(name) && variablesIn(text).every(isPlain)));
+    this.storage = new Set([...stored, ...[...this.built.values()].flatMap(variablesIn)]);
+    this.naming = new Set([...resources.flatMap(variablesIn), ...this.storage]);
     const secrets = all.filter((name) => this.isSecret(name));
     this.secrets = [...new Set(secrets)];
     this.secretsAreReferences = secrets.length <= MAX_DYNAMIC_REFERENCES;
@@ -62,11 +69,43 @@ export class Settings {
 
   valueOf(name: string): unknown {
     if (this.isSecret(name) && this.secretsAreReferences) return sub(`{{resolve:secretsmanager:\${SecretId}:SecretString:${name}}}`);
+    // A name whose default is built from other settings follows their parameters while its own is empty.
     const parameter = this.parameterOf(name);
+    const built = this.built.get(name);
+    if (built) return call("If", `Has${parameter}`, ref(parameter), this.value(built));
     return `Has${parameter}` in this.conditions ? call("If", `Has${parameter}`, ref(parameter), NO_VALUE()) : ref(parameter);
   }
 
-  /** A resource's name, for use inside `!Sub`. */
+  /** `!Sub`, for text with the names that `text` gave. */
+  sub(text: string): unknown {
+    const derived = [...this.names].filter(([name, parameter]) => this.built.has(name) && text.includes(`\${${parameter}}`));
+    if (derived.length === 0) return sub(text);
+    return call("Sub", text, Object.fromEntries(derived.map(([name, parameter]) => [parameter, this.valueOf(name)])));
+  }
+
+  /** Whether the app knows a queue or a topic by its name, and asks AWS for its address. */
+  isChannelName(resource: string): boolean {
+    const asks = ({ action, resource: other }: Permission): boolean =>
+      other === resource && /:(GetQueueUrl|Create(Queue|Topic))$/.test(action);
+    return this.blueprint.lambda_functions.some(({ permissions = [] }) => permissions.some(asks)) || /^[\w.-]+$/.test(resource);
+  }
+
+  /** A queue's or a topic's name, which is the last part of its URL or ARN. */
+  channelName(service: "sqs" | "sns", resource: string): unknown {
+    if (this.isChannelName(resource) || /[/:]/.test(resource)) return this.value(resource.replace(/.*[/:]/, ""));
+    const [separator, position] = service === "sqs" ? ["/", 4] : [":", 5];
+    return call("Select", position, call("Split", separator, this.value(resource)));
+  }
+
+  creationConditionOf(resource: string): string {
+    const named = this.conditionOf(resource);
+    if (!named) return "CreatesStorage";
+    const condition = named.replace("Has", "Creates");
+    this.conditions[condition] = call("And", { Condition: "CreatesStorage" }, { Condition: named });
+    return condition;
+  }
+
+  /** A resource's name, for use inside `sub`. */
   text(name: string): string {
     const { variable } = this.blueprint.dynamodb_tables.find((table) => table.name === name) ?? {};
     if (variable) return `\${${this.parameterOf(variable)}}`;
@@ -80,7 +119,9 @@ export class Settings {
   value(name: string): unknown {
     const text = this.text(name);
     const only = text.match(/^\$\{(\w+)\}$/)?.[1];
-    return only ? ref(only) : text.includes("${") ? sub(text) : name;
+    const [variable = ""] = variablesIn(name);
+    if (only) return this.built.has(variable) ? this.valueOf(variable) : ref(only);
+    return text.includes("${") ? this.sub(text) : name;
   }
 
   /** The app may do without a queue or a topic for which it has no default. */
@@ -99,6 +140,13 @@ export class Settings {
     return name && `Has${this.parameterOf(name)}`;
   }
 
+  /** An optional prefix is one without which the app has a table of the remaining name. */
+  private emptyPrefix(variable: string): "" | undefined {
+    const names = this.blueprint.dynamodb_tables.map(({ name }) => name);
+    const without = (name: string): string => name.replace(new RegExp(`\\$\\{${variable}\\}[-_.]?|[-_.]\\$\\{${variable}\\}$`), "");
+    return names.some((name) => without(name) !== name && names.includes(without(name))) ? "" : undefined;
+  }
+
   private parameterOf(name: string): string {
     if (this.names.has(name)) return this.names.get(name)!;
     let parameter = pascal(name).replace(/(Table|Bucket)$/, "$1Name");
@@ -113,14 +161,15 @@ export class Settings {
     const { variables, defaultName } = this.plan.analysis;
     const variable = variables.find((other) => other.name === name);
     const written = this.blueprint.dynamodb_tables.find((table) => table.variable === name);
-    const isStorage =
-      written !== undefined ||
-      [...this.blueprint.dynamodb_tables, ...this.blueprint.s3_buckets].some((store) => variablesIn(store.name).includes(name));
+    const isStorage = written !== undefined || this.storage.has(name);
     if (`\${${name}}` === SES_IDENTITY) {
       this.parameters[parameter] = { Type: "String", Description: "The verified SES domain or address that the app sends from." };
+    } else if (this.built.has(name)) {
+      this.parameters[parameter] = { Type: "String", Default: "", Description: `${name}. Empty makes it ${this.built.get(name)}.` };
+      this.conditions[`Has${parameter}`] = call("Not", call("Equals", ref(parameter), ""));
     } else if (written || (this.naming.has(name) && !this.mayBeEmpty(name))) {
       // The policies name this resource too, so the value cannot be left to the code's default.
-      const fallback = written?.name ?? (isStorage ? defaultName(`\${${name}}`) : variable?.default);
+      const fallback = written?.name ?? (isStorage ? (defaultName(`\${${name}}`) ?? this.emptyPrefix(name)) : variable?.default);
       this.parameters[parameter] = { Type: "String", Default: plain(fallback), Description: name };
       if (isStorage) this.storageNames.set(parameter, plain(fallback));
     } else {

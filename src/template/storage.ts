@@ -1,4 +1,4 @@
-/** Tables and buckets. The stack creates them only when asked, and never deletes them. */
+/** Tables, buckets, and the app's own queues and topics. The stack creates them only when asked, and never deletes them. */
 import type { Blueprint } from "../blueprint/types";
 import { kebab, pascal, uniqueNames } from "../names";
 import type { Settings } from "./settings";
@@ -6,11 +6,16 @@ import type { Settings } from "./settings";
 export const RETAINED = { DeletionPolicy: "RetainExceptOnCreate", UpdateReplacePolicy: "Retain" };
 const KEPT = { Condition: "CreatesStorage", ...RETAINED };
 
-export function storageResources({ dynamodb_tables: tables, s3_buckets: buckets }: Blueprint, settings: Settings): Record<string, object> {
+export function storageResources(
+  { dynamodb_tables: tables, s3_buckets: buckets, created_channels: channels = [] }: Blueprint,
+  settings: Settings,
+): Record<string, object> {
   const unique = uniqueNames([], 200);
   const idOf = (name: string, kind: string): string => {
     const rest = name.replace(/\$\{\w+\}/g, "");
-    return pascal(unique(`${kebab(/[a-z]/i.test(rest) ? rest : name).replace(/^(?=\d)|-?(table|bucket)(-name)?$/g, "")} ${kind}`));
+    return pascal(
+      unique(`${kebab(/[a-z]/i.test(rest) ? rest : name).replace(/^(?=\d)|-?(table|bucket|queue|topic)(-(name|url|arn))?$/g, "")} ${kind}`),
+    );
   };
   return Object.fromEntries([
     ...tables.flatMap(({ name, schema, time_to_live: expiry }) => {
@@ -24,6 +29,21 @@ export function storageResources({ dynamodb_tables: tables, s3_buckets: buckets 
       return schema ? [[idOf(name, "table"), { Type: "AWS::DynamoDB::Table", ...KEPT, Properties }]] : [];
     }),
     ...buckets.map(({ name }) => [idOf(name, "bucket"), privateBucket({ BucketName: settings.value(name) }, KEPT)]),
+    ...channels.map(({ service, name, fifo }) => {
+      const kind = service === "sqs" ? "Queue" : "Topic";
+      const Properties = {
+        [`${kind}Name`]: settings.channelName(service, name),
+        [`Fifo${kind}`]: fifo,
+        ContentBasedDeduplication: fifo,
+      };
+      const resource = {
+        Type: `AWS::${service.toUpperCase()}::${kind}`,
+        ...KEPT,
+        Condition: settings.creationConditionOf(name),
+        Properties,
+      };
+      return [idOf(name.replace(/.*[/:]/, ""), `own ${kind}`), resource];
+    }),
   ]);
 }
 

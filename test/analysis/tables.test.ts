@@ -53,6 +53,39 @@ const SET_UPS: Record<string, Record<string, string>> = {
   "a template with a parameter and a !Join": {
     "template.yaml": `Parameters: {People: {Default: shop-dev-users}, Env: {Type: String}}\n${resources("TableName: !Ref People,", 'TableName: !Join ["-", [shop, !Ref Env, orders]],')}`,
   },
+  heredocs: {
+    "tables.sh": `cat > /tmp/users.json <<'END'\n${request("shop-dev-users", "email")}\nEND
+aws dynamodb create-table --cli-input-json file:///tmp/users.json
+aws dynamodb create-table --cli-input-json "$(cat <<END\n${request("shop-$ENV-orders", "id")}\nEND\n)"`,
+  },
+  Terraform: {
+    "variables.tf": 'variable "users" { default = "shop-dev-users" }\nlocals {\n  prefix = "shop-${var.env}" # by stage\n}',
+    "main.tf": `
+      resource "aws_dynamodb_table" "users" {
+        name     = var.users
+        hash_key = "email"
+        attribute {
+          name = "email"
+          type = "S"
+        }
+        tags = merge(local.tags, { Name = "users" })
+      }
+      module "orders" {
+        source     = "terraform-aws-modules/dynamodb-table/aws"
+        name       = "\${local.prefix}-orders"
+        hash_key   = "id"
+        attributes = [{ name = "id", type = "S" }]
+      }`,
+  },
+  "the CDK in Python": {
+    "infra/stack.py": `
+      from aws_cdk import Stack, aws_dynamodb as dynamodb
+      class Data(Stack):
+          def __init__(self, scope, id, stage):
+              key = lambda name: dynamodb.Attribute(name=name, type=dynamodb.AttributeType.STRING)
+              dynamodb.Table(self, "Users", partition_key=key("email"))
+              dynamodb.TableV2(self, "Orders", table_name=f"shop-{stage}-orders", partition_key=key("id"))`,
+  },
   "a file for each of many tables": {
     ...Object.fromEntries(["a", "b", "c"].map((name) => [`tables/${name}.json`, request(`old-${name}`, "id")])),
     "tables/orders.json": request("shop-dev-orders", "id"),
@@ -67,6 +100,13 @@ describe("a table's default name", () => {
       ".env.example": "STAGE=qa",
     });
     assert.equal(blueprint.dynamodb_tables[0]!.default_name, "shop-qa-users");
+  });
+
+  it("follows the parameter of that setting in the template", async () => {
+    const { text } = await migrated({ "app.py": APP.replace('"shop-dev-users"', `f"shop-{os.getenv('STAGE', 'dev')}-users"`) });
+    const chosen = '!If [HasUsersTableName, !Ref UsersTableName, !Sub "shop-${Stage}-users"]';
+    assert.ok(text("template.yaml").includes(`USERS_TABLE: ${chosen}`));
+    assert.ok(text("template.yaml").includes(`table/\${UsersTableName}", {UsersTableName: ${chosen}}]`));
   });
 });
 
@@ -101,6 +141,40 @@ describe("the schemas of tables", () => {
       "tables.sh": `aws dynamodb create-table --cli-input-json '${request("shop-dev-users", "id")}' --global-secondary-indexes "$(cat by.json)"`,
     });
     assert.equal(blueprint.dynamodb_tables[0]!.schema, undefined);
+  });
+
+  it("have the indexes that Terraform and the CDK declare", async () => {
+    const setUps = {
+      "main.tf": `resource "aws_dynamodb_table" "orders" {\nname = "shop-dev-orders"\nhash_key = "id"
+attribute {\nname = "id"\ntype = "S"\n}\nattribute {\nname = "at"\ntype = "N"\n}
+global_secondary_index {\nname = "recent"\nhash_key = "at"\nprojection_type = "KEYS_ONLY"\n}\nttl {\nattribute_name = "until"\n}\n}`,
+      "infra/data.ts": `import { Stack } from "aws-cdk-lib";\nimport { AttributeType, ProjectionType, Table } from "aws-cdk-lib/aws-dynamodb";
+export class Data extends Stack { constructor(scope, id, props) { super(scope, id);
+  const table = new Table(this, "Orders", { tableName: \`shop-\${props.stage}-orders\`, partitionKey: { name: "id", type: AttributeType.STRING }, timeToLiveAttribute: "until" });
+  table.addGlobalSecondaryIndex({ indexName: "recent", partitionKey: { name: "at", type: AttributeType.NUMBER }, projectionType: ProjectionType.KEYS_ONLY }); } }`,
+    };
+    for (const [path, text] of Object.entries(setUps)) {
+      const { schema, time_to_live } = (await migrated({ [path]: text })).blueprint.dynamodb_tables[1]!;
+      assert.deepEqual(schema?.GlobalSecondaryIndexes, [
+        { IndexName: "recent", KeySchema: [{ AttributeName: "at", KeyType: "HASH" }], Projection: { ProjectionType: "KEYS_ONLY" } },
+      ]);
+      assert.deepEqual([schema?.AttributeDefinitions[1], time_to_live], [{ AttributeName: "at", AttributeType: "N" }, "until"]);
+    }
+  });
+
+  it("are a blocker when set-up code cannot be read or lacks an index, until the table is described", async () => {
+    const index = { IndexName: "by", KeySchema: [{ AttributeName: "id", KeyType: "HASH" }], Projection: { ProjectionType: "ALL" } };
+    const files = {
+      "app.py": APP.replace("scan()", 'scan(IndexName="by")'),
+      "tables.sh": `aws dynamodb create-table --cli-input-json '${request("shop-dev-users", "id")}'`,
+    };
+    const { blockers } = (await migrated(files)).blueprint;
+    assert.match(blockers.map(({ what }) => what).join(), /index by, which .* shop-dev-users lacks.*shop-dev-orders could not be read/);
+    const described = {
+      "users.json": JSON.stringify({ Table: { ...JSON.parse(request("shop-dev-users", "id")), GlobalSecondaryIndexes: [index] } }),
+      "orders.json": `{"Table": ${request("shop-dev-orders", "id")}}`,
+    };
+    assert.deepEqual((await migrated({ ...files, ...described })).blockers, []);
   });
 
   it("are not taken from a name that fits several tables", async () => {

@@ -17,7 +17,7 @@ const actionsOf = (planned) =>
 describe("code that the evaluator loses", () => {
   it("gets its grants in the routes that name it, and is reported", async () => {
     const { functionFor, report } = await compiled(
-      flask(`def purge(): table.delete_item(Key={})\n@app.get("/")\ndef index(): return globals()["purge"]()`),
+      flask(`def purge(): table.delete_item(Key={})\n@app.get("/")\ndef index(): return mystery.find(locals())["purge"]()`),
     );
     assert.deepEqual(actionsOf(functionFor("GET /")), ["DeleteItem a"]);
     assert.deepEqual(actionsOf(functionFor("GET /other")), ["GetItem a"]);

@@ -75,7 +75,7 @@ describe("what is queued", () => {
     [["tasks.add_task(work, name)"], /queued/],
     [["thread = Thread(target=work, args=(name,))", "thread.start()"], /queued/],
     [["thread = Thread(target=work, args=(name,))", "thread.start()", "thread.join()"], /may wait for it/],
-    [["pool.submit(work, name).result()"], /may wait for it/],
+    [["future = pool.submit(work, name)", "future.result()"], /may wait for it/],
     [["tasks.add_task(work, tasks)"], /arguments include/],
     [["tasks.add_task(work, name)", "tasks.add_task(read, name)"], /in order with another task/],
     [["start(work)"], /passed in/],

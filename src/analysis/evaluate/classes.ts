@@ -6,6 +6,7 @@ import { callExternal } from "./externals";
 import { siteOf } from "./facts";
 import type { Machine } from "./machine";
 import { bindTo, callSpecial, classMember, getMember } from "./members";
+import { asNamedTuple, enumMember, memberFor } from "./records";
 import { Scope } from "./scope";
 import { run } from "./statements";
 import type { Class, Dict, Invocation, Site, Value } from "./values";
@@ -71,15 +72,8 @@ export function defineClass(machine: Machine, node: ClassNode, outer: Scope): Cl
 /** What Python does once a class's body has run. */
 function finishClass(machine: Machine, type: Class, outer: Scope, site: Site): void {
   for (const [name, member] of type.props) {
-    if (isEnum(type) && member.kind === "constant") type.props.set(name, { ...member, label: name, enum: type });
-    else if (member.kind === "external" && member.path === "enum.auto()") {
-      const isText = externalBases(type).some(({ path }) => path.endsWith("StrEnum"));
-      type.props.set(name, {
-        ...constant(isText ? name.toLowerCase() : [...type.props.keys()].indexOf(name) + 1),
-        label: name,
-        enum: type,
-      });
-    } else callSpecial(machine, member, ["__set_name__"], [type, constant(name)], site);
+    if (isEnum(type)) type.props.set(name, enumMember(machine, type, name, member, site));
+    else callSpecial(machine, member, ["__set_name__"], [type, constant(name)], site);
   }
   runMetaclass(machine, type, site);
   const hook = type.bases.flatMap((base) => (base.kind === "class" && classMember(base, "__init_subclass__")) || [])[0];
@@ -128,6 +122,7 @@ export const fieldsOf = memoized((type: Class): (Declarator & { name: string; ow
 });
 
 export function construct(machine: Machine, type: Class, invocation: Invocation): Value {
+  if (isEnum(type)) return memberFor(machine, type, invocation.positional[0]);
   const instance: Dict = { ...machine.dict(), class: type, site: invocation.site };
   const isPartOfApp = machine.atStartup && (machine.conditions === 0 || machine.stack.length <= MAX_WIRING_DEPTH);
   if (isPartOfApp && !machine.instances.has(type)) machine.instances.set(type, instance);
@@ -191,6 +186,10 @@ function fillFields(machine: Machine, instance: Dict, invocation: Invocation): v
       instance.props.set(field.name, union([given ?? fallback ?? UNKNOWN, UNKNOWN]));
     else if (given) instance.props.set(field.name, given);
   });
+  if (bases.some(({ path }) => path.endsWith(".NamedTuple"))) {
+    const names = fieldsOf(type).map(({ name }) => name);
+    asNamedTuple(machine, instance, names, (name) => instance.props.get(name) ?? classMember(type, name) ?? UNKNOWN);
+  }
   for (const { rule } of bases.flatMap(machine.rules.forInstance)) rule(machine, instance, type, invocation);
   callSpecial(machine, instance, ["__post_init__", "model_post_init"], [UNKNOWN], invocation.site);
 }

@@ -8,7 +8,9 @@ import {
   constant,
   type Dict,
   entry,
+  flatten,
   isEnum,
+  knownString,
   type List,
   optionsOf,
   type Site,
@@ -26,6 +28,15 @@ export interface Items {
 
 const MAX_ITEMS = 5000;
 const FEW_ITEMS = 3;
+/** Enough for a class's name, which apps turn into a table's letter by letter. */
+const MAX_CHARACTERS = 30;
+/** Where a named tuple keeps the order of its fields. */
+export const FIELDS = "_fields";
+
+const tupleItems = (tuple: Dict): Items => ({
+  items: flatten([tuple.props.get(FIELDS)]).map((name) => tuple.props.get(knownString(name) ?? "") ?? UNKNOWN),
+  isOpen: false,
+});
 
 /** What a loop over the value gives. */
 export function itemsOf(machine: Machine, value: Value, language: Language): Items {
@@ -34,7 +45,7 @@ export function itemsOf(machine: Machine, value: Value, language: Language): Ite
       if (value.items.length > MAX_ITEMS) return { items: [UNKNOWN], isOpen: true };
       return value.isOpen ? anyOf(machine, value.items) : { items: [...value.items], isOpen: false };
     case "dict": {
-      const own = ownItems(machine, value, language);
+      const own = value.props.has(FIELDS) ? tupleItems(value) : ownItems(machine, value, language);
       if (own || value.class) return own ?? { items: [UNKNOWN], isOpen: true };
       return language === "python" ? keysOf(machine, value) : pairsOf(machine, value);
     }
@@ -48,6 +59,10 @@ export function itemsOf(machine: Machine, value: Value, language: Language): Ite
     case "class":
       if (!isEnum(value)) return { items: [UNKNOWN], isOpen: true };
       return { items: [...value.props.values()].filter(({ kind }) => kind !== "function"), isOpen: false };
+    case "constant":
+      return typeof value.value === "string" && value.value.length <= MAX_CHARACTERS
+        ? { items: [...value.value].map(constant), isOpen: false }
+        : { items: [UNKNOWN], isOpen: true };
     case "external":
       return { items: [machine.extend(value, "[]")], isOpen: true };
     default:

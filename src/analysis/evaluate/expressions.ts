@@ -45,7 +45,7 @@ export function evaluate(machine: Machine, node: Expression, scope: Scope): Valu
     case "class":
       return defineClass(machine, node, scope);
     case "template":
-      return concatenate(node.parts.map((part) => evaluate(machine, part, scope)));
+      return concatenate(node.parts.map((part) => asText(machine, evaluate(machine, part, scope), { file, node })));
     case "regex":
       return { kind: "regex", source: node.source, flags: node.flags };
     case "list": {
@@ -125,6 +125,10 @@ function augment(machine: Machine, operator: string, left: Value, right: Value, 
   return left;
 }
 
+/** An object of the app may say how it is written, as a table's description gives its name. */
+export const asText = (machine: Machine, value: Value, site: Site): Value =>
+  callSpecial(machine, value, ["__str__", "toString"], [], site) ?? value;
+
 function compare(machine: Machine, node: Expression & { kind: "binary" }, scope: Scope): Value {
   const [left, right] = [evaluate(machine, node.left, scope), evaluate(machine, node.right, scope)];
   if (/^(not )?in$/.test(node.operator)) callSpecial(machine, right, ["__contains__"], [left], { file: scope.file, node });
@@ -176,6 +180,8 @@ function unary(machine: Machine, node: Expression & { kind: "unary" }, scope: Sc
       const known = truthy(value, scope.file.language);
       return answer(known === undefined ? undefined : !known);
     }
+    case "+":
+      return value.kind === "constant" ? constant(Number(value.value)) : value.kind === "setting" ? value : UNKNOWN;
     case "-":
     case "~":
       return number === undefined ? UNKNOWN : constant(operator === "-" ? -number : ~number);
@@ -235,7 +241,8 @@ function evaluateCall(machine: Machine, node: Call, scope: Scope): Value {
     (callee.optional || dottedName(callee) === undefined) &&
     !/^(then|catch|finally)$/.test(callee.name)
   ) {
-    return callee.optional ? UNDEFINED : UNKNOWN;
+    // An optional chain that stops early skips all of its later calls.
+    return callee.optional || (target === UNDEFINED && textOf(scope.file, callee).includes("?.")) ? UNDEFINED : UNKNOWN;
   }
   return callMethod(machine, target, callee.name, invocation);
 }
@@ -261,7 +268,7 @@ function comprehend(machine: Machine, node: Comprehension, outer: Scope): Value 
       assign(machine, loop.target, item, scope, "declare");
       const passes = loop.filters
         .map((filter) => evaluate(machine, filter, scope))
-        .map((test) => isAlwaysSet(test) || truthy(test, "python"));
+        .map((test) => isAlwaysSet(machine, test) || truthy(test, "python"));
       if (passes.includes(false)) continue;
       isOpen ||= passes.includes(undefined);
       run(depth + 1);

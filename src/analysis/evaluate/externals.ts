@@ -6,7 +6,7 @@ import { allArguments, BASE, constant, isNothing, knownString, NEVER, optionsOf,
 
 /** At start-up these call their callback as part of starting; any other callback waits for a request. */
 const CONTINUES_STARTUP =
-  /\.(connect|listen|getConnection|open|ready|authenticate|sync|init|initialize|start|each|forEach|map|forOwn)$|^fs\.(readdir|readFile|l?stat|access|exists)$/;
+  /\.(connect|listen|getConnection|open|ready|authenticate|sync|init|initialize|start|each|forEach|map|forOwn)$|^fs\.(readdir|readFile|l?stat|access|exists)$|^@?aws-sdk.*\(\)\.(send|(list|describe|create|update|wait|head)\w+)$/;
 const STARTUP_EVENT = /^(open|ready|connect|connected|listening)$/;
 const HARMLESS = /^(console\.|print$|logging\.getLogger|debug\(\)|warnings\.)|\.(debug|info|warn|warning|error|log|exception)$/;
 /** These register something with their package, whatever becomes of the result. */

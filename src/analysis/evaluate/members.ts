@@ -1,8 +1,9 @@
 import { posix } from "node:path";
-import { append, defaultEntry, setEntry } from "./collections";
+import { append, defaultEntry, FIELDS, itemsOf, setEntry } from "./collections";
+import { annotationsOf } from "./records";
 import { symbolicValue } from "./symbolic-keys";
 import type { Machine } from "./machine";
-import type { Class, Closure, Dict, External, Site, Value } from "./values";
+import type { Class, Closure, Dict, External, Site, Text, Value } from "./values";
 import {
   ancestry,
   BASE,
@@ -19,6 +20,8 @@ import {
   union,
 } from "./values";
 
+export const ENVIRONMENT = "Environ";
+
 export function getMember(machine: Machine, target: Value, name: string, site: Site, isCall = false): Value {
   if (target.kind === "union") return union(somethingIn(target).map((option) => getMember(machine, option, name, site, isCall)));
   const value = ownMember(machine, target, name, site);
@@ -30,7 +33,8 @@ export function getMember(machine: Machine, target: Value, name: string, site: S
 function ownMember(machine: Machine, target: Value, name: string, site: Site): Value {
   switch (target.kind) {
     case "dict":
-      return target.isMapping ? UNKNOWN : objectMember(machine, target, name, site);
+      if (!target.isMapping) return objectMember(machine, target, name, site);
+      return name === "size" && target.others.length === 0 && target.region === machine.region ? constant(target.props.size) : UNKNOWN;
     case "class":
       return staticMember(machine, target, name, site);
     case "external":
@@ -40,7 +44,12 @@ function ownMember(machine: Machine, target: Value, name: string, site: Site): V
     case "function":
       return functionMember(machine, target, name, site);
     case "list":
-      return name === "length" && !target.isOpen ? constant(target.items.length) : UNKNOWN;
+      if (name === "slice") return machine.package("global", "Array.prototype.slice");
+      return /^(length|size)$/.test(name) && !target.isOpen ? constant(target.items.length) : UNKNOWN;
+    case "setting":
+    case "text":
+      // A member of an enum is held as its value.
+      return name === "value" ? target : UNKNOWN;
     case "constant":
       if (target.label && /^(name|value)$/.test(name)) return constant(name === "name" ? target.label : target.value);
       if (target.enum?.props.get(name)?.kind === "function") {
@@ -59,7 +68,8 @@ function stringMember(machine: Machine, string: Value, text: string, name: strin
   if (name === "length") return constant(text.length);
   if (name === "parent") return constant(posix.dirname(text));
   if (name === "stem") return constant(posix.parse(text).name);
-  if (name === "name" && text.startsWith("/")) return constant(posix.basename(text));
+  if (name === "suffix") return constant(posix.extname(text));
+  if (name === "name" && text.includes("/")) return constant(posix.basename(text));
   if (name === "parents")
     return machine.list(text.split("/").map((_, index, parts) => constant(parts.slice(0, -index - 1).join("/") || "/")));
   return /^(value|href|pathname)$/.test(name) ? string : UNKNOWN;
@@ -103,6 +113,9 @@ function objectMember(machine: Machine, object: Dict, name: string, site: Site):
   if (base) return getMember(machine, base, name, site);
   const fallback = object.class && classMember(object.class, "__getattr__");
   if (fallback) return machine.call(bindTo(fallback, object), [constant(name)], site);
+  // An object that the environment was spread into has each variable in it.
+  const environment = object.others.find((other) => other.kind === "native" && other.typeName === ENVIRONMENT);
+  if (environment && /^[A-Z]/.test(name)) return getMember(machine, environment, name, site);
   if (object.others.length > 0) return union([...object.others, UNDEFINED]);
   return object.class ? UNKNOWN : UNDEFINED;
 }
@@ -112,7 +125,14 @@ function staticMember(machine: Machine, type: Class, name: string, site: Site): 
   if (found?.kind === "function" && found.node.isGetter) return machine.call(bindTo(found, type), [], site);
   if (found?.kind === "function" && found.binding === "class") return bindTo(found, type);
   if (found) return callSpecial(machine, found, ["__get__"], [NONE, type], site) ?? found;
-  if (name === "name" || name === "__name__") return constant(type.node.name);
+  if (/^(name|__(qual)?name__)$/.test(name)) return constant(type.node.name);
+  if (name === "__dict__") return machine.dict(type.props, true);
+  if (name === "__members__")
+    return machine.dict(
+      [...type.props].filter(([, member]) => member.kind !== "function"),
+      true,
+    );
+  if (/^(__annotations__|model_fields)$/.test(name)) return annotationsOf(machine, type, name === "model_fields");
   if (name === "__subclasses__") return nativeFunction(() => machine.list(machine.classes.filter(({ bases }) => bases.includes(type))));
   if (name === "prototype") return { ...machine.dict(), props: type.methods, region: type.region, site: type.site };
   const base = mainBase(type);
@@ -166,6 +186,9 @@ export function getItem(machine: Machine, target: Value, key: Value, site: Site)
     case "dict": {
       const custom = callSpecial(machine, target, ["__getitem__"], [key], site) ?? defaultEntry(machine, target, key, site);
       if (custom) return custom;
+      if (target.props.has(FIELDS)) return getItem(machine, machine.list(itemsOf(machine, target, "python").items), key, site);
+      const fitting = key.kind === "text" && !symbolicValue(target, key) ? keysFitting(target, key) : [];
+      if (fitting.length > 0) return union([...fitting.map((each) => target.props.get(each)!), ...target.others]);
       if (name === undefined)
         return (
           symbolicValue(target, key) ??
@@ -190,6 +213,12 @@ export function getItem(machine: Machine, target: Value, key: Value, site: Site)
         ? optionalItem(target, site)
         : getMember(machine, target, name, site);
   }
+}
+
+/** The keys that a partly known text may be. */
+function keysFitting({ props }: Dict, key: Text): string[] {
+  const pattern = new RegExp(`^${key.parts.map((part) => knownString(part)?.replace(/\W/g, "\\$&") ?? "[^]*").join("")}$`);
+  return [...props.keys()].filter((name) => pattern.test(name));
 }
 
 const optionalItem = (target: Value, { node }: Site): Value =>

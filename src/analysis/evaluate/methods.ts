@@ -1,34 +1,41 @@
 /** The methods of the languages' own strings, lists, dicts and functions. */
 import { append, defaultEntry, entriesOf, itemsOf, keysOf, mergeInto, pairsOf, setEntry, toList, valuesOf } from "./collections";
+import { OTHERWISE } from "./assumed";
+import { editExactly, flattened, inOrder, positionOf } from "./list-edits";
 import type { Machine } from "./machine";
 import { lookUp, removeEntry } from "./members";
-import { answer, asSet, includes, isAlwaysSet, truthy } from "./operators";
+import { answer, asSet, filtered, includes, truthy } from "./operators";
 import { regexMethod, stringMethod } from "./strings";
 import { symbolicValue } from "./symbolic-keys";
 import type { Closure, Dict, Invocation, List, Value } from "./values";
-import { concatenate, constant, flatten, isNothing, knownString, NONE, optionsOf, UNDEFINED, UNKNOWN, union } from "./values";
+import { concatenate, constant, isNothing, knownString, NONE, optionsOf, UNDEFINED, UNKNOWN, union } from "./values";
+
+const MAX_FLAT_DEPTH = 6;
 
 export function builtinMethod(machine: Machine, object: Value, name: string, invocation: Invocation): Value | undefined {
   switch (object.kind) {
     case "list":
-      return listMethod(machine, object, name, invocation);
+      return editExactly(machine, object, name, invocation) ?? listMethod(machine, object, name, invocation);
     case "dict":
-      return object.isMapping ? mappingMethod(machine, object, name, invocation) : undefined;
+      return object.isMapping ? mappingMethod(machine, object, name, invocation) : objectMethod(object, name, invocation);
     case "function":
       return invocation.site.file.language === "javascript" ? functionMethod(machine, object, name, invocation) : undefined;
     case "external":
       return name === "bind" && invocation.site.file.language === "javascript" && object.package !== "inversify" ? object : undefined;
     case "regex":
-      return regexMethod(object, name, invocation);
+      return regexMethod(machine, object, name, invocation);
     case "constant":
       return object.enum?.props.has(name) ? undefined : stringMethod(machine, object, name, invocation);
     case "text":
     case "setting":
       return stringMethod(machine, object, name, invocation);
     default:
-      return undefined;
+      return object === OTHERWISE ? OTHERWISE : undefined;
   }
 }
+
+const objectMethod = (object: Dict, name: string, { positional: [key = UNKNOWN] }: Invocation): Value | undefined =>
+  name === "hasOwnProperty" ? answer(includes(object, key)) : undefined;
 
 function functionMethod(machine: Machine, closure: Closure, name: string, invocation: Invocation): Value | undefined {
   const [self, ...rest] = invocation.positional;
@@ -97,9 +104,22 @@ function listMethod(machine: Machine, list: List, name: string, invocation: Invo
     case "join":
       return isOpen
         ? UNKNOWN
-        : concatenate(items.flatMap((item, index) => (index === 0 ? [item] : [positional[0] ?? constant(","), item])));
+        : concatenate(
+            items.flatMap((item, index) => [
+              index === 0 ? constant("") : (positional[0] ?? constant(",")),
+              isNothing(item) ? constant("") : item,
+            ]),
+          );
     case "flat":
-      return machine.list(flatten(items), isOpen || items.some((item) => item.kind !== "list" || item.isOpen));
+      return flattened(machine, list, positional.length > 0 ? Math.min(numbers[0] ?? Infinity, MAX_FLAT_DEPTH) : 1);
+    case "index":
+    case "indexOf":
+      // A rank is named by what holds it, as an enum's number is.
+      return Number.isNaN(positionOf(list, first)) ? UNKNOWN : { ...constant(positionOf(list, first)), label: knownString(first) };
+    case "toReversed":
+      return machine.list(items.toReversed(), isOpen);
+    case "keys":
+      return toList(machine, keysOf(machine, list));
     case "copy":
     case "values":
       return { ...list, items: [...items], region: machine.region };
@@ -109,7 +129,7 @@ function listMethod(machine: Machine, list: List, name: string, invocation: Invo
     case "toSorted":
     case "reverse":
       if (first.kind === "function") machine.maybe(() => machine.call(first, [union(items), union(items)], site));
-      return name !== "reverse" && positional.length === 0 && !isOpen && items.every(knownString) ? list : machine.list([...items], true);
+      return machine.list(inOrder(items) ?? [...items], isOpen || name === "reverse" || positional.length > 0 || !inOrder(items));
     case "reduce":
     case "reduceRight": {
       const [start, ...rest] = [...positional.slice(1, 2), ...(name === "reduce" ? items : items.toReversed())];
@@ -136,16 +156,19 @@ function iterate(machine: Machine, list: List, name: string, callback: Value, { 
   if (isDropped) machine.detach({ how: "listener", site: { file: site.file, node: call.args[0]! }, callees: [callback] }, visitAll);
   else visitAll();
 
-  const verdicts = results.map(
-    (result, index) => (callback.kind === "external" && isAlwaysSet(items[index]!)) || truthy(result, "javascript"),
-  );
+  const verdicts = results.map((result) => truthy(result, "javascript"));
+  if (name === "filter")
+    return filtered(
+      machine,
+      { items, isOpen },
+      callback.kind === "external" && callback.path === "Boolean" ? items : results,
+      "javascript",
+    );
   const passing = items.filter((_, index) => verdicts[index] !== false);
   const isUnsure = isOpen || verdicts.includes(undefined);
   if (name === "map") return machine.list(results, isOpen);
-  if (name === "flatMap")
-    return machine.list(flatten(results), isOpen || results.some((result) => result.kind !== "list" || result.isOpen));
-  if (name === "filter") return machine.list(passing, isUnsure);
-  if (name === "find") return isUnsure ? union([...passing, UNDEFINED]) : (passing[0] ?? UNDEFINED);
+  if (name === "flatMap") return flattened(machine, { items: results, isOpen }, 1);
+  if (/^find(Last)?$/.test(name)) return isUnsure ? union([...passing, UNDEFINED]) : (passing.at(name === "find" ? 0 : -1) ?? UNDEFINED);
   if (name === "some") return isUnsure ? UNKNOWN : constant(passing.length > 0);
   return name === "every" && !isUnsure ? constant(passing.length === items.length) : UNKNOWN;
 }

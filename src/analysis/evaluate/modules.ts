@@ -2,6 +2,7 @@ import { posix } from "node:path";
 import { languageOf } from "../languages/parse";
 import type { Import, Name, SourceFile, Statement } from "../languages/syntax";
 import { declaredNames } from "../languages/walk";
+import { isTestFile } from "../project/files";
 import { packageOf } from "../project/resolve-node";
 import { superOf } from "./classes";
 import { evaluate } from "./expressions";
@@ -20,7 +21,10 @@ export const projectPath = (path: string): string => posix.relative(APP_ROOT, po
 
 /** Any other name that a Python file does not define may come from `from package import *`. */
 const PYTHON_BUILTIN =
-  /^(str|int|float|bool|list|tuple|(frozen)?set|dict|len|zip|map|next|iter|sorted|reversed|enumerate|range|open|print|is(instance|subclass)|([gs]et|has)attr|vars|dir|type|filter|callable|any|all|(static|class)method|property|object|\w*(Error|Exception))$/;
+  /^(str|int|float|bool|list|tuple|(frozen)?set|dict|len|zip|map|next|iter|sorted|reversed|enumerate|range|open|print|is(instance|subclass)|([gs]et|has)attr|vars|dir|type|filter|callable|globals|sum|min|max|any|all|(static|class)method|property|object|\w*(Error|Exception))$/;
+
+const DECLARES_ROUTES = /\b((API)?Router|Blueprint)\(|\b(app|router)\.(get|post|put|patch|delete|route)\(["'`]\//;
+const MAKES_APP = /\b(express|Flask|FastAPI)\(|\.listen\(/;
 
 export class Module {
   readonly exports = new Map<string, () => Value>();
@@ -180,10 +184,20 @@ export class Modules {
         .flatMap((name) => project.node.file(posix.join(folder, name)) ?? [])
         .filter((other) => other !== from.path && (languageOf(other) || other.endsWith(".json")));
     });
+    if (paths.length === 0 && specifiers.some((specifier) => specifier === "*")) paths.push(...this.unloadedRouters(from));
     if (!isWritten) this.machine.record(site, { kind: "dynamic-import", paths });
     if (paths.length > 0) return union(paths.map(loadAs));
     if (isWritten && call.isDiscarded) this.machine.record(site, { kind: "effect" });
     return specifiers.length === 1 ? this.package(specifiers[0]!) : UNKNOWN;
+  }
+
+  /** What an import whose name is not known may be meant for, so that no route is lost with it. */
+  unloadedRouters({ language }: SourceFile): string[] {
+    const { project, atStartup } = this.machine;
+    const holdsRoutes = (text: string): boolean => DECLARES_ROUTES.test(text) && !MAKES_APP.test(text);
+    return (atStartup ? project.codeFiles() : []).filter(
+      (path) => languageOf(path) === language && !this.loaded.has(path) && !isTestFile(path) && holdsRoutes(project.text(path)),
+    );
   }
 
   private package(specifier: string): Value {

@@ -1,7 +1,10 @@
 import { posix } from "node:path";
 import type { Language, Primitive } from "../languages/syntax";
+import { assuming, exampleOf } from "./assumed";
+import type { Items } from "./collections";
 import type { Machine } from "./machine";
-import { ancestry, concatenate, constant, defaultString, isNothing, knownString, optionsOf, UNKNOWN, type Value } from "./values";
+import { isBuiltInType } from "./symbolic-keys";
+import { ancestry, concatenate, constant, defaultString, isNothing, knownString, optionsOf, union, UNKNOWN, type Value } from "./values";
 
 /** Undefined when the value may be either. */
 export function truthy(value: Value, language: Language): boolean | undefined {
@@ -28,8 +31,18 @@ export function truthy(value: Value, language: Language): boolean | undefined {
   }
 }
 
-/** Among the parts of a name, a setting that has a default is taken to be there. */
-export const isAlwaysSet = (value: Value): boolean => value.kind === "setting" && Boolean(defaultString(value));
+/** Among the parts of a name, a setting that has a default or an example is taken to be there. */
+export const isAlwaysSet = (machine: Machine, value: Value): boolean =>
+  value.kind === "setting" && Boolean(defaultString(value) || exampleOf(machine, value));
+
+/** The items whose tests pass. One optional setting among them gives a list with it and a list without. */
+export function filtered(machine: Machine, { items, isOpen }: Items, tests: Value[], language: Language): Value {
+  const verdicts = tests.map((test) => isAlwaysSet(machine, test) || truthy(test, language));
+  const [doubt, another] = tests.filter((_, index) => verdicts[index] === undefined);
+  const possible = items.filter((_, index) => verdicts[index] !== false);
+  if (isOpen || another || doubt?.kind !== "setting") return machine.list(possible, isOpen || doubt !== undefined);
+  return union([machine.list(possible), machine.list(items.filter((_, index) => verdicts[index]))]);
+}
 
 const agreed = (answers: (boolean | undefined)[]): boolean | undefined =>
   answers.every((answer) => answer === answers[0]) ? answers[0] : undefined;
@@ -46,6 +59,7 @@ function equals(left: Value, right: Value, isLoose: boolean): boolean | undefine
       : left.value === right.value;
   }
   if (left.kind === "class" && right.kind === "class") return left === right;
+  if (isBuiltInType(left) && isBuiltInType(right)) return left === right;
   return (isObject(left) && isNothing(right)) || (isObject(right) && isNothing(left)) ? false : undefined;
 }
 
@@ -76,6 +90,8 @@ const ARITHMETIC: Record<string, (a: number, b: number) => Primitive> = {
   "-": (a, b) => a - b,
   "*": (a, b) => a * b,
   "/": (a, b) => a / b,
+  "//": (a, b) => Math.floor(a / b),
+  "%": (a, b) => a % b,
   "**": (a, b) => a ** b,
   "<": (a, b) => a < b,
   "<=": (a, b) => a <= b,
@@ -83,7 +99,8 @@ const ARITHMETIC: Record<string, (a: number, b: number) => Primitive> = {
   ">=": (a, b) => a >= b,
 };
 
-const isStringLike = (value: Value): boolean => knownString(value) !== undefined || value.kind === "text";
+const isStringLike = (value: Value): boolean =>
+  knownString(value) !== undefined || value.kind === "text" || (value.kind === "union" && value.options.some(isStringLike));
 
 export function binary(machine: Machine, operator: string, left: Value, right: Value, language: Language): Value {
   const isLoose = language === "python" || operator.length === 2;
@@ -108,6 +125,13 @@ export function binary(machine: Machine, operator: string, left: Value, right: V
   if (operator === "+" && (isStringLike(left) || isStringLike(right) || (left.kind === "setting" && right.kind === "setting"))) {
     return concatenate([left, right]);
   }
+  const isScaled = /^(\*|\/\/?)$/.test(operator) && [left, right].some((side) => side.kind === "setting" || side.kind === "union");
+  const scale = (sides: Value[]): Value => {
+    const [a = NaN, b = NaN] = sides.map((side) => Number(side.kind === "constant" ? side.value : NaN));
+    return Number.isNaN(a + b) ? UNKNOWN : constant(ARITHMETIC[operator]!(a, b));
+  };
+  const scaled = isScaled && assuming(machine, [left, right], scale);
+  if (scaled) return scaled;
   if (language === "javascript") return UNKNOWN;
 
   if (operator === "/" && (isStringLike(left) || isStringLike(right) || left.kind === "setting")) return joinPath([left, right]);

@@ -1,20 +1,39 @@
+import { assuming, expectations } from "./assumed";
 import type { Machine } from "./machine";
+import { itemsOf } from "./collections";
+import { getItem, getMember } from "./members";
 import { format, joinPath } from "./operators";
-import { concatenate, constant, defaultString, flatten, type Invocation, knownString, UNKNOWN, type Value } from "./values";
+import { concatenate, constant, flatten, type Invocation, knownString, optionsOf, union, UNKNOWN, type Value } from "./values";
 
 type Plain = string | number | boolean | null | undefined | RegExp;
 type Result = Exclude<Plain, RegExp> | string[];
 
 const JAVASCRIPT =
-  /^(trim(Start|End)?|to(Lower|Upper)Case|split|replace(All)?|slice|substring|substr|(starts|ends)With|includes|(lastI|i)ndexOf|search|match|charAt|concat|toString)$/;
+  /^(trim(Start|End)?|to(Locale)?(Lower|Upper)Case|at|normalize|split|replace(All)?|slice|substring|substr|(starts|ends)With|includes|(lastI|i)ndexOf|search|charAt|concat|toString)$/;
 /** These leave a setting as good as unchanged, for the purpose of naming a table or a path. */
 const KEEPS_TEXT = /^(trim|strip|rstrip|toString|resolve|absolute|as_posix|get_secret_value)$/;
 const FILE_METHOD = /^(read_text|read_bytes|write_text|write_bytes|open|mkdir|touch|unlink|glob|rglob|iterdir|exists)$/;
+
+/** These treat each part of a text by itself. */
+const BY_PARTS = /^(lower|upper|casefold|to(Locale)?(Lower|Upper)Case|replace(All)?|r?strip|lstrip|trim)$/;
+const FIELD = /\{[\w.]*(?:!s|:[sd])?\}/g;
+const MAX_WIDTH = 200;
 
 const edge = (characters = " \t\n"): string => `[${characters.replace(/[\\\]^-]/g, "\\$&")}]+`;
 const capitalised = (word: string): string => word.charAt(0).toUpperCase() + word.slice(1).toLowerCase();
 const PYTHON: Record<string, (text: string, a: string, b: string) => Result> = {
   lower: (text) => text.toLowerCase(),
+  casefold: (text) => text.toLowerCase(),
+  zfill: (text, width) => text.padStart(Math.min(Number(width), MAX_WIDTH), "0"),
+  find: (text, part) => text.indexOf(part),
+  isupper: (text) => text !== text.toLowerCase() && text === text.toUpperCase(),
+  islower: (text) => text !== text.toUpperCase() && text === text.toLowerCase(),
+  splitlines: (text) => text.replace(/\n$/, "").split("\n"),
+  with_suffix: (text, suffix) => text.replace(/(\.[^./]*)?$/, () => suffix),
+  rpartition(text, separator) {
+    const at = text.lastIndexOf(separator);
+    return at === -1 ? ["", "", text] : [text.slice(0, at), separator, text.slice(at + separator.length)];
+  },
   title: (text) => text.replace(/[a-z]+/gi, capitalised),
   capitalize: (text) => capitalised(text),
   upper: (text) => text.toUpperCase(),
@@ -43,7 +62,7 @@ const PYTHON: Record<string, (text: string, a: string, b: string) => Result> = {
   },
 };
 
-function plain(value: Value): [Plain] | [] {
+export function plain(value: Value): [Plain] | [] {
   if (value.kind === "constant") return [value.value];
   // A pattern that this Node cannot compile, or that might backtrack for long, stays unknown.
   if (value.kind !== "regex" || /[+*}]\)[+*{]/.test(value.source)) return [];
@@ -62,20 +81,28 @@ export function stringMethod(machine: Machine, string: Value, name: string, invo
     return machine.call(machine.package("pathlib", `pathlib.Path().${name}`), [string, ...positional], site, { named });
   if (isPython && name === "joinpath") return joinPath([string, ...positional]);
   if (isPython && name === "with_name") return joinPath([string, constant(".."), ...positional]);
-  // Stages and prefixes are written in lower case already.
-  if (string.kind === "setting" && /^(lower|toLowerCase)$/.test(name) && !/[A-Z]/.test(defaultString(string) ?? "")) return string;
-  if (text === undefined) return KEEPS_TEXT.test(name) || (name === "replace" && string.kind === "setting") ? string : UNKNOWN;
-  if (isPython && name === "format") {
-    const fields = [...text.matchAll(/\{(\w*)\}/g)].map(
-      ([, field], index) => named.get(field!) ?? positional[field ? Number(field) : index] ?? UNKNOWN,
-    );
-    return format(text, /\{\w*\}/, fields);
+  if (text === undefined) return KEEPS_TEXT.test(name) ? string : onSettings(machine, string, name, invocation);
+  if (isPython && /^format(_map)?$/.test(name)) {
+    const fields = [...text.matchAll(FIELD)].map(([written], index) => {
+      const [field = "", ...path] = written.match(/[\w.]*(?=[!:}])/)![0].split(".");
+      const given =
+        name === "format"
+          ? (named.get(field) ?? positional[field ? Number(field) : index])
+          : getItem(machine, positional[0] ?? UNKNOWN, constant(field), site);
+      return path.reduce((holder, member) => getMember(machine, holder, member, site), given ?? UNKNOWN);
+    });
+    return format(text, FIELD, fields);
   }
   if (isPython && name === "join") {
-    const [list] = positional;
-    return list?.kind === "list" && !list.isOpen
-      ? concatenate(list.items.flatMap((item, index) => (index === 0 ? [item] : [string, item])))
-      : UNKNOWN;
+    const join = (list: Value): Value => {
+      const { items, isOpen } = itemsOf(machine, list, "python");
+      return isOpen ? UNKNOWN : concatenate(items.flatMap((item, index) => (index === 0 ? [item] : [string, item])));
+    };
+    return union(optionsOf(positional[0]).map(join));
+  }
+  if (!isPython && name === "match" && positional[0]?.kind === "regex") {
+    const [pattern] = plain(positional[0]);
+    return pattern instanceof RegExp ? matchOf(machine, text.match(pattern)) : UNKNOWN;
   }
   if (isPython && /^(starts|ends)with$/.test(name) && positional[0]?.kind === "list") {
     const parts = flatten(positional).map(knownString);
@@ -109,16 +136,40 @@ export function stringMethod(machine: Machine, string: Value, name: string, invo
   return Array.isArray(result) ? machine.list(result.map(constant)) : constant(result);
 }
 
-export function replaced(text: string, regex: Value, replacement: string): Value {
-  const [pattern] = plain(regex);
-  return pattern instanceof RegExp ? constant(text.replace(pattern, replacement)) : UNKNOWN;
+/** A text keeps its settings through a change that leaves their expected values as they are. */
+function onSettings(machine: Machine, string: Value, name: string, invocation: Invocation): Value {
+  if (string.kind === "constant") return UNKNOWN;
+  const change = (part: Value): Value => stringMethod(machine, part, name, invocation) ?? UNKNOWN;
+  if (BY_PARTS.test(name)) {
+    const parts = string.kind === "text" ? string.parts : [string];
+    // A pattern may be tied to one end of the text, and then only that part changes.
+    const candidates = [parts.keys(), [parts.length - 1], [0]].map((positions) => {
+      const changed = new Set(positions);
+      return concatenate(parts.map((part, index) => (part.kind === "constant" && changed.has(index) ? change(part) : part)));
+    });
+    const fits = (candidate: Value): boolean =>
+      expectations(machine, [string, candidate]).every(([before, after]) => knownString(change(before!)) === String(after!.value));
+    const kept = parts.every(({ kind }) => kind === "constant" || kind === "setting") && candidates.find(fits);
+    if (kept) return kept;
+  }
+  return assuming(machine, [string], ([known]) => change(known!)) ?? UNKNOWN;
 }
 
-export function regexMethod(regex: Value, name: string, { positional }: Invocation): Value {
+function matchOf(machine: Machine, match: RegExpMatchArray | null): Value {
+  if (!match) return constant(null);
+  const groups = Object.entries(match.groups ?? {}).map(([name, group]): [string, Value] => [name, constant(group)]);
+  const list = machine.list([...match].map(constant));
+  // It is a list too, but a pattern that names its groups is read by those names.
+  return groups.length > 0
+    ? machine.dict([["groups", machine.dict(groups)], ...list.items.map((item, at): [string, Value] => [`${at}`, item])])
+    : list;
+}
+
+export function regexMethod(machine: Machine, regex: Value, name: string, { positional }: Invocation): Value {
   const [pattern] = plain(regex);
   const text = positional[0]?.kind === "constant" ? String(positional[0].value) : undefined;
   if (!(pattern instanceof RegExp) || text === undefined) return UNKNOWN;
   if (name === "test") return constant(pattern.test(text));
-  const match = pattern.exec(text);
-  return name === "exec" && !match ? constant(null) : UNKNOWN;
+  // A global pattern remembers where it stopped.
+  return name === "exec" && !(pattern.global && text.match(pattern)) ? matchOf(machine, pattern.exec(text)) : UNKNOWN;
 }

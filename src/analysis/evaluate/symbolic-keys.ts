@@ -13,7 +13,7 @@ interface Keys {
 
 const keys = new WeakMap<Dict, Keys>();
 
-const isBuiltInType = (key: Value): boolean =>
+export const isBuiltInType = (key: Value): boolean =>
   key.kind === "external" && /^(str|int|float|bytes|decimal\.Decimal|String|Number|Buffer)$/.test(key.path);
 const isNamed = (key: Value): boolean =>
   key.kind === "text" ? key.parts.every(isNamed) : /^(setting|constant|class)$/.test(key.kind) || isBuiltInType(key);

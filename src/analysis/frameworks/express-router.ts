@@ -3,7 +3,7 @@ import type { Library } from "../evaluate/library";
 import type { Machine } from "../evaluate/machine";
 import { getMember } from "../evaluate/members";
 import type { Invocation, Native, Site, Value } from "../evaluate/values";
-import { byDefault, flatten, knownString, modelOf, nativeFunction, somethingIn, UNKNOWN, union } from "../evaluate/values";
+import { byDefault, defaultString, flatten, knownString, modelOf, nativeFunction, somethingIn, UNKNOWN, union } from "../evaluate/values";
 import { HTTP_METHODS, type Registration } from "./model";
 
 export type Layer =
@@ -31,6 +31,8 @@ export class Router {
     this.value = {
       kind: "native",
       model: this,
+      // A method that is not known may be any.
+      item: (key, at) => getMember(machine, this.value, defaultString(key) ?? "all", at),
       set: (name, value) => void props.set(name, value),
       get: (name, at) => {
         const method = this.method(machine, name);

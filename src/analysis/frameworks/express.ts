@@ -3,10 +3,8 @@ import { factsOf } from "../evaluate/facts";
 import type { Machine } from "../evaluate/machine";
 import type { Native, Site, Value } from "../evaluate/values";
 import {
-  allArguments,
   byDefault,
   constant,
-  flatten,
   isNothing,
   knownString,
   modelOf,
@@ -21,6 +19,7 @@ import { expressLibrary, type Layer, Router, Routers } from "./express-router";
 import { type Framework, layersOf, type Rule, type Step, type WebApp } from "./model";
 import { below, covers, expressPaths, overlaps, type ParsedPath, regexPath, segmentsOf } from "./paths";
 import { carrier, credentialStore, noteCredentials, readCredential } from "./request";
+import { noteMounted, straysAmong } from "./strays";
 
 type Path = ParsedPath & { isUnresolved?: boolean };
 type Middleware = { segments: string[]; step: Step; position: number };
@@ -35,13 +34,12 @@ export const express: Framework = {
     const used = all.flatMap(({ layers }) => layers.flatMap((layer) => (layer.kind === "use" ? layer.values : [])));
     const mounted = new Set(used.flatMap((value) => modelOf(value, Router)));
     const loose = all.filter((router) => !mounted.has(router));
-    // A router that nothing visibly mounts is still served, if something that cannot be followed may have mounted it.
-    const handedOut = new Set(
-      factsOf(machine.startup.facts, "external").flatMap((fact) =>
-        flatten(allArguments(fact.invocation)).flatMap((value) => modelOf(value, Router)),
-      ),
+    for (const value of used) noteMounted(machine, value);
+    const strays = straysAmong(
+      machine,
+      loose.filter((router) => !router.isApp),
+      Router,
     );
-    const strays = loose.filter((router) => !router.isApp && (handedOut.has(router) || used.some((value) => value.kind === "unknown")));
     return loose.filter((router) => router.isApp).map((app) => new Lowering(machine, app).lower(strays));
   },
 };

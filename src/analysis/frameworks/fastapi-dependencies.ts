@@ -96,6 +96,8 @@ export class Injector {
     }
     if (type?.kind === "class" && isEnum(type)) return union(itemsOf(machine, type, "python").items);
     if (type?.kind === "class") runHooks(machine, [type], "load", site);
+    // Starlette's own routes are given the request, whatever their annotations.
+    if (!type && name === "request") return this.request;
     if (type?.kind !== "external") return UNKNOWN;
     if (type.path.endsWith(".Literal[]")) return union(type.invocation!.positional);
     if (/\.(Request|HTTPConnection)$/.test(type.path)) return this.request;

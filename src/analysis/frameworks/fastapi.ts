@@ -24,6 +24,7 @@ import { Dependency, Injector, useScheme } from "./fastapi-dependencies";
 import { type Framework, HTTP_METHODS, layersOf, type Rule, type Step, type WebApp } from "./model";
 import { below, starlettePath } from "./paths";
 import { carrier, credentialStore, Probe, probedPath } from "./request";
+import { noteMounted, straysAmong } from "./strays";
 
 type Entry = { path?: Value; dependencies?: Value; site: Site } & (
   { kind: "route"; methods?: Value; view: Value } | { kind: "child"; router: ApiRouter }
@@ -46,7 +47,7 @@ class ApiRouter {
   readonly value: Native;
 
   constructor(
-    machine: Machine,
+    private readonly machine: Machine,
     readonly options: Invocation,
     readonly isApp: boolean,
   ) {
@@ -57,6 +58,10 @@ class ApiRouter {
     for (const item of flatten([options.named.get("middleware")])) {
       const given = item.kind === "external" ? item.invocation : undefined;
       if (given) this.addMiddleware(given);
+    }
+    for (const item of flatten([options.named.get("routes")])) {
+      const method = item.kind === "external" && /\.(API)?Route\(\)$/.test(item.path) ? "add_route" : "mount";
+      if (item.kind === "external" && item.invocation) this.method(method)!(item.invocation);
     }
     const rest = machine.package("fastapi", isApp ? "fastapi.FastAPI()" : "fastapi.APIRouter()");
     this.value = {
@@ -112,7 +117,9 @@ class ApiRouter {
             name === "mount"
               ? [argument(invocation, 0, "path"), argument(invocation, 1, "app")]
               : [named.get("prefix"), argument(invocation, 0, "router")];
-          for (const router of modelOf(child, ApiRouter))
+          if (name !== "mount") noteMounted(this.machine, child);
+          const listed = named.has("routes") ? [new ApiRouter(this.machine, invocation, false)] : [];
+          for (const router of [...modelOf(child, ApiRouter), ...listed])
             this.entries.push({ kind: "child", router, path, dependencies: named.get("dependencies"), site });
         };
       case "add_middleware":
@@ -145,6 +152,7 @@ export const fastapi: Framework = {
           return request && name === "Headers" ? getMember(machine, request, "headers", invocation.site) : request;
         },
       ],
+      [/^starlette\.(applications\.Starlette|routing\.Router)$/, (machine, invocation) => new ApiRouter(machine, invocation, false).value],
       [/\.(FastAPI|APIRouter)$/, (machine, invocation, _, [, name]) => new ApiRouter(machine, invocation, name === "FastAPI").value],
       [
         /\.(Depends|Security)$/,
@@ -158,7 +166,13 @@ export const fastapi: Framework = {
   apps(machine) {
     const { all } = machine.store(ApiRouters);
     const mounted = new Set(all.flatMap(({ entries }) => entries.flatMap((entry) => (entry.kind === "child" ? [entry.router] : []))));
-    return all.filter((router) => router.isApp && !mounted.has(router)).map((app) => new Lowering(machine, app).lower());
+    const loose = all.filter((router) => !mounted.has(router));
+    const strays = straysAmong(
+      machine,
+      loose.filter(({ isApp }) => !isApp),
+      ApiRouter,
+    );
+    return loose.filter(({ isApp }) => isApp).map((app) => new Lowering(machine, app).lower(strays));
   },
 };
 
@@ -202,8 +216,10 @@ class Lowering {
     };
   }
 
-  lower(): WebApp {
+  lower(strays: ApiRouter[]): WebApp {
     this.visit(this.app, { text: "", dependencies: [], middleware: [] }, []);
+    const middleware = [...this.result.unmatched];
+    for (const stray of strays) this.visit(stray, { text: "", isUnresolved: true, dependencies: [], middleware }, [this.app]);
     return this.result;
   }
 
@@ -213,7 +229,7 @@ class Lowering {
     const own = router.middleware.map((item) => this.middlewareStep(item)).reverse();
     this.result.unmatched.push(...own);
     // A mounted app keeps none of the dependencies around it, and its lifespan is not run.
-    const inherited = router.isApp ? { ...outer, text: outer.text.replace(/\/$/, ""), dependencies: [] } : outer;
+    const inherited = { ...outer, text: outer.text.replace(/\/$/, ""), dependencies: router.isApp ? [] : outer.dependencies };
     const context = { ...extend(inherited, named.get("prefix"), named.get("dependencies")), middleware: [...outer.middleware, ...own] };
     if (!router.isApp || parents.length === 0) for (const handler of router.startup) this.start(handler, site);
     const description = named.get("openapi_url") ?? constant("/openapi.json");
@@ -279,7 +295,14 @@ class Lowering {
 
   /** What plain ASGI middleware is given. */
   private scope(machine: Machine): Value {
-    const known = { type: constant("http"), path: probedPath(machine), method: machine.store(Probe).method, [REQUEST]: this.request };
+    const headers = getMember(machine, this.request, "headers", this.result.site);
+    const known = {
+      type: constant("http"),
+      path: probedPath(machine),
+      method: machine.store(Probe).method,
+      headers,
+      [REQUEST]: this.request,
+    };
     return { ...machine.dict(Object.entries(known), true), others: [UNKNOWN] };
   }
 

@@ -23,6 +23,7 @@ import { TemplateHelpers } from "../libraries/templates";
 import { configOf } from "./flask-config";
 import { HTTP_METHODS } from "./model";
 import { carrier, credentialStore, noteCredentials, Probe, probedEndpoint, probedPath, probedViews } from "./request";
+import { noteMounted } from "./strays";
 
 export type Entry =
   | { kind: "rule"; path: Value; methods?: Value; endpoint?: Value; view: Value; site: Site }
@@ -171,8 +172,9 @@ export class Blueprint {
       case "add_namespace":
         return (invocation) => {
           const [prefix] = somethingIn(name === "add_namespace" ? argument(invocation, 1, "path") : invocation.named.get("url_prefix"));
-          for (const router of modelOf(invocation.positional[0], Blueprint))
-            this.entries.push({ kind: "child", router, prefix, site: invocation.site });
+          const child = argument(invocation, 0, "blueprint", "blp", "ns");
+          noteMounted(this.machine, child);
+          for (const router of modelOf(child, Blueprint)) this.entries.push({ kind: "child", router, prefix, site: invocation.site });
         };
       case "namespace":
         return (invocation) => {

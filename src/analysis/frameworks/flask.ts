@@ -1,12 +1,10 @@
 import { withMethod } from "./request";
 import { decorate } from "../evaluate/calls";
 import { construct } from "../evaluate/classes";
-import { factsOf } from "../evaluate/facts";
 import type { Machine } from "../evaluate/machine";
 import { bindTo, classMember } from "../evaluate/members";
 import type { Site, Value } from "../evaluate/values";
 import {
-  allArguments,
   ancestry,
   defaultString,
   flatten,
@@ -23,6 +21,7 @@ import {
 import { Blueprint, Blueprints, ClassView, type Entry, flaskLibrary, type Hook } from "./flask-router";
 import { type Framework, HTTP_METHODS, layersOf, type Rule, type Step, type WebApp } from "./model";
 import { below, flaskPath } from "./paths";
+import { straysAmong } from "./strays";
 
 /** A prefix, of which only the beginning is known when `isUnresolved`. */
 type Prefix = { text: string; isUnresolved?: boolean };
@@ -72,11 +71,10 @@ class Lowering {
   lower(prefix: Prefix): WebApp {
     const { app, machine } = this;
     this.visit(app, prefix, []);
-    const handedOut = factsOf(machine.startup.facts, "external").flatMap((fact) =>
-      flatten(allArguments(fact.invocation)).flatMap((value) => modelOf(value, Blueprint)),
-    );
-    for (const stray of handedOut)
-      if (stray.kind !== "app" && !this.visited.has(stray)) this.visit(stray, { text: "", isUnresolved: true }, [app]);
+    const { all } = machine.store(Blueprints);
+    const children = new Set(all.flatMap(({ entries }) => entries.flatMap((entry) => (entry.kind === "child" ? [entry.router] : []))));
+    const loose = all.filter((router) => router.kind !== "app" && !children.has(router));
+    for (const stray of straysAmong(machine, loose, Blueprint)) this.visit(stray, { text: "", isUnresolved: true }, [app]);
 
     const everywhere = [...this.visited].flatMap((router) => router.hooks.filter((hook) => hook.isAppWide || router === app));
     const rules = this.rules.map(({ parents, ...rule }): Rule => {

@@ -4,11 +4,12 @@ import { disk } from "./disk";
 import { memory } from "./memory";
 import { packaging } from "./packaging";
 import { requests } from "./requests";
+import { tables } from "./tables";
 import { work } from "./work";
 
 /** What changes on Lambda, blockers first. */
 export function findHazards(findings: Findings): Hazard[] {
-  const everyFound = [disk, memory, work, requests, packaging].flatMap((find) => find(findings));
+  const everyFound = [disk, memory, work, requests, packaging, tables].flatMap((find) => find(findings));
   const routesByFact = new Map(everyFound.flatMap(({ evidence = [] }) => evidence.map((fact) => [fact, [] as string[]])));
   for (const { key, facts } of findings.routes) for (const fact of facts) routesByFact.get(fact)?.push(key);
   const hazards = new Map<string, Hazard>();

@@ -36,15 +36,14 @@ function buildSteps({ project }: Findings): Found[] {
 }
 
 export function packaging(findings: Findings): Found[] {
-  const { manifest, project, tables, facts } = findings;
+  const { manifest, project, facts } = findings;
   const totalBytes = project.files.reduce((sum, path) => sum + project.size(path), 0);
   const largest = totalBytes > MAX_PACKAGE_BYTES ? project.files.reduce((a, b) => (project.size(b) > project.size(a) ? b : a)) : undefined;
   const unnamed = factsOf(facts, "aws").filter(
     (fact) =>
-      fact.service !== "ses" &&
+      !/^(ses|dynamodb)$/.test(fact.service) &&
       !(fact.origin && SETUP_ACTION.test(fact.action)) &&
-      namesOf(fact.resource).every((name) => !name) &&
-      !(fact.service === "dynamodb" && tables.length > 0),
+      namesOf(fact.resource).every((name) => !name),
   );
   return [
     ...manifest.used.flatMap((item) => {

@@ -18,7 +18,7 @@ export const RESOURCE_FIELDS: Record<string, string[]> = {
   dynamodb: ["TableName"],
   s3: ["Bucket"],
   sqs: ["QueueUrl", "QueueName"],
-  sns: ["TopicArn", "TargetArn"],
+  sns: ["TopicArn", "TargetArn", "Name"],
   secretsmanager: ["SecretId"],
   ssm: ["Name"],
   events: ["EventBusName"],
@@ -42,7 +42,7 @@ const ACTIONS: Record<string, [RegExp, string[]][]> = {
   ],
   s3: [
     [/^(HeadObject|GetObject|DownloadFile(obj)?|SelectObjectContent|Get|Load)$/, READ_OBJECT],
-    [/^(ListObjects(V2)?|HeadBucket|(Wait(Until|For))?BucketExists|All|Filter)$/, ["ListBucket"]],
+    [/^(ListObjects(V2)?|HeadBucket|(Wait(Until|For))?BucketExists|All|Filter|Limit)$/, ["ListBucket"]],
     [/^(Upload|UploadFile(obj)?|(Create|Complete|Abort)MultipartUpload|UploadPart)$/, UPLOAD],
     [/^((Create|Generate)PresignedPost|Put)$/, ["PutObject"]],
     [/^(DeleteObjects|Delete)$/, ["DeleteObject"]],
@@ -52,6 +52,7 @@ const ACTIONS: Record<string, [RegExp, string[]][]> = {
   sqs: [
     [/^(\w+)Batch$/, ["$1"]],
     [/^(Send|Receive|Delete)Messages$/, ["$1Message"]],
+    [/^Delete$/, ["DeleteMessage"]],
     [/^GetQueueByName$/, ["GetQueueUrl"]],
   ],
   sns: [[/^PublishBatch$/, ["Publish"]]],

@@ -116,11 +116,41 @@ function boto3Call(machine: Machine, invocation: Invocation, callee: External, [
   recordCall(machine, site, service, operation, invocation.isOpen && positional.length === 0 && named.size === 0 ? UNKNOWN : input, own);
 }
 
+const MADE_BY: Record<string, [kind: string, field: string]> = {
+  create_table: ["Table", "TableName"],
+  create_topic: ["Topic", "Name"],
+  create_bucket: ["Bucket", "Bucket"],
+};
+
 const BOTO3 =
-  /^(?:aio)?boto(?:3|core)(?:\.session)?(?:\.(?:Session|get_session)\(\))?\.(?:client|create_client|resource)\(\)(?:\.(?:[A-Z]\w+\(\)|meta\.client|objects|get_paginator\(\)|get_waiter\(\)))*\.(\w+)$/;
+  /^(?:aio)?boto(?:3|core)(?:\.session)?(?:\.(?:Session|get_session)\(\))?\.(?:client|create_client|resource)\(\)(?:\.(?:[A-Z]\w+\(\)|meta\.client|objects|(?:all|filter|limit|receive_messages)\(\)(?:\[\])?|get_paginator\(\)|get_waiter\(\)))*\.(\w+)$/;
+
+/** A queue's URL or a topic's ARN that AWS was asked for stands for the name that it was asked with. */
+function askedName(member: External): Value | undefined {
+  const inputs = lineage(member).flatMap(({ invocation }) => {
+    const [first] = invocation?.positional ?? [];
+    return invocation
+      ? [
+          (field: string) =>
+            invocation.named.get(field) ?? entry(first?.kind === "external" ? first.invocation?.positional[0] : first, field),
+        ]
+      : [];
+  });
+  return inputs.map((read) => read(member.path.endsWith("QueueUrl") ? "QueueName" : "Name")).find(Boolean);
+}
 
 export const aws: Library = {
   members: [
+    [/\(\)\.(QueueUrl|TopicArn)$/, (_, __, ___, member) => askedName(member)],
+    [/^(?:aio)?boto3.*\.(Queue\(\)\.url|Topic\(\)\.arn)$/, (_, __, ___, member) => argument(member.parent?.invocation, 0, "url", "arn")],
+    [
+      /^(?:aio)?boto3.*\.Object\(\)\.(content_\w+|e_tag|last_modified|metadata)$/,
+      (machine, site, _, member) => {
+        const made = lineage(member).findLast(({ path }) => /\.(Bucket|Object)\(\)$/.test(path));
+        recordCall(machine, site, "s3", "head_object", undefined, argument(made?.invocation, 0, "name", "bucket_name"));
+        return UNKNOWN;
+      },
+    ],
     [/^(?:aio)?boto3.*\.(Table|Bucket)\(\)\.(table_)?name$/, (_, __, ___, member) => argument(member.parent?.invocation, 0, "name")],
     [
       // boto3 loads these when they are first read.
@@ -160,10 +190,10 @@ export const aws: Library = {
     [/^aws-sdk(?:\.|\/clients\/)(?!Config|Credentials|Endpoint)(\w+)(?:\.DocumentClient)?\(\)\.(\w+)$/, clientMethod],
     [BOTO3, boto3Call],
     [
-      /^(?:aio)?boto3.*\.(create_table|get_queue_by_name)$/,
-      // These return the table or queue that they name.
+      /^(?:aio)?boto3.*\.(create_table|get_queue_by_name|(?<=resource\(\)\.)create_(?:queue|topic|bucket))$/,
+      // These return the resource that they name.
       (machine, { named, site }, callee, [, method]) => {
-        const [kind, field] = method === "create_table" ? ["Table", "TableName"] : ["Queue", "QueueName"];
+        const [kind, field] = MADE_BY[method!] ?? ["Queue", "QueueName"];
         return machine.extend(callee.parent!, `.${kind}()`, { positional: [named.get(field) ?? UNKNOWN], named: new Map(), site });
       },
     ],

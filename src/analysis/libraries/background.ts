@@ -52,6 +52,16 @@ const inPlace =
   (machine, { positional, named, site }) =>
     machine.call(positional[position] ?? UNKNOWN, positional.slice(position + 1), site, { named });
 
+/** The end of a `with` block waits for what its executor was given, and so does asking for the result at once. */
+const submit: CallRule = (machine, invocation, callee, match) => {
+  const { file, node } = callee.parent!.site ?? invocation.site;
+  const isInBlock = /\bwith\s+$/.test(file.text.slice(Math.max(node.start - 10, 0), node.start)) && !callee.parent!.region.atStartup;
+  const isAwaited = isInBlock || invocation.site.file.text.startsWith(".result()", invocation.site.node.end);
+  if (!isAwaited) return withRest("thread")(machine, invocation, callee, match);
+  const result = machine.maybe(() => inPlace(0)(machine, invocation, callee, match)) ?? UNKNOWN;
+  return { kind: "native", get: (name) => nativeFunction(() => (name === "result" ? result : UNKNOWN)) };
+};
+
 const timer: CallRule = (machine, invocation, callee) => {
   const {
     positional: [target = UNKNOWN, ...rest],
@@ -122,7 +132,12 @@ export const background: Library = {
     // Making a thread does not run its target; starting it does.
     [/^threading\.Thread$/, (machine, invocation, callee) => (machine.atStartup ? undefined : machine.extend(callee, "()", invocation))],
     [/^threading\.(Thread|Timer)\(\)\.start$/, thread],
-    [/Executor\(\)\.submit$/, withRest("thread")],
+    [/Executor\(\)\.submit$/, submit],
+    [
+      /Executor\(\)\.map$/,
+      (machine, { positional, site }) =>
+        machine.atStartup ? undefined : machine.call(machine.package("builtins", "map"), positional, site),
+    ],
     [
       /\.BackgroundTasks?(\(\)\.add_task)?$/,
       (machine, invocation, callee, match) =>

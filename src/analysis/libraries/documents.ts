@@ -2,8 +2,9 @@
 import { parse as parseToml, TomlError } from "smol-toml";
 import { parseDocument } from "yaml";
 import type { CallRule, Library } from "../evaluate/library";
+import type { Machine } from "../evaluate/machine";
 import { projectPath } from "../evaluate/modules";
-import { defaultString, lineage } from "../evaluate/values";
+import { defaultString, knownString, lineage, type Value } from "../evaluate/values";
 
 const READS = /(^|\.)(open|read_text|read_bytes|readFile(Sync)?)\(\)$/;
 const MAX_BYTES = 100_000;
@@ -22,11 +23,15 @@ function tomlIn(text: string): unknown {
   }
 }
 
-const parse: CallRule = (machine, { positional: [source], site }, callee) => {
-  if (!machine.atStartup || source?.kind !== "external") return undefined;
+function textOf({ project }: Machine, source: Value | undefined): string | undefined {
+  if (source?.kind !== "external") return knownString(source);
   const path = projectPath(defaultString(lineage(source).find((step) => READS.test(step.path))?.invocation?.positional[0]) ?? "/");
-  if (!machine.project.has(path) || machine.project.size(path) > MAX_BYTES) return undefined;
-  const content = (callee.package.includes("toml") ? tomlIn : yamlIn)(machine.project.text(path));
+  return project.has(path) && project.size(path) <= MAX_BYTES ? project.text(path) : undefined;
+}
+
+const parse: CallRule = (machine, { positional: [source], site }, callee) => {
+  const text = machine.atStartup ? textOf(machine, source) : undefined;
+  const content = text === undefined ? undefined : (callee.package.includes("toml") ? tomlIn : yamlIn)(text);
   return content === undefined ? undefined : machine.modules.fromJson(content, site);
 };
 

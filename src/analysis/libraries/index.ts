@@ -26,6 +26,8 @@ import { injection } from "./injection";
 import { javascript } from "./javascript";
 import { python } from "./python";
 import { schedules } from "./schedules";
+import { pythonSequences } from "./python-sequences";
+import { pythonText } from "./python-text";
 import { settings } from "./settings";
 import { workerQueues } from "./worker-queues";
 
@@ -41,6 +43,8 @@ export function createMachine(project: Project): Machine {
     helpers,
     signals,
     python,
+    pythonSequences,
+    pythonText,
     pythonReflection,
     configTrees,
     templates,

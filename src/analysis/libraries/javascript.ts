@@ -1,12 +1,15 @@
 /** JavaScript's globals and Node's own modules, as far as they decide routes and names. */
+import { assuming, isAssumed } from "../evaluate/assumed";
 import { callMethod } from "../evaluate/calls";
 import { itemsOf, keysOf, mergeInto, pairsOf, setEntry, toList, valuesOf } from "../evaluate/collections";
 import type { CallRule, Library } from "../evaluate/library";
 import type { Machine } from "../evaluate/machine";
 import { bindTo, getItem, getMember, setMember } from "../evaluate/members";
-import { answer, asSet, format, truthy } from "../evaluate/operators";
+import { answer, asSet, format, includes, truthy } from "../evaluate/operators";
 import type { Invocation, Value } from "../evaluate/values";
 import { constant, entry, flatten, knownString, nativeFunction, NEVER, UNDEFINED, UNKNOWN, union } from "../evaluate/values";
+
+const MAX_COUNTED = 12;
 
 export const firstArgument: CallRule = (_, { positional }) => positional[0] ?? UNDEFINED;
 function promise(machine: Machine, { positional: [executor = UNKNOWN], site }: Invocation): Value {
@@ -77,7 +80,7 @@ export const javascript: Library = {
     [
       /^(Number|parseInt|parseFloat|Number\.parse\w+)$/,
       (_, { positional: [value] }) =>
-        value?.kind === "constant" ? constant(Number(value.value)) : value?.kind === "setting" ? value : UNKNOWN,
+        value?.kind === "constant" ? constant(Number(value.value)) : value?.kind === "setting" || isAssumed(value) ? value : UNKNOWN,
     ],
     [/^Boolean$/, (_, { positional }) => answer(truthy(positional[0] ?? UNDEFINED, "javascript"))],
     [
@@ -85,7 +88,24 @@ export const javascript: Library = {
       (_, { positional: [value] }) =>
         value && /^(list|dict|function|constant)$/.test(value.kind) ? constant(value.kind === "list") : UNKNOWN,
     ],
-    [/^Object\.(keys|getOwnPropertyNames)$/, listOf(keysOf)],
+    [/^(Object\.(keys|getOwnPropertyNames)|Reflect\.ownKeys)$/, listOf(keysOf)],
+    [
+      /^Object\.(hasOwn|prototype\.hasOwnProperty\.call)$/,
+      (_, { positional: [object, key = UNKNOWN] }) => (object?.kind === "dict" ? answer(includes(object, key)) : UNKNOWN),
+    ],
+    [
+      /^Array\.prototype\.(\w+)\.call$/,
+      (machine, { positional: [list = UNKNOWN, ...positional], named, site }, _, [, name]) =>
+        callMethod(machine, list, name!, { positional, named, site }),
+    ],
+    [
+      /^Math\.(floor|ceil|round|min|max)$/,
+      (machine, { positional }, _, [, name]) => {
+        const compute = (known: Value[]): Value =>
+          constant(Math[name as "min"](...known.map((value) => Number(value.kind === "constant" ? value.value : NaN))));
+        return positional.every(({ kind }) => kind === "constant") ? compute(positional) : assuming(machine, positional, compute);
+      },
+    ],
     [/^Object\.values$/, listOf(valuesOf)],
     [/^Object\.entries$/, listOf(pairsOf)],
     [/^(Object\.assign|util\._extend|lodash\.(merge|assign|extend))$/, assignInto],
@@ -109,7 +129,10 @@ export const javascript: Library = {
       /^(Set|Array\.from)$/,
       (machine, invocation, callee) => {
         const [source = machine.list([]), mapper] = invocation.positional;
-        const list = toList(machine, itemsOf(machine, source, "javascript"));
+        const count = entry(source, "length");
+        const isShort = count?.kind === "constant" && Number(count.value) <= MAX_COUNTED && machine.atStartup;
+        const counted = machine.list(Array<Value>(isShort ? Number(count.value) >>> 0 : 1).fill(UNDEFINED), !isShort);
+        const list = count ? counted : toList(machine, itemsOf(machine, source, "javascript"));
         if (callee.path === "Set") return Object.assign(asSet(machine, list.items, list.isOpen), { site: invocation.site });
         return mapper ? callMethod(machine, list, "map", { ...invocation, positional: [mapper] }) : list;
       },

@@ -32,7 +32,7 @@ export function recordAccess(machine: Machine, site: Site, actions: string[], re
 }
 
 /** The table as `CreateTable` would be given it. */
-export function createTableInput(table: MappedTable): object {
+export function createTableInput(table: Omit<MappedTable, "name" | "site">): object {
   const keySchema = ({ hash, range }: Keys): object[] => [
     { AttributeName: hash?.name, KeyType: "HASH" },
     ...(range ? [{ AttributeName: range.name, KeyType: "RANGE" }] : []),

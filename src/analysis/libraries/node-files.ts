@@ -38,8 +38,10 @@ export const nodeFiles: Library = {
   calls: [
     [
       /^(url\.)?URL$/,
-      (_, { positional: [path, base] }) =>
-        path && knownString(base)?.startsWith(APP_ROOT) ? joinPath([base!, constant(".."), path]) : undefined,
+      (_, { positional: [path, base] }) => {
+        const from = knownString(base)?.replace(/^file:\/\//, "");
+        return path && from?.startsWith(APP_ROOT) ? joinPath([constant(from.replace(/\/[^/]*$/, "")), path]) : undefined;
+      },
     ],
     [/^process\.cwd$/, () => constant(APP_ROOT)],
     [/^process\.exit$/, (machine) => (machine.isProbing ? NEVER : undefined)],

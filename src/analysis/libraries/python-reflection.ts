@@ -4,7 +4,7 @@ import { entriesOf } from "../evaluate/collections";
 import { evaluate } from "../evaluate/expressions";
 import type { CallRule, Library } from "../evaluate/library";
 import type { Machine } from "../evaluate/machine";
-import { classMember, getMember, setMember } from "../evaluate/members";
+import { classMember, getItem, getMember, setMember } from "../evaluate/members";
 import { Module } from "../evaluate/modules";
 import { answer, isInstance, truthy } from "../evaluate/operators";
 import type { Closure, Invocation, Site, Value } from "../evaluate/values";
@@ -27,6 +27,9 @@ const KINDS_OF_TYPE: Record<string, string> = { dict: "dict", type: "class" };
 function isOfType(value: Value, type: Value): boolean | undefined {
   if (type.kind === "list" && !type.isOpen) {
     const answers = type.items.map((option) => isOfType(value, option));
+    const paths = type.items.map((option) => option.kind === "external" && option.path);
+    // Lists and tuples are held alike.
+    if (value.kind === "list" && paths.includes("list") && paths.includes("tuple")) return true;
     return answers.includes(true) || (answers.includes(undefined) ? undefined : false);
   }
   if (type.kind !== "external") return isInstance(value, type);
@@ -35,6 +38,8 @@ function isOfType(value: Value, type: Value): boolean | undefined {
   if (own.kind === "native") return own.typeName ? own.typeName === name : modelOf(own, Module).length > 0 ? false : undefined;
   if (!/^(constant|class|dict|list|function)$/.test(own.kind)) return undefined;
   if (name === "str") return knownString(own) !== undefined;
+  if (/^(list|tuple|(frozen)?set|int|float)$/.test(name) && /^(list|constant)$/.test(own.kind))
+    return (own.kind === "list") === /^(int|float)$/.test(name) || knownString(own) !== undefined ? false : undefined;
   if (Object.hasOwn(KINDS_OF_TYPE, name)) return own.kind === KINDS_OF_TYPE[name] && (own.kind !== "dict" || Boolean(own.isMapping));
   return /^(fastapi|flask\w*)$/.test(type.package) ? false : undefined;
 }
@@ -56,14 +61,22 @@ const getattr: CallRule = (machine, { positional: [object = UNKNOWN, key = UNKNO
   );
 };
 
-/** Only a module's names are all known. */
+/** Only the names of a module, and of a class that is all the app's own, are all known. */
 function has(object: Value, name: string | undefined): boolean | undefined {
+  if (object.kind === "class" && name !== undefined) {
+    const found = classMember(object, name);
+    if (found) return optionsOf(found).includes(UNDEFINED) ? undefined : true;
+    const isPlain = ancestry(object).every((base) => base.kind === "class" && base.node.decorators.length === 0);
+    return isPlain && !/^__(name|qualname|doc|module|dict|annotations)__$/.test(name) ? false : undefined;
+  }
   const [module] = object.kind === "native" ? modelOf(object, Module) : [];
   if (!module || name === undefined) return undefined;
   return (
     module.scope.variables.has(name) || (module.stars.length > 0 || module.scope.file.path.endsWith("__init__.py") ? undefined : false)
   );
 }
+
+const namesIn = ({ scope }: Module): [string, Value][] => [...scope.variables.keys()].map((name) => [name, scope.lookup(name) ?? UNKNOWN]);
 
 function membersOf(machine: Machine, object: Value | undefined): [string, Value][] | undefined {
   if (object?.kind === "class") return [...object.props];
@@ -107,7 +120,7 @@ const singleDispatch: CallRule = (machine, { positional: [fallback] }, callee) =
 };
 
 export const pythonReflection: Library = {
-  packages: /^(builtins|inspect|functools|dataclasses)$/,
+  packages: /^(builtins|inspect|functools|dataclasses|operator|sys)$/,
   calls: [
     [/^isinstance$/, (_, { positional: [value = UNKNOWN, type = UNKNOWN] }) => answer(isOfType(value, type))],
     [
@@ -129,7 +142,7 @@ export const pythonReflection: Library = {
     [/^getattr$/, getattr],
     [/^hasattr$/, (_, { positional: [object = UNKNOWN, name] }) => answer(has(object, knownString(name)))],
     [
-      /^setattr$/,
+      /^(setattr|object\.__setattr__)$/,
       (machine, { positional: [object = UNKNOWN, name, value = UNKNOWN], site }) =>
         knownString(name) ? (setMember(machine, object, knownString(name)!, value, site), NONE) : undefined,
     ],
@@ -139,6 +152,26 @@ export const pythonReflection: Library = {
         const members = membersOf(machine, object);
         return members ? machine.dict(members, true) : object?.kind === "dict" ? getMember(machine, object, "__dict__", site) : undefined;
       },
+    ],
+    [/^globals$/, (machine, { site }) => machine.dict(namesIn(machine.modules.loaded.get(site.file.path)!), true)],
+    [
+      /^operator\.(attr|item)getter$/,
+      (machine, { positional: [key = UNKNOWN, another] }, _, [, kind]) =>
+        another || (kind === "attr" && !/^\w+$/.test(knownString(key) ?? ""))
+          ? undefined
+          : nativeFunction(({ positional: [object = UNKNOWN], site }) =>
+              kind === "attr" ? getMember(machine, object, knownString(key)!, site) : getItem(machine, object, key, site),
+            ),
+    ],
+    [
+      /^dataclasses\.asdict$/,
+      (machine, { positional: [given], site }) =>
+        given?.kind === "dict" && given.class
+          ? machine.dict(
+              fieldsOf(given.class).map(({ name }) => [name, getMember(machine, given, name, site)]),
+              true,
+            )
+          : undefined,
     ],
     [/^(dir|inspect\.getmembers)$/, sortedMembers],
     [
@@ -154,5 +187,8 @@ export const pythonReflection: Library = {
       },
     ],
     [/^functools\.singledispatch(method)?$/, singleDispatch],
+  ],
+  members: [
+    [/^sys\.modules\.([\w.]+)$/, (machine, _, [, name]) => machine.modules.loaded.get(machine.project.python.file(name!) ?? "")?.namespace],
   ],
 };

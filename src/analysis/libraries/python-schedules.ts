@@ -33,7 +33,7 @@ function apschedulerTiming(trigger: Value | undefined, own: Map<string, Value>):
   const named = made?.invocation?.named ?? own;
   const line = made?.path.includes("from_crontab") ? defaultString(made.invocation?.positional[0]) : undefined;
   if (line !== undefined) return { written: line, timing: fromCrontab(line, { zeroIsMonday: true }) };
-  const kind = (made?.path ?? knownString(trigger) ?? "").toLowerCase();
+  const kind = (made?.path ?? defaultString(trigger) ?? "").toLowerCase();
   if (kind.includes("interval")) {
     const seconds = Object.entries(SECONDS).reduce(
       (sum, [unit, size]) => sum + (named.has(unit) ? numberOf(named.get(unit)) * size : 0),

@@ -1,32 +1,22 @@
 /** Python's built-in functions and standard library, as far as they decide routes, names and files. */
 import { posix } from "node:path";
+import { isAssumed } from "../evaluate/assumed";
 import { callMethod, identity } from "../evaluate/calls";
-import { itemsOf, mergeInto, setEntry, toList } from "../evaluate/collections";
+import { mergeInto, setEntry, toList } from "../evaluate/collections";
 import { enterWith } from "../evaluate/exits";
 import type { CallRule, Library } from "../evaluate/library";
 import type { Machine } from "../evaluate/machine";
 import { getItem, getMember } from "../evaluate/members";
 import { APP_ROOT, projectPath } from "../evaluate/modules";
-import { answer, asSet, binary, isAlwaysSet, joinPath, truthy } from "../evaluate/operators";
-import { replaced } from "../evaluate/strings";
+import { answer, asSet, joinPath, truthy } from "../evaluate/operators";
+import { asNamedTuple } from "../evaluate/records";
+import { asText } from "../evaluate/expressions";
 import type { Closure, Invocation, Site, Value } from "../evaluate/values";
-import {
-  argument,
-  constant,
-  defaultString,
-  flatten,
-  isNothing,
-  knownString,
-  nativeFunction,
-  NONE,
-  union,
-  UNKNOWN,
-} from "../evaluate/values";
+import { argument, constant, defaultString, flatten, knownString, nativeFunction, NONE, union, UNKNOWN } from "../evaluate/values";
 import { filesMatching } from "./folders";
+import { itemsIn } from "./python-sequences";
 import { contextSlot, firstArgument } from "./javascript";
 
-const itemsIn = (machine: Machine, value: Value | undefined): ReturnType<typeof itemsOf> =>
-  itemsOf(machine, value ?? machine.list([]), "python");
 const binding =
   (kind: Closure["binding"]): CallRule =>
   (_, { positional: [target] }) =>
@@ -55,23 +45,6 @@ const partial: CallRule = (machine, { positional: [target = UNKNOWN, ...first], 
   );
 };
 
-const zip: CallRule = (machine, { positional }) => {
-  const sources = positional.map((value) => itemsIn(machine, value));
-  if (sources.some(({ isOpen }) => isOpen)) return machine.list([machine.list(sources.map(({ items }) => union(items)))], true);
-  const length = Math.min(...sources.map(({ items }) => items.length));
-  return machine.list(
-    (sources[0]?.items ?? []).slice(0, length).map((_, index) => machine.list(sources.map(({ items }) => items[index]!))),
-  );
-};
-
-const sorted: CallRule = (machine, { positional: [source], named, site }) => {
-  const { items, isOpen } = itemsIn(machine, source);
-  const key = named.get("key");
-  if (key) machine.maybe(() => machine.call(key, [union(items)], site));
-  const isPlain = named.size === 0 && items.every(knownString);
-  return machine.list(isPlain ? items.sort((a, b) => (knownString(a)! < knownString(b)! ? -1 : 1)) : items, isOpen || !isPlain);
-};
-
 const dict: CallRule = (machine, { positional: [source], named, site }, callee) => {
   const defaults = source && callee.path.endsWith("defaultdict") ? { factory: source, byClass: new Map() } : undefined;
   const result = { ...machine.dict([], true), site, defaults };
@@ -80,6 +53,7 @@ const dict: CallRule = (machine, { positional: [source], named, site }, callee) 
   else if (source?.kind === "list")
     for (const pair of source.items)
       setEntry(machine, result, itemsIn(machine, pair).items[0] ?? UNKNOWN, itemsIn(machine, pair).items.at(-1) ?? UNKNOWN, site);
+  else if (source?.kind === "native" && source.item && !source.keys && named.size === 0) return source;
   else if (source) mergeInto(machine, result, source, site);
   mergeInto(machine, result, machine.dict(named, true), site);
   return result;
@@ -104,20 +78,28 @@ function modulesIn(machine: Machine, { positional: [paths, prefix], named }: Inv
 
 const importModule: CallRule = (machine, { positional: [name, base], named, site }) => {
   const [text, from] = [defaultString(name), defaultString(base ?? named.get("package"))];
-  if (text === undefined) return (machine.record(site, { kind: "dynamic-import", paths: [] }), UNKNOWN);
+  if (text === undefined) {
+    machine.record(site, { kind: "dynamic-import", paths: [] });
+    const { modules, project } = machine;
+    return union([...modules.unloadedRouters(site.file).map((path) => modules.python(project.python.moduleName(path), site)), UNKNOWN]);
+  }
   const absolute = text.startsWith(".") ? `${from}${text}` : text;
   const [module, member] = machine.project.python.isOwn(absolute) ? [absolute] : absolute.split(/:|\.(?=\w+$)/);
   const loaded = machine.modules.python(module!, site);
   return member ? getMember(machine, loaded, member, site) : loaded;
 };
 
-const namedTuple: CallRule = (machine, { positional: [, fields] }) => {
+const namedTuple: CallRule = (machine, { positional: [, fields], named: options }) => {
   const names = flatten([fields]).flatMap((field) => knownString(field)?.match(/\w+/g) ?? []);
-  return nativeFunction(({ positional, named, site }) => ({
-    ...machine.dict(names.map((name, index) => [name, named.get(name) ?? positional[index] ?? UNKNOWN])),
-    others: [UNKNOWN],
-    site,
-  }));
+  const defaults = itemsIn(machine, options.get("defaults")).items;
+  return nativeFunction(({ positional, named, site }) =>
+    asNamedTuple(
+      machine,
+      { ...machine.dict(), others: [UNKNOWN], site },
+      names,
+      (name, index) => named.get(name) ?? positional[index] ?? defaults[index - names.length + defaults.length] ?? UNKNOWN,
+    ),
+  );
 };
 
 /** Stands for whatever its function returns, each time that it is used. */
@@ -146,8 +128,18 @@ const implement = (machine: Machine): Value =>
 
 export const python: Library = {
   packages:
-    /^(builtins|os|pathlib|functools|contextlib|dataclasses|typing|abc|collections|copy|importlib|pkgutil|glob|werkzeug|types|contextvars|pluggy|itertools|re|attrs?)$/,
+    /^(builtins|os|pathlib|functools|contextlib|dataclasses|typing|abc|collections|copy|importlib|pkgutil|glob|werkzeug|types|contextvars|pluggy|attrs?)$/,
   calls: [
+    [/^str$/, (machine, { positional: [value], site }) => (value?.kind === "dict" ? asText(machine, value, site) : undefined)],
+    [/^types\.MappingProxyType$/, firstArgument],
+    [
+      /^collections\.ChainMap$/,
+      (machine, { positional, site }) => {
+        const result = { ...machine.dict([], true), site };
+        for (const source of positional.toReversed()) mergeInto(machine, result, source, site);
+        return result;
+      },
+    ],
     [
       /^(str|iter|copy\.(deep)?copy|os\.fspath|os\.path\.(abspath|realpath|normpath)|contextlib\.closing)$/,
       (machine, invocation, callee, match) =>
@@ -158,7 +150,7 @@ export const python: Library = {
     [
       /^(int|float)$/,
       (_, { positional: [value] }) =>
-        value?.kind === "constant" ? constant(Number(value.value)) : value?.kind === "setting" ? value : UNKNOWN,
+        value?.kind === "constant" ? constant(Number(value.value)) : value?.kind === "setting" || isAssumed(value) ? value : UNKNOWN,
     ],
     [/^bool$/, (_, { positional }) => answer(truthy(positional[0] ?? NONE, "python"))],
     [/^typing\.cast$/, (_, { positional }) => positional[1]],
@@ -216,93 +208,22 @@ export const python: Library = {
       },
     ],
     [
-      /^reversed$/,
-      (machine, { positional: [source] }) => machine.list(itemsIn(machine, source).items.reverse(), itemsIn(machine, source).isOpen),
-    ],
-    [/^next$/, (machine, { positional: [source, fallback] }) => union([...itemsIn(machine, source).items, fallback ?? []].flat())],
-    [
-      /^itertools\.chain(\.from_iterable)?$/,
-      (machine, { positional, isOpen }, _, [, isNested]) => {
-        const outer = isNested ? itemsIn(machine, positional[0]) : { items: positional, isOpen };
-        const parts = outer.items.map((part) => itemsIn(machine, part));
-        return machine.list(
-          parts.flatMap(({ items }) => items),
-          outer.isOpen || parts.some((part) => part.isOpen),
-        );
-      },
-    ],
-    [
-      /^(filter|itertools\.islice)$/,
-      (machine, { positional: [first = NONE, second], site }, callee) => {
-        if (callee.path !== "filter") return machine.list(itemsIn(machine, first).items, true);
-        const { items, isOpen } = itemsIn(machine, second);
-        const verdicts = items.map((item) =>
-          isNothing(first) ? isAlwaysSet(item) || truthy(item, "python") : truthy(machine.call(first, [item], site), "python"),
-        );
-        return machine.list(
-          items.filter((_, index) => verdicts[index] !== false),
-          isOpen || verdicts.includes(undefined),
-        );
-      },
-    ],
-    [
-      /^re(\.compile\(\))?\.sub$/,
-      (_, { positional, named }, callee, [, isCompiled]) => {
-        const given = [...(isCompiled ? callee.parent!.invocation!.positional : []), ...positional];
-        const [source, replacement, text] = given.map(knownString);
-        if (given.length !== 3 || named.size > 0 || source === undefined || replacement === undefined || text === undefined)
-          return undefined;
-        const escaped = replacement.replaceAll("$", "$$$$").replace(/\\(\d)/g, "$$$1");
-        return replaced(text, { kind: "regex", source, flags: "g" }, escaped);
-      },
-    ],
-    [
       /^contextlib\.\w*ExitStack\(\)\.enter_(async_)?context$/,
       (machine, { positional: [manager = UNKNOWN], site, scope }) => enterWith(machine, manager, site, scope),
     ],
-    [
-      /^sum$/,
-      (machine, { positional: [source, start] }) => {
-        if (start?.kind !== "list") return undefined;
-        const { items, isOpen } = itemsIn(machine, source);
-        const all = itemsIn(
-          machine,
-          items.reduce((total, item) => binary(machine, "+", total, item, "python"), start),
-        );
-        return machine.list(all.items, isOpen || all.isOpen);
-      },
-    ],
-    [/^sorted$/, sorted],
-    [/^zip$/, zip],
-    [
-      /^enumerate$/,
-      (machine, { positional: [source, start] }) => {
-        const { items, isOpen } = itemsIn(machine, source);
-        return machine.list(
-          items.map((item, index) => machine.list([isOpen || start ? UNKNOWN : constant(index), item])),
-          isOpen,
-        );
-      },
-    ],
-    [
-      /^map$/,
-      (machine, { positional: [mapper = UNKNOWN, source], site }) => {
-        const { items, isOpen } = itemsIn(machine, source);
-        return machine.list(
-          items.map((item) => machine.maybe(() => machine.call(mapper, [item], site))),
-          isOpen,
-        );
-      },
-    ],
-    [/^len$/, (_, { positional: [value] }) => (value?.kind === "list" && !value.isOpen ? constant(value.items.length) : UNKNOWN)],
     [/^types\.SimpleNamespace$/, (machine, { named, isOpen, site }) => ({ ...machine.dict(named), others: isOpen ? [UNKNOWN] : [], site })],
     [/^werkzeug\.local\.LocalProxy$/, localProxy],
     [/^contextvars\.ContextVar$/, contextSlot],
     [/^collections\.namedtuple$/, namedTuple],
     [/^(os\.path\.join|pathlib\.(Pure)?Path)$/, (_, { positional }) => joinPath(positional)],
     [
-      /^os\.path\.dirname$/,
-      (_, { positional: [path] }) => (knownString(path) === undefined ? UNKNOWN : constant(posix.dirname(knownString(path)!))),
+      /^os\.path\.(dirname|basename|splitext)$/,
+      (machine, { positional }, _, [, part]) => {
+        const path = knownString(positional[0]);
+        if (path === undefined) return UNKNOWN;
+        if (part !== "splitext") return constant(part === "dirname" ? posix.dirname(path) : posix.basename(path));
+        return machine.list([path.slice(0, path.length - posix.extname(path).length), posix.extname(path)].map(constant));
+      },
     ],
     [/^(os\.getcwd|pathlib\.Path\.cwd)$/, () => constant(APP_ROOT)],
     [

@@ -2,7 +2,7 @@
 import { fieldsOf } from "../evaluate/classes";
 import type { CallRule, Library } from "../evaluate/library";
 import type { Machine } from "../evaluate/machine";
-import { bindTo, classMember } from "../evaluate/members";
+import { bindTo, classMember, ENVIRONMENT } from "../evaluate/members";
 import type { Class, Dict, External, Invocation, Native, Setting, Site, Value } from "../evaluate/values";
 import {
   allArguments,
@@ -11,6 +11,7 @@ import {
   constant,
   defaultString,
   entry,
+  isEnum,
   knownString,
   lineage,
   nativeFunction,
@@ -50,9 +51,13 @@ function environment(machine: Machine, { file }: Site): Native {
   return (machine.store(Environment).native ??= {
     kind: "native",
     model: machine.store(Environment),
+    typeName: ENVIRONMENT,
     // A read under a condition may be guarded by a test that the variable is set.
     item: (key, site) => readSetting(machine, key, site, { isRequired: isPython && machine.atStartup && machine.conditions === 0 }),
-    get: (name, site) => (isPython ? (/^(get|pop|setdefault)$/.test(name) ? get : UNKNOWN) : readSetting(machine, constant(name), site)),
+    get(name, site) {
+      if (!isPython) return readSetting(machine, constant(name), site);
+      return /^(get|pop|setdefault)$/.test(name) ? get : name === "copy" ? nativeFunction(() => environment(machine, site)) : UNKNOWN;
+    },
     set: (_name, _value, site) => machine.record(site, { kind: "effect" }),
   });
 }
@@ -144,7 +149,10 @@ function readFields(machine: Machine, instance: Dict, type: Class, invocation: I
     const [alias, ...later] = (aliases?.kind === "external" ? allArguments(aliases.invocation) : [aliases]).map(defaultString);
     const factory = described?.named.get("default_factory");
     const given = factory ? machine.call(factory, [], invocation.site) : described ? argument(described, 0, "default") : written;
-    const fallback = described && given?.kind === "unknown" ? undefined : given;
+    const declared = !given && delimiter ? field.owner.scope.lookup(textOf(field.owner.scope.file, field.annotation!)) : undefined;
+    // A nested model with no default is filled in from variables alone.
+    const group: Value | undefined = declared?.kind === "class" && !isEnum(declared) ? { ...machine.dict(), class: declared } : undefined;
+    const fallback = group ?? (described && given?.kind === "unknown" ? undefined : given);
     if (fallback?.kind === "dict" && fallback.class) {
       const nested = { ...fallback, props: new Map(fallback.props) };
       if (delimiter) readFields(machine, nested, fallback.class, invocation, prefix + field.name + delimiter, delimiter);

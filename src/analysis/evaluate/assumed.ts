@@ -1,0 +1,53 @@
+/** Computes with a setting where its name cannot be carried through, by trying the values that it is expected to have. */
+import { exampleValues, isSecretName } from "../variables";
+import type { Machine } from "./machine";
+import { concatenate, type Constant, constant, isNothing, optionsOf, type Setting, union, type Value } from "./values";
+
+/** Stands beside a result that holds only for the expected settings, so that no condition is decided by it. */
+export const OTHERWISE: Value = { kind: "unknown" };
+
+class Examples {
+  values?: Map<string, string>;
+}
+
+export const exampleOf = (machine: Machine, { name }: Setting): string | undefined =>
+  (machine.store(Examples).values ??= exampleValues(machine.project)).get(name);
+
+export const isAssumed = (value: Value | undefined): boolean =>
+  value?.kind === "text" ? value.parts.some(isAssumed) : value?.kind === "union" ? value.options.some(isAssumed) : value === OTHERWISE;
+
+function expected(machine: Machine, value: Value | undefined, byExample: boolean): Value | undefined {
+  switch (value?.kind) {
+    case "constant":
+      return value;
+    case "setting": {
+      if (isSecretName(value.name)) return undefined;
+      const example = byExample ? exampleOf(machine, value) : undefined;
+      if (example !== undefined) return constant(example);
+      return isNothing(value.fallback) ? undefined : expected(machine, value.fallback, byExample);
+    }
+    case "union":
+      return value.options.includes(OTHERWISE) ? value.options.filter(({ kind }) => kind === "constant").at(byExample ? -1 : 0) : undefined;
+    case "text": {
+      const parts = value.parts.flatMap((part) => expected(machine, part, byExample) ?? []);
+      return parts.length === value.parts.length ? concatenate(parts) : undefined;
+    }
+    default:
+      return undefined;
+  }
+}
+
+/** What the values are by default, and what they are with the example file. */
+export function expectations(machine: Machine, values: Value[]): Constant[][] {
+  return [false, true]
+    .map((byExample) => values.map((value) => expected(machine, value, byExample)))
+    .filter((known): known is Constant[] => known.every((value) => value?.kind === "constant"));
+}
+
+/** The names or numbers that `compute` gives for the expected settings. */
+export function assuming(machine: Machine, values: Value[], compute: (known: Constant[]) => Value | undefined): Value | undefined {
+  const results = expectations(machine, values)
+    .flatMap((known) => optionsOf(compute(known)))
+    .filter((result) => result.kind === "constant" && /^(string|number)$/.test(typeof result.value));
+  return results.length > 0 ? union([...results, OTHERWISE]) : undefined;
+}

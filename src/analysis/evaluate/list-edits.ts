@@ -1,0 +1,60 @@
+/** Changes to a list whose items and order are all known. Start-up takes routes and keys apart this way. */
+import { append } from "./collections";
+import type { Machine } from "./machine";
+import { includes } from "./operators";
+import { type Invocation, knownString, type List, UNDEFINED, type Value } from "./values";
+
+const numberIn = (value: Value | undefined): number => (value?.kind === "constant" && typeof value.value === "number" ? value.value : NaN);
+
+/** The position of the first equal item, or -1. NaN when that is not known. */
+export function positionOf(list: List, wanted: Value): number {
+  const verdicts = list.items.map((item) => item === wanted || includes({ ...list, items: [item] }, wanted));
+  const position = verdicts.findIndex((verdict) => verdict !== false);
+  return list.isOpen || (position !== -1 && !verdicts[position]) ? NaN : position;
+}
+
+/** Strings in their order. A pair goes by its first item. */
+export function inOrder(items: Value[]): Value[] | undefined {
+  const keyOf = (item: Value): string | undefined => knownString(item.kind === "list" && !item.isOpen ? item.items[0] : item);
+  return items.every(keyOf) ? items.toSorted((a, b) => Number(keyOf(a)! > keyOf(b)!) - Number(keyOf(a)! < keyOf(b)!)) : undefined;
+}
+
+/** The method as the arguments of `splice`. */
+function spliceOf(list: List, name: string, { positional, named }: Invocation): [from: number, count: number, added: Value[]] | undefined {
+  const [first, second] = positional;
+  const { items } = list;
+  const sorted = name === "sort" && !first && named.size === 0 ? inOrder(items) : undefined;
+  if (sorted || name === "reverse") return [0, items.length, sorted ?? items.toReversed()];
+  if (name === "pop") return [first ? numberIn(first) : -1, 1, []];
+  if (name === "shift") return [0, 1, []];
+  if (name === "unshift") return [0, 0, positional];
+  if (name === "insert") return [numberIn(first), 0, positional.slice(1)];
+  if (name === "splice") return [numberIn(first), second ? numberIn(second) : items.length, positional.slice(2)];
+  return name === "remove" && first && positionOf(list, first) >= 0 ? [positionOf(list, first), 1, []] : undefined;
+}
+
+/** Undefined when the change may not happen, or its outcome is not known. */
+export function editExactly(machine: Machine, list: List, name: string, invocation: Invocation): Value | undefined {
+  if (list.isOpen || list.isSet || invocation.isOpen || list.region !== machine.region) return undefined;
+  const [from = NaN, count = NaN, added = []] = spliceOf(list, name, invocation) ?? [];
+  if (Number.isNaN(from + count)) return undefined;
+  const removed = list.items.slice(from).slice(0, count);
+  list.items = list.items.toSpliced(from, count, ...added);
+  append(machine, list, { items: [], isOpen: false }, invocation.site);
+  return name === "splice" ? machine.list(removed) : /^(sort|reverse)$/.test(name) ? list : (removed[0] ?? UNDEFINED);
+}
+
+/** The items of the lists in a list, to the given depth. */
+export function flattened(machine: Machine, { items, isOpen }: Pick<List, "items" | "isOpen">, depth: number): List {
+  const parts = items.map((item): Pick<List, "items" | "isOpen"> => {
+    if (depth <= 0) return { items: [item], isOpen: false };
+    if (item.kind === "list") return flattened(machine, item, depth - 1);
+    if (item.kind === "union" && item.options.some(({ kind }) => kind === "list"))
+      return flattened(machine, { items: item.options, isOpen: true }, depth);
+    return { items: [item], isOpen: /^(unknown|external|union)$/.test(item.kind) };
+  });
+  return machine.list(
+    parts.flatMap((part) => part.items),
+    isOpen || parts.some((part) => part.isOpen),
+  );
+}

@@ -1,0 +1,124 @@
+/** Python's functions on sequences, from which set-up code builds keys and indexes. */
+import { type Items, itemsOf } from "../evaluate/collections";
+import type { CallRule, Library } from "../evaluate/library";
+import { inOrder } from "../evaluate/list-edits";
+import type { Machine } from "../evaluate/machine";
+import { answer, binary, filtered, truthy } from "../evaluate/operators";
+import { argument, constant, isNothing, knownString, type List, NONE, union, UNKNOWN, type Value } from "../evaluate/values";
+
+/** A longer range is work, and not a part of the app's make-up. */
+const MAX_RANGE = 12;
+
+export const itemsIn = (machine: Machine, value: Value | undefined): Items => itemsOf(machine, value ?? machine.list([]), "python");
+
+const numberIn = (value: Value): number => (value.kind === "constant" && typeof value.value === "number" ? value.value : NaN);
+
+/** With a filler, it goes on to the end of the longest. */
+function zipped(machine: Machine, given: Value[], filler?: Value): List {
+  const sources = given.map((value) => itemsIn(machine, value));
+  if (sources.some(({ isOpen }) => isOpen)) return machine.list([machine.list(sources.map(({ items }) => union(items)))], true);
+  const length = sources.length > 0 ? Math[filler ? "max" : "min"](...sources.map(({ items }) => items.length)) : 0;
+  return machine.list(Array.from({ length }, (_, index) => machine.list(sources.map(({ items }) => items[index] ?? filler!))));
+}
+
+const sorted: CallRule = (machine, { positional: [source], named, site }) => {
+  const { items, isOpen } = itemsIn(machine, source);
+  const key = named.get("key");
+  if (key) machine.maybe(() => machine.call(key, [union(items)], site));
+  const ordered = named.size === 0 ? inOrder(items) : undefined;
+  return machine.list(ordered ?? items, isOpen || !ordered);
+};
+
+const range: CallRule = (machine, { positional }) => {
+  const [from = NaN, to = NaN, step] = (positional.length === 1 ? [constant(0), ...positional] : positional).map(numberIn);
+  if (!(to - from <= MAX_RANGE) || step !== undefined || !machine.atStartup) return undefined;
+  return machine.list(Array.from({ length: to - from }, (_, index) => constant(from + index)));
+};
+
+function lengthOf(machine: Machine, value: Value | undefined): number | undefined {
+  if (value?.kind === "list") return value.isOpen ? undefined : value.items.length;
+  const isSure = value?.kind === "dict" && value.isMapping && value.others.length === 0 && value.region === machine.region;
+  return isSure && [...value.props.values()].every(({ kind }) => kind !== "union") ? value.props.size : knownString(value)?.length;
+}
+
+export const pythonSequences: Library = {
+  packages: /^(builtins|itertools)$/,
+  calls: [
+    [/^sorted$/, sorted],
+    [/^range$/, range],
+    [/^zip$/, (machine, { positional }) => zipped(machine, positional)],
+    [/^itertools\.zip_longest$/, (machine, { positional, named }) => zipped(machine, positional, named.get("fillvalue") ?? NONE)],
+    [
+      /^len$/,
+      (machine, { positional: [value] }) => (lengthOf(machine, value) === undefined ? UNKNOWN : constant(lengthOf(machine, value))),
+    ],
+    [
+      /^reversed$/,
+      (machine, { positional: [source] }) => machine.list(itemsIn(machine, source).items.reverse(), itemsIn(machine, source).isOpen),
+    ],
+    [/^next$/, (machine, { positional: [source, fallback] }) => union([...itemsIn(machine, source).items, fallback ?? []].flat())],
+    [
+      /^(any|all)$/,
+      (machine, { positional: [source] }, _, [name]) => {
+        const { items, isOpen } = itemsIn(machine, source);
+        const verdicts = items.map((item) => truthy(item, "python"));
+        const decisive = name === "any";
+        return answer(isOpen ? undefined : verdicts.includes(decisive) ? decisive : verdicts.includes(undefined) ? undefined : !decisive);
+      },
+    ],
+    [
+      /^itertools\.chain(\.from_iterable)?$/,
+      (machine, { positional, isOpen }, _, [, isNested]) => {
+        const outer = isNested ? itemsIn(machine, positional[0]) : { items: positional, isOpen };
+        const parts = outer.items.map((part) => itemsIn(machine, part));
+        return machine.list(
+          parts.flatMap(({ items }) => items),
+          outer.isOpen || parts.some((part) => part.isOpen),
+        );
+      },
+    ],
+    [/^itertools\.islice$/, (machine, { positional: [source] }) => machine.list(itemsIn(machine, source).items, true)],
+    [
+      /^filter$/,
+      (machine, { positional: [test = NONE, second], site }) => {
+        const source = itemsIn(machine, second);
+        const tests = source.items.map((item) => (isNothing(test) ? item : machine.call(test, [item], site)));
+        return filtered(machine, source, tests, "python");
+      },
+    ],
+    [
+      /^sum$/,
+      (machine, { positional: [source, start] }) => {
+        if (start?.kind !== "list") return undefined;
+        const { items, isOpen } = itemsIn(machine, source);
+        const all = itemsIn(
+          machine,
+          items.reduce((total, item) => binary(machine, "+", total, item, "python"), start),
+        );
+        return machine.list(all.items, isOpen || all.isOpen);
+      },
+    ],
+    [
+      /^enumerate$/,
+      (machine, invocation) => {
+        const { items, isOpen } = itemsIn(machine, invocation.positional[0]);
+        const start = isOpen ? NaN : numberIn(argument(invocation, 1, "start") ?? constant(0));
+        return machine.list(
+          items.map((item, index) => machine.list([Number.isNaN(start) ? UNKNOWN : constant(start + index), item])),
+          isOpen,
+        );
+      },
+    ],
+    [
+      /^map$/,
+      (machine, { positional: [mapper = UNKNOWN, ...sources], site }) => {
+        const { items, isOpen } = sources.length > 1 ? zipped(machine, sources) : itemsIn(machine, sources[0]);
+        const apply = (item: Value): Value => machine.call(mapper, sources.length > 1 ? itemsIn(machine, item).items : [item], site);
+        return machine.list(
+          items.map((item) => (isOpen ? machine.maybe(() => apply(item)) : apply(item))),
+          isOpen,
+        );
+      },
+    ],
+  ],
+};

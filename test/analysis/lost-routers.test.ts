@@ -1,0 +1,64 @@
+import assert from "node:assert/strict";
+import { appOf, compiled, expressApp } from "../support/apps";
+
+const python = (files: Record<string, string>) => appOf({ "requirements.txt": "flask\nfastapi\nmystery", ...files });
+
+const APPS: Record<string, () => string> = {
+  "Express, from a module whose name is not known": () =>
+    expressApp({
+      "index.js": `const app = require("express")();\nfor (const name of JSON.parse(process.env.PARTS)) app.use(require(name));\napp.listen(1);`,
+      "parts/a.js": `module.exports = require("express").Router().get("/a", (req, res) => res.end());`,
+    }),
+  "Flask, from a module whose name is not known": () =>
+    python({
+      "app.py": `import flask, importlib, mystery\napp = flask.Flask(__name__)\napp.register_blueprint(importlib.import_module(mystery.name()).bp)`,
+      "parts.py": `import flask\nbp = flask.Blueprint("a", __name__)\n@bp.get("/a")\ndef a(): return ""`,
+    }),
+  "FastAPI, through a package": () =>
+    python({
+      "app.py": `import fastapi, mystery\napp, router = fastapi.FastAPI(), fastapi.APIRouter()\n@router.get("/a")\ndef a(): return ""\nmystery.mount(app, router)`,
+    }),
+};
+
+describe("a router whose mounting is lost", () => {
+  for (const [name, write] of Object.entries(APPS))
+    it(`is listed in ${name}`, async () => {
+      const { entry_points, unlisted_routes } = (await compiled(write())).report;
+      assert.deepEqual(
+        [...entry_points, ...unlisted_routes].map(({ method }) => method),
+        ["GET"],
+      );
+    });
+});
+
+describe("a route that changes its request's URL", () => {
+  it("may hand the request to the other routes of its method", async () => {
+    const { blueprint } = await compiled(
+      expressApp({
+        "index.js": `const app = require("express")(), end = (req, res) => res.end();
+app.get("/old", (req, res, next) => { req.url = "/new"; next(); });\napp.get("/new", end).post("/new", end).listen(1);`,
+      }),
+    );
+    assert.deepEqual(
+      blueprint.lambda_invoke_permissions.filter(({ from }) => from === "get-old").map(({ to }) => to),
+      ["get-new"],
+    );
+  });
+});
+
+describe("a Starlette app inside FastAPI", () => {
+  it("has its routes listed", async () => {
+    const { routes } = await compiled(
+      python({
+        "app.py": `
+          from fastapi import FastAPI
+          from starlette.applications import Starlette
+          from starlette.routing import Mount, Route
+          def view(request): pass
+          app = FastAPI()
+          app.mount("/old", Starlette(routes=[Route("/a", view), Mount("/b", routes=[Route("/c", view, methods=["POST"])])]))`,
+      }),
+    );
+    assert.deepEqual(routes, ["GET /old/a", "POST /old/b/c"]);
+  });
+});

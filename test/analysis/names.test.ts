@@ -1,0 +1,91 @@
+import assert from "node:assert/strict";
+import { analyse } from "../../src/analysis/analysis";
+import { appOf, compiled, expressApp } from "../support/apps";
+
+/** The last line of each gives a table's name. The expected names are those that Node.js and Python print. */
+const JAVASCRIPT: [code: string, names: string][] = [
+  [String.raw`/^(\w+)\./.exec("users.routes.js")[1]`, "users"],
+  [String.raw`"users.js".match(/^(?<stem>\w+)/).groups.stem`, "users"],
+  [`const parts = ["a", "b", "c"]; parts.unshift(parts.pop()); parts.splice(1, 1);\nparts.join("")`, "cb"],
+  [`["b", "c", "a"].sort().reverse().join("")`, "cba"],
+  [`[[["a", "S"]], [["b", "N"]]].flat().flatMap((pair) => [pair]).map(([name, type]) => name + type).join("")`, "aSbN"],
+  ['Array.from({ length: 2 }, (_, index) => `s${index}`).join("")', "s0s1"],
+  [`function all() { return [].slice.call(arguments, 1).join(""); }\nall("a", "b", "c")`, "bc"],
+  ['class Table { toString() { return "users"; } }\n`${new Table()}`', "users"],
+  [`JSON.parse('{"name": "users"}').name`, "users"],
+  [`const env = { ...process.env };\nenv.STAGE + "-a"`, "${STAGE}-a"],
+  ['`Shop-${process.env.STAGE}`.toLowerCase().replace(/-/g, "_")', "shop_${STAGE}"],
+  [`[process.env.STAGE, "users"].filter(Boolean).join("-")`, "${STAGE}-users"],
+  [`[process.env.OTHER, "users"].filter(Boolean).join("-")`, "${OTHER}-users users"],
+  [`new URL("a.js", new URL("./routes/", "file:///app/index.js")).pathname.slice(5, 11)`, "routes"],
+];
+const PYTHON: [code: string, names: string][] = [
+  [`"a.b.users".rpartition(".")[2]`, "users"],
+  [`"{s.name}-{x}".format(s=types.SimpleNamespace(name="a"), x="b") + "{y}".format_map({"y": "c"})`, "a-bc"],
+  [`string.Template("$a-b").substitute(a="x") + os.path.expandvars("-$STAGE")`, "x-b-${STAGE}"],
+  [`f"Shop-{os.environ['STAGE']}".lower().replace("-", "_")`, "shop_${STAGE}"],
+  [`dict(os.environ)["STAGE"]`, "${STAGE}"],
+  [`"".join(f"{i}{x}" for i, x in enumerate(map(str.upper, "ab"), start=1))`, "1A2B"],
+  [`"".join(k + v for k, v in sorted({"b": "1", "a": "2"}.items())) + "".join(str(i) for i in range(2))`, "a2b101"],
+  [`"".join("_" + c.lower() if c.isupper() else c for c in "CartLine").lstrip("_")`, "cart_line"],
+  [String.raw`"_".join(re.findall("[A-Z][a-z]*", "CartLine")) + re.match(r"(?P<n>\w+)\.", "s.py").group("n")`, "Cart_Lines"],
+  [`a, b = collections.namedtuple("Key", "name type", defaults=["S"])("id")\na + b`, "idS"],
+  [`class Key(typing.NamedTuple):\n    name: str\n    type: str = "S"\nKey("id")[0] + Key("id")._asdict()["type"]`, "idS"],
+  [`class T(enum.Enum):\n    A = ("a", "id")\n    def __init__(self, table, key): self.key = key\nT.A.value[0] + T.A.key`, "aid"],
+  [`class T(str, enum.Enum):\n    A = f"{os.getenv('STAGE')}-a"\n    B = "b"\nT.A.value + T("b").name`, "${STAGE}-aB"],
+  [`class A:\n    size: int\ngetattr(A, "table", "a") + ("N" if A.__annotations__["size"] is int else "S")`, "aN"],
+  [`QaName, Other = "qa", "no"\nglobals()[os.environ["STAGE"].capitalize() + "Name"]`, "qa"],
+  [`name = "a"\ngetattr(sys.modules[__name__], "name") + os.path.splitext(os.path.basename("x/b.py"))[0]`, "ab"],
+];
+
+const nodeApp = (code: string) =>
+  expressApp({
+    ".env.example": "STAGE=qa",
+    "index.js": `${code.replace(/.*$/, "const TableName = $&;")}
+const db = new (require("aws-sdk").DynamoDB)();
+require("express")().get("/", () => db.scan({ TableName })).listen(1);`,
+  });
+const pythonApp = (code: string) =>
+  appOf({
+    ".env.example": "STAGE=qa",
+    "requirements.txt": "flask\nboto3",
+    "app.py": `import collections, enum, os, re, string, sys, types, typing, boto3, flask
+${code.replace(/.*$/, "TABLE = $&")}
+app = flask.Flask(__name__)
+@app.get("/")
+def index(): boto3.client("dynamodb").scan(TableName=TABLE)`,
+  });
+
+describe("names that an app computes", () => {
+  for (const [cases, write] of [
+    [JAVASCRIPT, nodeApp],
+    [PYTHON, pythonApp],
+  ] as const)
+    for (const [code, names] of cases)
+      it(`follows ${code.split("\n").at(-1)}`, async () => {
+        const { tables } = await analyse(write(code));
+        assert.equal(tables.map(({ name }) => name).join(" "), names);
+      });
+
+  it("takes the expected value of a setting that it changes, and says so", async () => {
+    const { blueprint } = await compiled(pythonApp(`os.environ["STAGE"].upper() + "_users"`));
+    assert.equal(blueprint.dynamodb_tables[0]!.name, "QA_users");
+    assert.match(blueprint.blockers[0]!.what, /cover only QA_users/);
+  });
+
+  it("allows every table that fits a name which cannot be read, and says so", async () => {
+    const { blockers, text } = await compiled(pythonApp(`f"shop-{os.urandom(1).hex()}-users"`));
+    assert.deepEqual(blockers, ["unknown-table app.py:5"]);
+    assert.match(text("template.yaml"), /:table\/shop-\*-users/);
+  });
+
+  it("gives an optional prefix an empty default", async () => {
+    const { text } = await compiled(nodeApp('process.env.PREFIX ? `${process.env.PREFIX}-users` : "users"'));
+    assert.match(text("template.yaml"), /Prefix:\s+Type: String\s+Default: ""/);
+  });
+
+  it("reads an interval that is scaled from a setting", async () => {
+    const { report } = await compiled(nodeApp(`setInterval(() => db.scan({ TableName }), (+process.env.MINUTES || 10) * 60_000);\n"a"`));
+    assert.deepEqual(report.jobs[0]!.expressions, ["rate(10 minutes)"]);
+  });
+});

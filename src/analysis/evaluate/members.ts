@@ -1,4 +1,5 @@
 import { posix } from "node:path";
+import { escapeRegExp } from "../../text";
 import { append, defaultEntry, FIELDS, itemsOf, setEntry } from "./collections";
 import { annotationsOf } from "./records";
 import { symbolicValue } from "./symbolic-keys";
@@ -217,7 +218,9 @@ export function getItem(machine: Machine, target: Value, key: Value, site: Site)
 
 /** The keys that a partly known text may be. */
 function keysFitting({ props }: Dict, key: Text): string[] {
-  const pattern = new RegExp(`^${key.parts.map((part) => knownString(part)?.replace(/\W/g, "\\$&") ?? "[^]*").join("")}$`);
+  const pattern = new RegExp(
+    `^${key.parts.map((part) => (part.kind === "constant" ? escapeRegExp(String(part.value)) : "[^]*")).join("")}$`,
+  );
   return [...props.keys()].filter((name) => pattern.test(name));
 }
 

@@ -1,4 +1,5 @@
 /** Tables whose names or schemas could not be read. */
+import { escapeRegExp } from "../../text";
 import type { Findings } from "../analysis";
 import { isAssumed } from "../evaluate/assumed";
 import { type FactOf, factsOf } from "../evaluate/facts";
@@ -25,7 +26,7 @@ export function callsToUnknownTables(findings: Findings): FactOf<"aws">[] {
   const tables = findings.tables.filter(({ name }) => !isOneLost || !named.has(name));
   return unnamed.filter(({ resource }) => {
     const parts = patternOf(resource, "${unknown}").split(/\$\{\w+\}/);
-    const pattern = new RegExp(`^${parts.map((part) => part.replace(/\W/g, "\\$&")).join(".*")}$`);
+    const pattern = new RegExp(`^${parts.map(escapeRegExp).join(".*")}$`);
     return !tables.some(({ name, default_name }) => pattern.test(name) || pattern.test(default_name ?? name));
   });
 }

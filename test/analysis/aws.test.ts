@@ -101,6 +101,6 @@ describe("AWS calls", () => {
       }),
     );
     assert.deepEqual(JSON.parse(JSON.stringify(blueprint.dynamodb_tables.map((table) => table.schema))), [schema, null]);
-    assert.match(blueprint.blockers[0]!.what, /The schema of b could not be read/);
+    assert.match(blueprint.blockers.at(-1)!.what, /The schema of b could not be read/);
   });
 });

@@ -27,6 +27,10 @@ describe("samshift migrate", function () {
       /lib\.js:2: Syntax error/,
     ],
     "a broken package.json": [() => appOf({ "package.json": "{\n  oops", "server.js": SERVER }), /package\.json:2: This is not valid JSON/],
+    "a number for a version in package.json": [
+      () => appOf({ "package.json": '{\n"engines": {\n"node": 22}}', "server.js": SERVER }),
+      /package\.json:2: engines has a value of the wrong type/,
+    ],
     "another encoding": [
       () => {
         const app = expressApp({});

@@ -6,6 +6,7 @@ import { moduleUses } from "../languages/imports";
 import { languageOf, loadGrammars, parseOnce } from "../languages/parse";
 import type { SourceFile } from "../languages/syntax";
 import { listFiles, readText } from "./files";
+import { checkManifest } from "./manifest-shapes";
 import { NodeResolver } from "./resolve-node";
 import { PythonResolver } from "./resolve-python";
 
@@ -69,7 +70,7 @@ export class Project {
   }
 
   json<Shape>(path: string): Shape {
-    return parseJson(path, this.text(path));
+    return checkManifest(path, this.text(path), parseJson<Shape>(path, this.text(path)));
   }
 
   /** A lock file, which a workspace keeps above the app. `member` is the app's folder as seen from there. */

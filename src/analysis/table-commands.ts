@@ -71,6 +71,13 @@ function inputOf(words: string[], read: (path: string) => string): Command["inpu
   return input;
 }
 
+/** A Makefile's variables and recipes, as the shell would have them. */
+export const asScript = (makefile: string): string =>
+  makefile
+    .replace(/^(\w+)[ \t]*[?:]?=[ \t]*(.*)$/gm, '$1="$2"')
+    .replace(/\$\((\w+)\)/g, "${$1}")
+    .replaceAll("$$", "$");
+
 /** `read` gives the text of a `file://` argument. */
 export function tableCommands(script: string, read: (path: string) => string): Command[] {
   const commands: Command[] = [];

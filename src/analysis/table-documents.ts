@@ -1,5 +1,6 @@
-/** Tables in JSON and YAML files: plain requests, CloudFormation templates and serverless.yml. */
+/** Tables in JSON and YAML files: plain requests, commands, CloudFormation templates and serverless.yml. */
 import { parseDocument } from "yaml";
+import { tableCommands } from "./table-commands";
 
 export interface Described {
   /** The request's fields. A name has `${...}` for each part that is only known at deployment. */
@@ -23,7 +24,8 @@ function textOf(node: unknown, root: unknown): string {
 }
 
 function nameOf(node: unknown, root: unknown): string {
-  let name = textOf(node, root);
+  // A script may fill in a placeholder of its own.
+  let name = textOf(node, root).replace(/\{\{\s*(\w+)\s*\}\}|(?<!\$)\{(\w+)\}/g, "${$1$2}");
   for (let round = 0; round < MAX_ROUNDS; round++)
     name = name.replace(/\$\{(self|env):([\w.-]+)[^{}]*\}|\$\{[^{}]*:[^{}]*\}/g, (_, source?: string, key = "unknown") =>
       source === "self" ? textOf(at(root, key.split(".")), root) : `\${${key}}`,
@@ -33,11 +35,28 @@ function nameOf(node: unknown, root: unknown): string {
   return typeof fallback === "string" ? fallback : name;
 }
 
-export function tablesInDocument(text: string): Described[] {
+/** SAM's `SimpleTable`, whose key is `id` unless it says otherwise. */
+function simpleTable(properties: unknown): Fields {
+  const [AttributeName = "id", type = "String"] = ["Name", "Type"].map((field) => at(properties, ["PrimaryKey", field]));
+  return {
+    TableName: at(properties, ["TableName"]),
+    KeySchema: [{ AttributeName, KeyType: "HASH" }],
+    AttributeDefinitions: [{ AttributeName, AttributeType: String(type)[0] }],
+  };
+}
+
+export function tablesInDocument(text: string, read: (path: string) => string): Described[] {
   const document = parseDocument(text, { logLevel: "silent", merge: true });
   const root: unknown = document.errors.length > 0 ? undefined : document.toJS();
   const visit = (node: unknown, key: string): Described[] => {
+    // A command in package.json or in a Compose file.
+    if (typeof node === "string" && node.includes("create-table"))
+      return tableCommands(node.replace(/^\s*(\/bin\/)?(ba)?sh -c\s+(["'])([^]*)\3\s*$/, "$4"), read).map(({ input }) => ({
+        input,
+        anchor: "create-table",
+      }));
     if (!isFields(node)) return [];
+    if (node.Type === "AWS::Serverless::SimpleTable") return visit(simpleTable(node.Properties), key);
     if (!node.KeySchema) return Object.entries(node).flatMap(([inner, item]) => visit(item, inner === "Properties" ? key : inner));
     // CloudFormation names a table after its resource, and the app gets that name from a setting.
     const TableName = node.TableName ? nameOf(node.TableName, root) : `\${${key}}`;

@@ -9,6 +9,7 @@ import type { Module } from "./evaluate/modules";
 import { constant, entry, optionsOf, type Site, UNKNOWN, type Value } from "./evaluate/values";
 import { languageOf } from "./languages/parse";
 import { createMachine } from "./libraries";
+import { SessionTables } from "./libraries/aws-middleware";
 import { dynamooseTables } from "./libraries/dynamoose";
 import { createTableInput } from "./libraries/mapped-tables";
 import { pynamodbTables } from "./libraries/pynamodb";
@@ -16,16 +17,16 @@ import { isTestFile } from "./project/files";
 import { lineOf } from "./project/manifest";
 import type { Project } from "./project/project";
 import type { Table, TableSchema } from "./report-types";
-import { namesOf, toJson } from "./resources";
+import { namesOf, patternOf, toJson } from "./resources";
 import { tablesInCdk, USES_CDK } from "./table-cdk";
-import { tableCommands } from "./table-commands";
+import { asScript, tableCommands } from "./table-commands";
 import { tablesInDocument } from "./table-documents";
 import { tablesInTerraform } from "./table-terraform";
 
 const MAX_CANDIDATES = 3;
-const DEFINES_TABLE = /KeySchema/;
+const DEFINES_TABLE = /KeySchema|Serverless::SimpleTable|dynamodb.* create-table/;
 const DOCUMENT = /\.(json|ya?ml)$/;
-const SHELL_SCRIPT = /\.(ba|z)?sh$/;
+const SHELL_SCRIPT = /\.(ba|z)?sh$|(^|\/)Makefile$/;
 const TERRAFORM = /\.tf$/;
 const CREATES_TABLE = /create_?table/i;
 
@@ -98,11 +99,18 @@ function definitionOf(name: string, input: unknown, place: Place): Definition {
   return { name, schema: schemaFrom(input), expiry, added: indexesAdded(input), ...place };
 }
 
-function definitionsIn(facts: Fact[]): Definition[] {
+/** A script may take a name, or its prefix, from its command line. The option's name then says which table is meant. */
+const argumentPattern = (name: Value | undefined): string =>
+  patternOf(name, `\${${(name?.kind === "external" && name.path.match(/\w+$/)?.[0]) || "table"}}`);
+
+function definitionsIn(facts: Fact[], rename?: (definition: Definition) => Definition[]): Definition[] {
   return factsOf(facts, "aws").flatMap(({ service, action, input, site }) => {
     if (service !== "dynamodb" || !/^(CreateTable|UpdateTable|UpdateTimeToLive)$/.test(action)) return [];
     return optionsOf(input).flatMap((option) =>
-      namesOf(entry(option, "TableName")).flatMap((name) => (name ? [definitionOf(name, toJson(option), placeOf(site))] : [])),
+      namesOf(entry(option, "TableName")).flatMap((name) => {
+        const definition = definitionOf(name ?? argumentPattern(entry(option, "TableName")), toJson(option), placeOf(site));
+        return name && /^[\w.-]*$/.test(name.replace(/\$\{\w+\}/g, "")) ? [definition] : (rename?.(definition) ?? []);
+      }),
     );
   });
 }
@@ -120,8 +128,8 @@ function definitionsInText(project: Project, file: string): Definition[] {
       .filter((other) => other !== file && TERRAFORM.test(other) && posix.dirname(other) === posix.dirname(file))
       .map((other) => project.text(other));
   const found = SHELL_SCRIPT.test(file)
-    ? tableCommands(text, read)
-    : (TERRAFORM.test(file) ? tablesInTerraform(text, siblings()) : tablesInDocument(text)).map(({ input, anchor }) => ({
+    ? tableCommands(file.endsWith("Makefile") ? asScript(text) : text, read)
+    : (TERRAFORM.test(file) ? tablesInTerraform(text, siblings()) : tablesInDocument(text, read)).map(({ input, anchor }) => ({
         input,
         line: lineOf(text, anchor),
       }));
@@ -142,7 +150,8 @@ function withNameOfApp(definition: Definition, used: string[], defaultName: Defa
   const parts = name.split(/\$\{[^}]*\}/);
   const pattern = new RegExp(`^${parts.map(escapeRegExp).join(".*")}$`);
   const fitsText = (other: string): boolean => [other, defaultName(other) ?? other].some((text) => pattern.test(text));
-  const fitsWords = (other: string): boolean => wordsOf(other) === wordsOf(name);
+  const fitsWords = (other: string): boolean =>
+    wordsOf(name) === "" || [other, defaultName(other) ?? other].some((text) => wordsOf(text) === wordsOf(name));
   const [fit, rival] = used.filter(/[a-z]/i.test(parts.join("")) ? fitsText : fitsWords);
   return fit && !rival ? [{ ...definition, name: fit }] : [];
 }
@@ -160,7 +169,10 @@ function callOffered(machine: Machine, { scope, value: exported }: Module): void
     const required = value.node.params.filter(({ fallback }) => !fallback);
     machine.call(
       value,
-      required.map((_, index) => (index === 0 ? anyClient(machine, value.site!) : UNKNOWN)),
+      required.map(({ target }, index) => {
+        const isOption = target.kind === "name" && /table$|prefix|stage/i.test(target.name) && value.node.decorators.length > 0;
+        return isOption ? machine.package("global", `options.${target.name}`) : index === 0 ? anyClient(machine, value.site!) : UNKNOWN;
+      }),
       value.site!,
     );
   }
@@ -194,7 +206,7 @@ export interface Tables {
 }
 
 function definitionsInModels(machine: Machine): Definition[] {
-  return [...pynamodbTables(machine), ...dynamooseTables(machine)].flatMap((table) =>
+  return [...pynamodbTables(machine), ...dynamooseTables(machine), ...machine.store(SessionTables).all].flatMap((table) =>
     namesOf(table.name).flatMap((name) =>
       name ? [{ name, schema: schemaFrom(createTableInput(table)), expiry: table.expiry, ...placeOf(table.site) }] : [],
     ),
@@ -219,7 +231,7 @@ export function findTables(machine: Machine, facts: Fact[], defaultName: Default
       const { facts: own } = script.startup;
       scriptFacts.push(...factsOf(own, "setting"));
       machine.store(TableSetUp).calls.push(...factsOf(own, "aws").filter(({ action }) => action === "CreateTable"));
-      const found = definitionsIn(own);
+      const found = definitionsIn(own, renamed);
       return found.length > 0 ? found : definitionsInCommands(machine, path);
     } catch (error) {
       throw error instanceof UserError

@@ -76,16 +76,17 @@ export function nameByDefault(name: string, { variables, examples, built }: Vari
 
 const EXAMPLE_LINE = /^\s*(?:export\s+)?([A-Za-z]\w+)\s*=\s*["']?([^"'#\s]*)/;
 
-/** The example file's values, less the secret ones. */
-export function exampleValues(project: Project): Map<string, string> {
+export function exampleEntries(project: Project): [name: string, value: string][] {
   const lines = exampleFiles(project).flatMap((file) => project.text(file).split("\n"));
-  return new Map(
-    lines.flatMap((line) => {
-      const [, name = "", value] = line.match(EXAMPLE_LINE) ?? [];
-      return value && !isSecretName(name) && !hasKeyShape(value) ? [[name, value] as const] : [];
-    }),
-  );
+  return lines.flatMap((line): [string, string][] => {
+    const [, name, value = ""] = line.match(EXAMPLE_LINE) ?? [];
+    return name ? [[name, value]] : [];
+  });
 }
+
+/** The example file's values, less the secret ones. */
+export const exampleValues = (project: Project): Map<string, string> =>
+  new Map(exampleEntries(project).filter(([name, value]) => value && !isSecretName(name) && !hasKeyShape(value)));
 
 export function findVariables(project: Project, files: Set<string>, facts: Fact[]): Variables {
   const written = [...files].filter(languageOf).flatMap((path) => writtenSettings(project.source(path)));

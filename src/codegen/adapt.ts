@@ -82,7 +82,7 @@ function nameJobs(sources: Sources): void {
       const edits = sources.editsOf(worker.file);
       const note = "One round for each run. The schedule is in template.yaml.";
       if (loop.header) edits.replace(loop.header, "for _ in range(1)");
-      edits.replace(loop.sleep, loop.header ? `# ${note}` : `/* ${note} */`);
+      if (loop.sleep) edits.replace(loop.sleep, loop.header ? `# ${note}` : `/* ${note} */`);
       if (kept.length === 0) {
         const own = styleOf(sources.plan, worker.file);
         const indent = indentAt(worker.file, worker.node.start);

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { appOf, compiled, grantsOf } from "../support/apps";
+import { appOf, compiled, expressApp, grantsOf } from "../support/apps";
 
 const migrated = (body: string, files = {}) =>
   compiled(
@@ -24,6 +24,32 @@ describe("the app's own queues, topics and buckets", () => {
     const { text } = await migrated(body, { "set-up.sh": "aws sqs create-queue --queue-name jobs" });
     assert.match(text("template.yaml"), /QueueName: !Select \[4, !Split \[\/, !Ref Jobs\]\]/);
     assert.doesNotMatch(text("template.yaml"), /TopicName/);
+  });
+
+  it("are granted for the source of a copy, and for its tags", async () => {
+    const { functionFor } = await migrated(
+      `boto3.client("s3").copy_object(Bucket="b", CopySource=f"{os.environ['FROM']}/key", Tagging="a=b")`,
+    );
+    const grants = grantsOf(functionFor("GET /"));
+    assert.deepEqual(
+      grants.filter((grant) => /FROM|Tagging/.test(grant)),
+      ["s3:GetObject ${FROM}", "s3:PutObjectTagging b"],
+    );
+  });
+
+  it("are granted for multer-s3 and connect-dynamodb", async () => {
+    const { functionFor, blueprint } = await compiled(
+      expressApp({
+        "index.js": `const session = require("express-session"), Store = require("connect-dynamodb")({ session });
+const upload = require("multer")({ storage: require("multer-s3")({ bucket: "pictures" }) });
+require("express")().use(session({ store: new Store({ table: "s" }) })).post("/", upload.single("f"), (req, res) => res.end()).listen(1);`,
+      }),
+    );
+    assert.deepEqual(
+      grantsOf(functionFor("POST /")).filter((grant) => grant.includes(":Put")),
+      ["s3:PutObject pictures", "dynamodb:PutItem s"],
+    );
+    assert.equal(blueprint.dynamodb_tables[0]!.schema?.KeySchema[0]!.AttributeName, "id");
   });
 
   it("are granted for the objects of a listing, and for work that a `with` block waits for", async () => {

@@ -12,6 +12,9 @@ const JAVASCRIPT: [code: string, names: string][] = [
   ['Array.from({ length: 2 }, (_, index) => `s${index}`).join("")', "s0s1"],
   [`function all() { return [].slice.call(arguments, 1).join(""); }\nall("a", "b", "c")`, "bc"],
   ['class Table { toString() { return "users"; } }\n`${new Table()}`', "users"],
+  [`Object.entries(process.env).find(([name]) => name.startsWith("STA"))[1]`, "${STAGE}"],
+  [`(function last(path) { return path.length > 2 ? last(path.slice(2)) : path[0]; })("a/b/c/d/")`, "d"],
+  [`await new (class { then(resolve) { return resolve("users"); } })()`, "users"],
   [`JSON.parse('{"name": "users"}').name`, "users"],
   [`const env = { ...process.env };\nenv.STAGE + "-a"`, "${STAGE}-a"],
   ['`Shop-${process.env.STAGE}`.toLowerCase().replace(/-/g, "_")', "shop_${STAGE}"],
@@ -24,6 +27,9 @@ const PYTHON: [code: string, names: string][] = [
   [`"{s.name}-{x}".format(s=types.SimpleNamespace(name="a"), x="b") + "{y}".format_map({"y": "c"})`, "a-bc"],
   [`string.Template("$a-b").substitute(a="x") + os.path.expandvars("-$STAGE")`, "x-b-${STAGE}"],
   [`f"Shop-{os.environ['STAGE']}".lower().replace("-", "_")`, "shop_${STAGE}"],
+  [`{k[:3]: v for k, v in os.environ.items()}["STA"]`, "${STAGE}"],
+  [`class Config(dict): pass\nConfig(table="a")["table"]`, "a"],
+  [`config = flask.Flask("a").config\nconfig["T"] = "dev"\nconfig.from_prefixed_env()\nconfig["T"]`, "${FLASK_T}"],
   [`dict(os.environ)["STAGE"]`, "${STAGE}"],
   [`"".join(f"{i}{x}" for i, x in enumerate(map(str.upper, "ab"), start=1))`, "1A2B"],
   [`"".join(k + v for k, v in sorted({"b": "1", "a": "2"}.items())) + "".join(str(i) for i in range(2))`, "a2b101"],
@@ -47,7 +53,7 @@ require("express")().get("/", () => db.scan({ TableName })).listen(1);`,
   });
 const pythonApp = (code: string) =>
   appOf({
-    ".env.example": "STAGE=qa",
+    ".env.example": "STAGE=qa\nFLASK_T=live",
     "requirements.txt": "flask\nboto3",
     "app.py": `import collections, enum, os, re, string, sys, types, typing, boto3, flask
 ${code.replace(/.*$/, "TABLE = $&")}

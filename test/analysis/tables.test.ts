@@ -20,6 +20,9 @@ const request = (name: string, key: string): string =>
     AttributeDefinitions: [{ AttributeName: key, AttributeType: "S" }],
   });
 
+const options = (key: string): string =>
+  `--key-schema AttributeName=${key},KeyType=HASH --attribute-definitions AttributeName=${key},AttributeType=S`;
+
 const migrated = (files: Record<string, string>) => compiled(appOf({ "requirements.txt": "flask\nboto3", "app.py": APP, ...files }));
 
 const SET_UPS: Record<string, Record<string, string>> = {
@@ -52,6 +55,25 @@ const SET_UPS: Record<string, Record<string, string>> = {
   "a template with a generated name and a !Sub": { "template.yaml": resources("", 'TableName: !Sub "${AWS::StackName}-orders",') },
   "a template with a parameter and a !Join": {
     "template.yaml": `Parameters: {People: {Default: shop-dev-users}, Env: {Type: String}}\n${resources("TableName: !Ref People,", 'TableName: !Join ["-", [shop, !Ref Env, orders]],')}`,
+  },
+  "a Makefile, and a command in a Compose file": {
+    Makefile: `TABLE ?= shop-dev-users\ntables:\n\t@aws dynamodb create-table --table-name $(TABLE) ${options("email")}`,
+    "compose.yaml": `services:\n  init:\n    command: >\n      dynamodb create-table --table-name shop-dev-orders\n      ${options("id")}`,
+  },
+  "a SimpleTable, and a file with a placeholder": {
+    "template.yaml": 'Resources: {Users: {Type: "AWS::Serverless::SimpleTable", Properties: {PrimaryKey: {Name: email, Type: String}}}}',
+    "orders.json": request("{{prefix}}-orders", "id"),
+  },
+  "a script that takes names from its command line": {
+    "create_tables.py": `
+      import argparse, boto3
+      options = argparse.ArgumentParser().parse_args()
+      for name, key in [(options.users_table, "email"), (options.prefix + "-orders", "id")]:
+          boto3.client("dynamodb").create_table(
+              TableName=name,
+              KeySchema=[{"AttributeName": key, "KeyType": "HASH"}],
+              AttributeDefinitions=[{"AttributeName": key, "AttributeType": "S"}],
+          )`,
   },
   heredocs: {
     "tables.sh": `cat > /tmp/users.json <<'END'\n${request("shop-dev-users", "email")}\nEND

@@ -81,6 +81,27 @@ describe("a loop that works and sleeps", () => {
     });
   }
 
+  it("may take its interval from an argument or a field, and wait in its test", async () => {
+    const worker = `def sweep(key, seconds=120):
+    while True:
+        table.delete_item(Key={"id": key})
+        time.sleep(seconds)
+class Reaper(threading.Thread):
+    def __init__(self, seconds):
+        super().__init__()
+        self.seconds, self.stopped = seconds, threading.Event()
+    def run(self):
+        while not self.stopped.wait(self.seconds):
+            table.scan()
+Reaper(MINUTES * 60).start()`;
+    const { report, text } = await compiled(flaskApp(worker));
+    assert.deepEqual(
+      report.jobs.flatMap(({ expressions }) => expressions),
+      ["rate(5 minutes)", "rate(2 minutes)"],
+    );
+    assert.doesNotMatch(text("shared/app.py"), /while |\.start\(/);
+  });
+
   for (const [why, worker] of [
     ["keeps state between rounds", SWEEP.replace('"""Forgets carts."""', "seen = set()")],
     ["runs more often than a schedule can", SWEEP.replace("MINUTES * 60", "5")],

@@ -17,6 +17,8 @@ import { allArguments, isNothing, knownString, NEVER, nativeFunction, somethingI
 const AWS_CLIENT = /^@aws-sdk\/.*\.(DynamoDB(Document)?|S3|SQS|SNS|SES|\w+Client)$/;
 const MAX_DEPTH = 250;
 const MAX_RECURSION = 2;
+/** Start-up walks folders and trees of routes, whose names it knows. */
+const MAX_WALK_DEPTH = 6;
 /** In one handler, a function is followed afresh this often, and after that only for arguments that it has not yet seen. */
 const FRESH_VISITS = 1;
 /** A function made by the request may see variables that changed between calls, so it gets more. */
@@ -58,7 +60,7 @@ export function callMethod(machine: Machine, target: Value, name: string, invoca
     if (builtin) return builtin;
     const [callback] = invocation.positional;
     const isData = object.kind === "unknown" || (object.kind === "external" && /^(request|zod|joi|@aws-sdk\/.*)$/.test(object.package));
-    if (isData && /^(map|flatMap)$/.test(name) && callback?.kind === "function" && invocation.site.file.language === "javascript")
+    if (isData && /^(map|flatMap|reduce)$/.test(name) && callback?.kind === "function" && invocation.site.file.language === "javascript")
       return callMethod(machine, machine.list([UNKNOWN], true), name, invocation);
     const method = getMember(machine, object, name, invocation.site, true);
     const isResolved = somethingIn(method).every((option) => option.kind !== "unknown" && option.kind !== "external");
@@ -92,7 +94,8 @@ export function callClosure(machine: Machine, callee: Closure, invocation: Invoc
   }
   let recursions = 0;
   for (const active of stack) if (active.node === callee.node && active.scope === callee.scope) recursions++;
-  if (recursions >= MAX_RECURSION || stack.length >= MAX_DEPTH) return UNKNOWN;
+  const isWalking = recursions > 0 && machine.atStartup && invocation.positional.some((value) => knownString(value)?.includes("/"));
+  if (recursions >= (isWalking ? MAX_WALK_DEPTH : MAX_RECURSION) || stack.length >= MAX_DEPTH) return UNKNOWN;
 
   const visits = trace.visits.get(callee.node) ?? 0;
   const isRepeat = machine.atStartup

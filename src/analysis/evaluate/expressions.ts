@@ -9,7 +9,7 @@ import { bindTo, callSpecial, getItem, getMember, removeEntry } from "./members"
 import { answer, asSet, binary, isAlwaysSet, truthy } from "./operators";
 import { Scope } from "./scope";
 import type { Closure, Invocation, Site, Value } from "./values";
-import { concatenate, constant, isNothing, NEVER, optionsOf, somethingIn, UNDEFINED, UNKNOWN, union } from "./values";
+import { concatenate, constant, isNothing, nativeFunction, NEVER, optionsOf, somethingIn, UNDEFINED, UNKNOWN, union } from "./values";
 
 export function evaluate(machine: Machine, node: Expression, scope: Scope): Value {
   const { file } = scope;
@@ -41,7 +41,7 @@ export function evaluate(machine: Machine, node: Expression, scope: Scope): Valu
     case "call":
       return machine.noteUsed(noteOrigin(machine, evaluateCall(machine, node, scope), node, scope));
     case "function":
-      return noteOrigin(machine, closure(machine, node, scope), node, scope);
+      return noteOrigin(machine, functionExpression(machine, node, scope), node, scope);
     case "class":
       return defineClass(machine, node, scope);
     case "template":
@@ -110,6 +110,16 @@ export function closure(machine: Machine, node: FunctionNode, scope: Scope): Clo
   return made;
 }
 
+/** `(function walk() { ... })` knows its own name. */
+function functionExpression(machine: Machine, node: FunctionNode, scope: Scope): Closure {
+  const { name } = node;
+  const text = name && scope.file.language === "javascript" ? textOf(scope.file, node) : "";
+  if (!/^(async )?function\b/.test(text) || text.split(`${name}(`).length < 3) return closure(machine, node, scope);
+  const made = closure(machine, node, new Scope(scope.file, machine.region, scope));
+  made.scope.variables.set(name!, made);
+  return made;
+}
+
 export function noteOrigin(machine: Machine, value: Value, node: Expression, scope: Scope): Value {
   const isCallable = value.kind === "function" || (value.kind === "external" && value.invocation);
   if (isCallable && !scope.frame && !machine.origins.has(value)) machine.origins.set(value, { file: scope.file, node });
@@ -161,6 +171,13 @@ function logical(machine: Machine, operator: string, left: Value, rightNode: Exp
 
 const TYPE_NAMES: Record<string, string> = { function: "function", class: "function", dict: "object", list: "object", text: "string" };
 
+/** A query builder may run when it is awaited. */
+function settled(machine: Machine, value: Value, site: Site): Value {
+  if (value.kind !== "dict" || !value.class) return value;
+  const resolve = nativeFunction(({ positional: [result = UNKNOWN] }) => result);
+  return callSpecial(machine, value, ["then"], [resolve], site) ?? value;
+}
+
 function unary(machine: Machine, node: Expression & { kind: "unary" }, scope: Scope): Value {
   const { operator, operand } = node;
   const site = { file: scope.file, node };
@@ -173,7 +190,7 @@ function unary(machine: Machine, node: Expression & { kind: "unary" }, scope: Sc
   const number = value.kind === "constant" && typeof value.value === "number" ? value.value : undefined;
   switch (operator) {
     case "await":
-      return value;
+      return settled(machine, value, site);
     case "void":
       return UNDEFINED;
     case "!": {

@@ -1,5 +1,6 @@
 import { posix } from "node:path";
 import { escapeRegExp } from "../../text";
+import { callMethod } from "./calls";
 import { append, defaultEntry, FIELDS, itemsOf, setEntry } from "./collections";
 import { annotationsOf } from "./records";
 import { symbolicValue } from "./symbolic-keys";
@@ -110,6 +111,10 @@ function objectMember(machine: Machine, object: Dict, name: string, site: Site):
   if (name === "__dict__") return { ...object, class: undefined, isMapping: true };
   if (inherited) return site.file.language === "python" ? bindTo(inherited, object) : inherited;
   const base = object.props.get(BASE);
+  const isDict = base?.kind === "dict" && base.isMapping;
+  if (isDict && /^(get|items|keys|values|update|setdefault)$/.test(name))
+    return nativeFunction((invocation) => callMethod(machine, base, name, invocation));
+  if (isDict) return lookUp(base, name, UNKNOWN);
   if (base && name === "model_copy") return nativeFunction(() => object);
   if (base) return getMember(machine, base, name, site);
   const fallback = object.class && classMember(object.class, "__getattr__");

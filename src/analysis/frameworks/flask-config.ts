@@ -5,6 +5,7 @@ import { getMember } from "../evaluate/members";
 import type { Dict, Native, Site, Value } from "../evaluate/values";
 import { ancestry, argument, constant, knownString, nativeFunction, NONE, somethingIn, UNKNOWN, union } from "../evaluate/values";
 import { readSetting } from "../libraries/settings";
+import { exampleEntries } from "../variables";
 
 export function configOf(machine: Machine, config: Dict): Native {
   // Every source is kept as a possibility, since a later one may be a file that is not there.
@@ -35,11 +36,10 @@ export function configOf(machine: Machine, config: Dict): Native {
   let prefix: string | undefined;
   const read = (key: Value | undefined, missing: Value, site: Site): Value => {
     const found = somethingIn(config.props.get(knownString(key) ?? ""));
-    // A key that no code sets can only come from the environment.
-    if (found.length === 0 && prefix && knownString(key))
-      return readSetting(machine, constant(`${prefix}_${knownString(key)}`), site, {
-        fallback: missing.kind === "unknown" ? undefined : missing,
-      });
+    const variable = prefix && knownString(key) && `${prefix}_${knownString(key)}`;
+    // A key that no code sets can only come from the environment, and the example file shows which others do.
+    if (variable && (found.length === 0 || exampleEntries(machine.project).some(([name]) => name === variable)))
+      return readSetting(machine, constant(variable), site, { fallback: found[0] ?? (missing.kind === "unknown" ? undefined : missing) });
     return found.length === 0
       ? union([missing, UNKNOWN])
       : union(found.some((option) => option.kind === "constant" && typeof option.value !== "string") ? [...found, UNKNOWN] : found);
@@ -64,6 +64,11 @@ export function configOf(machine: Machine, config: Dict): Native {
         return nativeFunction(({ positional: [path] }) => {
           const file = machine.project.codeFiles().find((other) => `/${other}`.endsWith(`/${knownString(path)}`));
           return file ? loadAll.call!({ positional: [machine.modules.load(file, site).value], named: new Map(), site }) : NONE;
+        });
+      if (name === "from_file")
+        return nativeFunction((invocation) => {
+          const file = machine.call(machine.package("builtins", "open"), invocation.positional.slice(0, 1), site);
+          return machine.call(loadAll, [machine.call(argument(invocation, 1, "load") ?? UNKNOWN, [file], site)], site);
         });
       if (name === "setdefault")
         return nativeFunction(

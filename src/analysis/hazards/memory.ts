@@ -45,7 +45,7 @@ function state(findings: Findings): Found[] {
     const [first] =
       changes.length > 0 || writes.some(({ how }) => how !== "remove") ? changes : writes.filter((fact) => !isCache(findings, fact));
     if (!first) return [];
-    const name = textOf(first.site.file, first.site.node).match(/^[\w.]+?(?=\.\w+\(|[^\w.]|$)/)?.[0] ?? first.name;
+    const name = textOf(first.site.file, first.site.node).match(/^[\w.#]+?(?=\.\w+\(|[^\w.#]|$)/)?.[0] ?? first.name;
     const what = `Requests change \`${name}\`, which lives in one process's memory. Each function and instance would have its own.`;
     return [
       blocker(

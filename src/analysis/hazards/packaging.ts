@@ -115,7 +115,7 @@ export function packaging(findings: Findings): Found[] {
         [fact],
       ),
     ),
-    ...callsTo(findings, /^(electrodb\.Entity|dynamodb-toolbox\.Table|multer-s3)$/)
+    ...callsTo(findings, /^(electrodb\.Entity|dynamodb-toolbox\.Table)$/)
       .slice(0, 1)
       .map((fact) =>
         blocker(

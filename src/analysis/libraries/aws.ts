@@ -10,6 +10,7 @@ import {
   entry,
   flatten,
   isNothing,
+  knownString,
   lineage,
   optionsOf,
   patternsOf,
@@ -24,6 +25,23 @@ import { actionsOf, RESOURCE_FIELDS, serviceOf, TRANSACTION_ACTIONS } from "./aw
 function fieldOf(input: Value | undefined, name: string): Value | undefined {
   const found = somethingIn(entry(input, name));
   return found.length > 0 ? union(found) : undefined;
+}
+
+/** What S3 also checks: the source of a copy, and the tags or the ACL that come with an object. */
+function furtherNeeds(operation: string, input: Value | undefined): [action: string, bucket?: Value][] {
+  if (!/^(put|copy|upload|create_?multi)/i.test(operation) || /bucket|acl|tagging/i.test(operation)) return [];
+  const has = (name: string): boolean => Boolean(fieldOf(input, name) ?? fieldOf(fieldOf(input, "ExtraArgs"), name));
+  const source = fieldOf(input, "CopySource");
+  const parts = source?.kind === "text" ? source.parts : [source ?? UNKNOWN];
+  const [head, ...rest] = knownString(parts[0]) === "/" ? parts.slice(1) : parts;
+  const written = knownString(head)?.match(/^\/?([^/]+)\//)?.[1];
+  const bucket = fieldOf(source, "Bucket") ?? (written ? constant(written) : knownString(rest[0])?.startsWith("/") ? head : undefined);
+  const needs: ([string, Value?] | undefined | false)[] = [
+    bucket && ["GetObject", bucket],
+    has("ACL") && ["PutObjectAcl"],
+    has("Tagging") && ["PutObjectTagging"],
+  ];
+  return needs.flatMap((need) => (need ? [need] : []));
 }
 
 export function recordCall(machine: Machine, site: Site, service: string, operation: string, input: Value | undefined, own?: Value): void {
@@ -48,6 +66,8 @@ export function recordCall(machine: Machine, site: Site, service: string, operat
       record(action, table, index);
     return;
   }
+  if (service === "s3")
+    for (const [action, bucket] of furtherNeeds(operation, input)) record(action, bucket ?? own ?? fieldOf(input, "Bucket"));
   for (const action of actionsOf(service, operation)) {
     const batch = optionsOf(fieldOf(input, "RequestItems")).flatMap((items) =>
       items.kind === "dict" ? [...[...items.props.keys()].map(constant), ...symbolicKeysOf(items)] : [],

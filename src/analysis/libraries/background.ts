@@ -97,6 +97,13 @@ const thread: CallRule = (machine, { site, call }, callee) => {
   );
 };
 
+/** Starts a thread of the app's own class. */
+function startOwn(machine: Machine, run: Value, { site, call }: Invocation): Value {
+  const given = { positional: [], named: new Map<string, Value>() };
+  const written = machine.atStartup && call?.callee.kind === "member" ? call.callee.object : undefined;
+  return written && scheduleLoop(machine, run, given, site, [written]) ? UNKNOWN : start(machine, "thread", run, given, site);
+}
+
 const subscribe: CallRule = (machine, { positional: [event, value = UNKNOWN], call, site }, callee) => {
   const written = call?.args[1] ? { file: site.file, node: call.args[1] } : site;
   if (!machine.atStartup) return undefined;
@@ -186,7 +193,7 @@ export const background: Library = {
         if (run)
           instance.props.set(
             "start",
-            nativeFunction(({ site }) => start(machine, "thread", bindTo(run, instance), { positional: [], named: new Map() }, site)),
+            nativeFunction((invocation) => startOwn(machine, bindTo(run, instance), invocation)),
           );
       },
     ],

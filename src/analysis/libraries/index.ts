@@ -6,6 +6,7 @@ import { flask } from "../frameworks/flask";
 import type { Project } from "../project/project";
 import { aws } from "./aws";
 import { awsByShape } from "./aws-by-shape";
+import { awsMiddleware } from "./aws-middleware";
 import { background } from "./background";
 import { configTrees } from "./config-trees";
 import { dependencyInjector } from "./dependency-injector";
@@ -55,6 +56,7 @@ export function createMachine(project: Project): Machine {
     dependencyInjector,
     currentUser,
     aws,
+    awsMiddleware,
     pynamodb,
     dynamoose,
     background,

@@ -7,6 +7,7 @@ import type { Machine } from "../evaluate/machine";
 import { classMember, getItem, getMember, setMember } from "../evaluate/members";
 import { Module } from "../evaluate/modules";
 import { answer, isInstance, truthy } from "../evaluate/operators";
+import { annotationsOf } from "../evaluate/records";
 import type { Closure, Invocation, Site, Value } from "../evaluate/values";
 import {
   ancestry,
@@ -179,8 +180,9 @@ export const pythonReflection: Library = {
       (machine, { positional: [given] }) => {
         const type = given?.kind === "dict" ? given.class : given;
         if (type?.kind !== "class") return undefined;
+        const types = annotationsOf(machine, type, false).props;
         const describe = (name: string): Value => ({
-          ...machine.dict(Object.entries({ name: constant(name), default: classMember(type, name) ?? UNKNOWN })),
+          ...machine.dict(Object.entries({ name: constant(name), default: classMember(type, name) ?? UNKNOWN, type: types.get(name)! })),
           others: [UNKNOWN],
         });
         return machine.list(fieldsOf(type).map(({ name }) => describe(name)));

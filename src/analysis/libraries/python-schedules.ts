@@ -7,6 +7,7 @@ import type { External, Invocation, Site, Value } from "../evaluate/values";
 import {
   argument,
   byDefault,
+  constant,
   defaultString,
   flatten,
   isNothing,
@@ -16,7 +17,9 @@ import {
   NONE,
   optionsOf,
   UNKNOWN,
+  union,
 } from "../evaluate/values";
+import { OTHERWISE } from "../evaluate/assumed";
 import { Blueprints } from "../frameworks/flask-router";
 import { type Expression, type Span, stringOf } from "../languages/syntax";
 import { type CronFields, every, fromCrontab, fromFields, type Timing } from "./cron";
@@ -142,8 +145,16 @@ function scheduleEvery(machine: Machine, invocation: Invocation, callee: Externa
 }
 
 export const pythonSchedules: Library = {
-  packages: /^((flask_)?apscheduler|schedule|fastapi_(utils|restful|utilities))$/,
+  packages: /^(datetime|(flask_)?apscheduler|schedule|fastapi_(utils|restful|utilities))$/,
   calls: [
+    [
+      /^datetime\.timedelta\(\)\.total_seconds$/,
+      (_, __, { parent }) => {
+        const { named, positional = [] } = parent?.invocation ?? {};
+        const seconds = [...(named ?? [])].reduce((sum, [unit, amount]) => sum + (SECONDS[unit] ?? NaN) * numberOf(amount), 0);
+        return seconds > 0 && positional.length === 0 ? union([constant(seconds), OTHERWISE]) : undefined;
+      },
+    ],
     [/apscheduler.*\.add_job$/, byCall],
     [
       /apscheduler.*\.(scheduled_job|task)$/,

@@ -20,6 +20,7 @@ import {
   union,
 } from "../evaluate/values";
 import { contains, textOf } from "../languages/syntax";
+import { exampleEntries } from "../variables";
 import { walk } from "../languages/walk";
 
 class Environment {
@@ -45,6 +46,13 @@ export function readSetting(
 const getenv: CallRule = (machine, invocation) =>
   readSetting(machine, argument(invocation, 0, "key"), invocation.site, { fallback: argument(invocation, 1, "default") });
 
+/** An app that goes through all of its variables is taken to find those of its example file. */
+function listed(machine: Machine, asNames: boolean, site: Site): Value {
+  const names = exampleEntries(machine.project).map(([name]) => constant(name));
+  if (!machine.atStartup || names.length === 0) return UNKNOWN;
+  return machine.list(asNames ? names : names.map((name) => machine.list([name, readSetting(machine, name, site)])));
+}
+
 function environment(machine: Machine, { file }: Site): Native {
   const isPython = file.language === "python";
   const get = nativeFunction((invocation) => getenv(machine, invocation, machine.package("os"), [""])!);
@@ -56,6 +64,7 @@ function environment(machine: Machine, { file }: Site): Native {
     item: (key, site) => readSetting(machine, key, site, { isRequired: isPython && machine.atStartup && machine.conditions === 0 }),
     get(name, site) {
       if (!isPython) return readSetting(machine, constant(name), site);
+      if (/^(items|keys)$/.test(name)) return nativeFunction(() => listed(machine, name === "keys", site));
       return /^(get|pop|setdefault)$/.test(name) ? get : name === "copy" ? nativeFunction(() => environment(machine, site)) : UNKNOWN;
     },
     set: (_name, _value, site) => machine.record(site, { kind: "effect" }),
@@ -183,6 +192,11 @@ export const settings: Library = {
   packages: /^(global|process|os|zod|joi|@hapi\/joi|yup|envalid|env-var|decouple|environs|starlette|pydantic(_settings)?)$/,
   members: [[/^(process\.env|os\.environ)$/, environment]],
   calls: [
+    [
+      /^Object\.(entries|keys)$/,
+      (machine, { positional: [source], site }, _, [, verb]) =>
+        source && source === machine.store(Environment).native ? listed(machine, verb === "keys", site) : undefined,
+    ],
     [/^(os\.getenv|decouple\.config|starlette\.config\.Config\(\))$/, getenv],
     [/^environs\.Env\(\)(\.(str|int|bool|list|float|url))?$/, environs],
     [

@@ -2,7 +2,8 @@
 import { evaluate } from "../evaluate/expressions";
 import type { Machine } from "../evaluate/machine";
 import type { CallChain } from "../evaluate/facts";
-import { byDefault, type Invocation, type Site, type Value } from "../evaluate/values";
+import { Scope } from "../evaluate/scope";
+import { byDefault, type Closure, type Invocation, type Site, UNKNOWN, type Value } from "../evaluate/values";
 import {
   type Call,
   contains,
@@ -22,7 +23,8 @@ export interface SleepLoop {
   worker: Site<FunctionNode>;
   /** From `while` to the end of its test. A timer has none. */
   header?: Span;
-  sleep: Statement;
+  /** Absent when the loop waits in its test. */
+  sleep?: Statement;
 }
 
 const FOR_EVER = /^(True|1|not [\w.]+\.is_set\(\))$/;
@@ -35,18 +37,41 @@ function delayIn(file: SourceFile, statement: Statement): Expression | undefined
   return call.kind === "call" ? call.args[0]?.value : undefined;
 }
 
+/** `while not stopped.wait(seconds)`. */
+function delayInTest(test: Expression): Expression | undefined {
+  const call = test.kind === "unary" && test.operator === "!" ? test.operand : undefined;
+  return call?.kind === "call" && call.callee.kind === "member" && call.callee.name === "wait" ? call.args[0]?.value : undefined;
+}
+
 /** Anything else before the loop could be state that lasts from one round to the next. */
 const holdsNothing = (statement: Statement): boolean => statement.kind === "import" || statement.kind === "expression";
+
+/** The interval is often an argument of the worker, or a field of its object. */
+function withArguments(machine: Machine, { node, scope, self, bound = [] }: Closure, given: Omit<Invocation, "site">): Scope {
+  const inner = new Scope(scope.file, machine.region, scope);
+  const positional = [self ?? [], bound, given.positional].flat();
+  node.params.forEach(({ target, fallback }, index) => {
+    if (target.kind !== "name") return;
+    inner.variables.set(
+      target.name,
+      given.named.get(target.name) ?? positional[index] ?? (fallback ? evaluate(machine, fallback, scope) : UNKNOWN),
+    );
+  });
+  return inner;
+}
 
 /** Makes a scheduled job of `worker`, if it is such a loop. `kept` is the thread; a task has none. */
 export function scheduleLoop(machine: Machine, worker: Value, given: Omit<Invocation, "site">, site: Site, kept: Span[]): boolean {
   if (worker.kind !== "function") return false;
   const { node, scope } = worker;
   const loop = node.body.at(-1);
-  if (loop?.kind !== "while" || !loop.test || !FOR_EVER.test(textOf(scope.file, loop.test))) return false;
+  if (loop?.kind !== "while" || !loop.test) return false;
+  const inTest = delayInTest(loop.test);
+  if (!inTest && !FOR_EVER.test(textOf(scope.file, loop.test))) return false;
   const [sleep, another] = loop.body.filter((statement) => delayIn(scope.file, statement));
-  if (!sleep || another || loop.body.length < 2 || !node.body.slice(0, -1).every(holdsNothing) || node.decorators.length > 0) return false;
-  const delay = byDefault(evaluate(machine, delayIn(scope.file, sleep)!, scope));
+  const written = inTest ? !sleep && inTest : sleep && !another && loop.body.length > 1 && delayIn(scope.file, sleep);
+  if (!written || !node.body.slice(0, -1).every(holdsNothing) || node.decorators.length > 0) return false;
+  const delay = byDefault(evaluate(machine, written, withArguments(machine, worker, given)));
   const seconds = delay?.kind === "constant" ? Number(delay.value) : NaN;
   const timing = every(seconds);
   if ("problem" in timing) return false;

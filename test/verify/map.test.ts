@@ -4,13 +4,14 @@ import { join } from "node:path";
 import Ajv from "ajv";
 import { parse } from "yaml";
 import schema from "../../schemas/capability_map.schema.json";
+import { findRoute } from "../../runtime/facade/match";
 import { analyse } from "../../src/analysis/analysis";
 import { Project } from "../../src/analysis/project/project";
 import { contractChecker, contractOf } from "../../src/verify/contract";
 import { writes } from "../../src/verify/effects";
 import { writeMap } from "../../src/verify/map/write";
 import { analyseFor } from "../../src/verify/routes";
-import { nodeMigration, pythonMigration } from "../../src/verify/sides/commands";
+import { nodeMigration, prismaCommand, pythonMigration } from "../../src/verify/sides/commands";
 import { checkContained, settingsOf } from "../../src/verify/sides/settings";
 import { appFolder, expressApp, folderWith } from "./projects";
 
@@ -102,6 +103,16 @@ describe("what verify will not run", () => {
     await check('require("mongoose").connect(process.env.MONGO_URL); axios.create({});');
   });
 
+  it("refuses a written AWS endpoint, unless it is an emulator's, which is replaced", async () => {
+    const client = (endpoint: string) => `new (require("@aws-sdk/client-dynamodb").DynamoDB)({ endpoint: ${endpoint} });`;
+    await assert.rejects(check(client('"https://storage.example.com"')), /The address of a service is written/);
+    const analysis = await analyse(
+      expressApp(`app.get("/", () => 1); ${client('"http://localhost:8000"')} ${client("process.env.STORE")}`),
+    );
+    const { emulators, endpoints } = settingsOf(analysis, undefined);
+    assert.deepEqual([emulators, endpoints], [["http://localhost:8000"], ["STORE"]]);
+  });
+
   it("takes settings from the example file, and never from .env", async () => {
     const analysis = await analyse(
       expressApp("app.get('/', () => process.env.A + process.env.JWT_SECRET);", {
@@ -115,7 +126,26 @@ describe("what verify will not run", () => {
   });
 });
 
+describe("a request's route", () => {
+  it("is the one that Flask picks, whatever the order in the source", async () => {
+    const main = `from flask import Flask
+app = Flask(__name__)
+app.add_url_rule("/items/<key>", "show", lambda key: key)
+app.add_url_rule("/items/export", "export", lambda: "all")
+`;
+    const { routes } = await analyseFor(folderWith({ "requirements.txt": "flask", "app.py": main }), folderWith());
+    assert.equal(findRoute(routes, "GET", "/items/export")?.path, "/items/export");
+  });
+});
+
 describe("an app's own migrations", () => {
+  it("go by Prisma's configuration file where there is one, and never by `migrate dev`", async () => {
+    const scripts = JSON.stringify({ scripts: { migrate: "prisma migrate dev" } });
+    const project = await Project.open(folderWith({ "package.json": scripts, "prisma.config.ts": "", "prisma/user.prisma": "" }));
+    assert.match(nodeMigration(project)!.join(" "), /prisma db push$/);
+    assert.match(prismaCommand(project, "generate")!.join(" "), /prisma generate$/);
+  });
+
   it("are found for Prisma, an npm script, Alembic and Flask-Migrate", async () => {
     const holding = (...paths: string[]) =>
       Project.open(

@@ -14,7 +14,8 @@ import { isBody, type Read, type Reader, readsIn } from "./reads";
 
 const MAX_NESTING = 3;
 const FETCHES_BODY = /\b(req\.body|request\.(get_)?json)\b/;
-const IS_SCALAR = /(^id|_id|Id)$/;
+/** Whatever the function that gets such a value reads, it is not a part of it. */
+const IS_SCALAR = /(^id|_id|Id|[mM]ail|[pP]assword|[nN]ame|[tT]oken)$/;
 const IS_HOOK = /validator$|serializer$|exception_handler$|middleware$/;
 const MODEL_BASE = /(Model|Schema|Form|Base|In|Create|Update)$/;
 
@@ -155,8 +156,8 @@ export class FieldFinder {
 
   private fieldOf({ name, place, uses, passedTo }: Read, { file }: Code, depth: number): Field {
     const field = { ...this.describe(name, uses, file, MAX_NESTING), in: place };
-    for (const helper of depth < MAX_NESTING && !IS_SCALAR.test(name) ? passedTo.flatMap((call) => this.calleesOf(call)) : []) {
-      const inner = this.fieldsIn(helper, depth + 1);
+    for (const helper of depth < MAX_NESTING ? passedTo.flatMap((call) => this.calleesOf(call)) : []) {
+      const inner = IS_SCALAR.test(name) ? [] : this.fieldsIn(helper, depth + 1);
       const text = textOf(helper.file, helper.node);
       const holder = boundNames(helper.holders?.[0])[0]?.name.replaceAll("$", "\\$");
       if (inner.length > 0) this.nested.add(helper.node);

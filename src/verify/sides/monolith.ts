@@ -4,12 +4,14 @@ import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Analysis } from "../../analysis/analysis";
+import { languageOf } from "../../analysis/languages/parse";
 import { exampleFiles } from "../../analysis/variables";
 import { UserError } from "../../errors";
 import { REGION } from "../../local/account";
 import { isListening, LOOPBACK } from "../../local/http";
 import type { Variables } from "../../local/parameters";
 import { IS_WINDOWS, lastLines, NO_AMBIENT_CREDENTIALS, type Supervisor } from "../../local/processes";
+import { escapeRegExp } from "../../text";
 import { redactText } from "../cases/redact";
 import { type Command, type Commands, install, type Workshop } from "./commands";
 import { Printed } from "./printed";
@@ -34,11 +36,21 @@ export interface Running {
   revive?(): Promise<boolean>;
 }
 
-/** What one run of the app is given. */
-export interface Surroundings {
-  variables: Variables;
+/** Replaces one of its files for one run. */
+export interface Edit {
+  file: string;
+  text: string;
+}
+
+interface Servers {
   /** Its moto. */
   awsUrl: string;
+  databaseUrl?: string;
+}
+
+/** What one run of the app is given. */
+export interface Surroundings extends Servers {
+  variables: Variables;
   /** The ports of the servers that were started for it. With these, it can connect to no other. */
   ownPorts?: string[];
 }
@@ -62,15 +74,24 @@ export class Monolith {
     return new Monolith(folder, await install(analysis, folder, workshop), analysis, settings, workshop.supervisor);
   }
 
-  /**
-   * Undoes edits, and removes what an earlier run left on disk. Migration tools connect from native code, which cannot be
-   * refused, so an address in their settings is replaced with `databaseUrl`.
-   */
-  restore(databaseUrl: string | undefined): void {
-    const { project } = this.analysis;
+  /** Undoes the last run's edit and removes what it left on disk. Addresses that are written in the copy then lead to `servers`. */
+  restore(servers: Servers, edit?: Edit): void {
+    const { project, files } = this.analysis;
     copySources(this.analysis, this.folder);
-    for (const path of databaseUrl ? project.files.filter((file) => MIGRATION_SETTINGS.test(file)) : [])
-      writeFileSync(join(this.folder, path), project.text(path).replace(POSTGRES_ADDRESS, databaseUrl!.replace(/^\w+:\/\//, "")));
+    for (const path of new Set([
+      ...files,
+      ...(edit ? [edit.file] : []),
+      ...project.files.filter((file) => MIGRATION_SETTINGS.test(file)),
+    ])) {
+      if (!languageOf(path) && !MIGRATION_SETTINGS.test(path)) continue;
+      let text = path === edit?.file ? edit.text : project.text(path);
+      for (const emulator of this.settings.emulators)
+        text = text.replace(new RegExp(`(?<=["'\`])${escapeRegExp(emulator)}(?=["'\`])`, "g"), servers.awsUrl);
+      // Migration tools connect from native code, which cannot be refused.
+      if (servers.databaseUrl && MIGRATION_SETTINGS.test(path))
+        text = text.replace(POSTGRES_ADDRESS, servers.databaseUrl.replace(/^\w+:\/\//, ""));
+      if (text !== project.text(path)) writeFileSync(join(this.folder, path), text);
+    }
   }
 
   /** Runs one of the app's commands to its end. */

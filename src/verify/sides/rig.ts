@@ -1,8 +1,5 @@
 /** Starts either side of a comparison, each time on empty stores. */
-import { writeFileSync } from "node:fs";
-import { join } from "node:path";
 import type { Analysis } from "../../analysis/analysis";
-import { factsOf } from "../../analysis/evaluate/facts";
 import { UserError } from "../../errors";
 import { readProjectTemplate } from "../../local/build";
 import { freePort, LOOPBACK } from "../../local/http";
@@ -13,7 +10,7 @@ import { startStack } from "../../local/stack";
 import { Tools } from "../../local/tools";
 import { redactText } from "../cases/redact";
 import type { Tables } from "./database-clients";
-import { Monolith, type Running, shellCommand, type Surroundings } from "./monolith";
+import { type Edit, Monolith, type Running, shellCommand, type Surroundings } from "./monolith";
 import { Printed } from "./printed";
 import { checkContained, secretsFor, type Settings, settingsOf } from "./settings";
 import { Stores } from "./stores";
@@ -55,15 +52,18 @@ export class Rig {
     const { progress: log = () => undefined } = options;
     const settings = settingsOf(analysis, options.envFile);
     if (!options.allowExternal) checkContained(analysis, settings);
-    const usesTables = factsOf(analysis.facts, "aws").some(({ service }) => service === "dynamodb");
-    if (usesTables && !options.setup && !analysis.tables.some(({ schema }) => schema))
-      log("No code was found that creates the app's DynamoDB tables, so routes that use them will fail. Name your command with --setup.");
+    // The user's own command may create them, and would fail if they were there.
+    const undescribed = options.setup ? [] : analysis.tables.flatMap(({ name, schema }) => (schema ? [] : name));
+    if (undescribed.length > 0)
+      log(
+        `No code was found that creates ${undescribed.join(", ")}, so keys are guessed from the app's calls. To create tables yourself, pass --setup.`,
+      );
     const supervisor = new Supervisor(options.signal);
     let stores: Stores | undefined;
     try {
       const tools = new Tools(supervisor, log);
       const monolith = await Monolith.install(analysis, settings, { supervisor, tools, log });
-      stores = await Stores.start(analysis, settings, tools, supervisor);
+      stores = await Stores.start(analysis, settings, undescribed, tools, supervisor);
       return await work(new Rig(settings, stores, monolith, supervisor, options));
     } catch (error) {
       throw options.signal?.aborted ? options.signal.reason : error;
@@ -73,13 +73,10 @@ export class Rig {
     }
   }
 
-  /** `edit` replaces one of its files for this run. */
-  async startMonolith(edit?: { file: string; text: string }): Promise<Side> {
+  async startMonolith(edit?: Edit): Promise<Side> {
     const variables = await this.stores.reset();
     await this.stores.createForMonolith();
-    this.monolith.restore(this.stores.databaseUrl);
-    if (edit) writeFileSync(join(this.monolith.folder, edit.file), edit.text);
-    await this.prepare(variables);
+    await this.prepare(variables, edit);
     return this.joinWithMonolith(variables);
   }
 
@@ -117,8 +114,7 @@ export class Rig {
       log,
     });
     try {
-      if (declared.MonolithUrl) await this.stores.createForMonolith();
-      this.monolith.restore(this.stores.databaseUrl);
+      await (declared.MonolithUrl ? this.stores.createForMonolith() : this.stores.createGuessed());
       await this.prepare(variables);
       const setup = await stack.invoke("database-setup", {});
       if (setup?.failed) {
@@ -136,14 +132,20 @@ export class Rig {
     }
   }
 
-  private async prepare(variables: Variables): Promise<void> {
+  private async prepare(variables: Variables, edit?: Edit): Promise<void> {
+    this.monolith.restore(this.surroundings(variables), edit);
     const { build, migrate } = this.monolith.commands;
     const setup = this.options.setup ? [shellCommand(this.options.setup)] : this.settings.database ? migrate : [];
     for (const command of [...build, ...setup]) await this.monolith.run(command, this.surroundings(variables));
   }
 
   private surroundings(variables: Variables): Surroundings {
-    return { variables, awsUrl: this.stores.moto.url, ownPorts: this.options.allowExternal ? undefined : this.stores.ports };
+    return {
+      variables,
+      awsUrl: this.stores.moto.url,
+      databaseUrl: this.stores.databaseUrl,
+      ownPorts: this.options.allowExternal ? undefined : this.stores.ports,
+    };
   }
 }
 

@@ -3,13 +3,17 @@ import { randomBytes } from "node:crypto";
 import { parse } from "dotenv";
 import type { Analysis } from "../../analysis/analysis";
 import { factsOf, placeOf } from "../../analysis/evaluate/facts";
-import { allArguments, entry, knownString } from "../../analysis/evaluate/values";
+import { allArguments, entry, knownString, type Site } from "../../analysis/evaluate/values";
+import { namesOf } from "../../analysis/resources";
 import { exampleFiles, isSetByLambda } from "../../analysis/variables";
 import { UserError } from "../../errors";
+import { REGION } from "../../local/account";
 import { readEnvFile, type Variables } from "../../local/parameters";
+import { kebab } from "../../names";
 import type { Template } from "../../sam/template";
 import { outsideCalls } from "../effects";
 import { storeOf } from "../packages";
+import { endpointsOf } from "./endpoints";
 
 export type DatabaseKind = "mongodb" | "postgresql";
 
@@ -21,6 +25,8 @@ export interface Settings {
   database?: { kind: DatabaseKind; variables: Record<string, AddressPart>; scheme?: string };
   /** Variables in which the app takes an AWS endpoint of its own. */
   endpoints: string[];
+  /** Addresses of AWS emulators that are written in its code. */
+  emulators: string[];
 }
 
 export type AddressPart = "url" | "host" | "port" | "user" | "password" | "name";
@@ -43,7 +49,8 @@ export function settingsOf(analysis: Analysis, envFile: string | undefined): Set
   const [example] = exampleFiles(project);
   const given = envFile === undefined && example ? parse(project.text(example)) : readEnvFile(envFile);
   const names = [...new Set([...Object.keys(given), ...analysis.variables.map(({ name }) => name)])].filter((name) => !isSetByLambda(name));
-  const endpoints = names.filter((name) => AWS_ENDPOINT.test(name));
+  const { variables: read, emulators } = endpointsOf(analysis);
+  const endpoints = names.filter((name) => AWS_ENDPOINT.test(name) || read.includes(name));
   const database = databaseOf(analysis, names, given);
   const isOurs = (name: string) => endpoints.includes(name) || name in (database?.variables ?? {});
 
@@ -55,7 +62,20 @@ export function settingsOf(analysis: Analysis, envFile: string | undefined): Set
   const secretNames = names.filter((name) => isSecret(name) && !isOurs(name));
   const secrets = Object.fromEntries(secretNames.map((name) => [name, given[name] || madeUp(name)]).filter(([, value]) => value));
   const plain = Object.entries(given).filter(([name]) => names.includes(name) && !isOurs(name));
-  return { variables: { ...Object.fromEntries(plain), ...secrets }, secrets, database, endpoints };
+  const standIns = names.flatMap((name) => (given[name] || isOurs(name) ? [] : standInFor(name, analysis).map((value) => [name, value])));
+  return { variables: { ...Object.fromEntries([...plain, ...standIns]), ...secrets }, secrets, database, endpoints, emulators };
+}
+
+/** A value for a variable that has none, where any will do. A store gets the name that the template gives it by default. */
+function standInFor(name: string, { variables, facts, defaultName }: Analysis): string[] {
+  if (variables.find((variable) => variable.name === name)?.default !== undefined) return [];
+  if (/REGION(_NAME)?$/.test(name)) return [REGION];
+  if (/^(JWT_)?ALGORITHM$/.test(name)) return ["HS256"];
+  const whole = `\${${name}}`;
+  const namesStore = factsOf(facts, "aws").some(
+    ({ service, resource }) => /^(dynamodb|s3)$/.test(service) && namesOf(resource).includes(whole),
+  );
+  return namesStore ? [defaultName(whole) ?? kebab(name)] : [];
 }
 
 const madeUp = (name: string): string => (/UR[LI]$|DSN$/.test(name) ? "" : randomBytes(24).toString("hex"));
@@ -84,16 +104,17 @@ function databaseOf({ facts, manifest, project }: Analysis, names: string[], giv
 }
 
 /** Refuses an app that would reach a database or service that `verify` did not start, merely by running. */
-export function checkContained({ facts, machine, jobs }: Analysis, { database }: Settings): void {
+export function checkContained(analysis: Analysis, { database }: Settings): void {
+  const { facts, machine, jobs } = analysis;
+  const written = (site: Site) =>
+    new UserError("The address of a service is written in the code.", `Read it from a variable. ${ALLOW}`, placeOf(site));
+  const { foreign } = endpointsOf(analysis);
+  if (foreign) throw written(foreign);
   const replaced = database && { mongodb: "mongodb", postgresql: "sql" }[database.kind];
   for (const { callee, invocation, site } of factsOf(facts, "external")) {
     const store = storeOf(callee.package);
     const texts = allArguments(invocation).map((value) => knownString(entry(value, "connectionString") ?? value) ?? "");
-    const endpoint = invocation.named.get("endpoint_url") ?? entry(invocation.positional[0], "endpoint");
-    const isFixed = store ? texts.some((text) => DATABASE_URL.test(text)) : /aws|boto/.test(callee.package) && knownString(endpoint);
-    if (isFixed) {
-      throw new UserError("The address of a service is written in the code.", `Read it from a variable. ${ALLOW}`, placeOf(site));
-    }
+    if (store && texts.some((text) => DATABASE_URL.test(text))) throw written(site);
     if (store && store !== replaced && !callee.package.includes("sqlite")) {
       const nextStep = `It starts MongoDB and PostgreSQL for an app that reads their address from a variable. ${ALLOW}`;
       throw new UserError(`verify cannot give this app a throwaway ${store} store.`, nextStep, placeOf(site));

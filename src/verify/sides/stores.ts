@@ -2,12 +2,14 @@
 import { createHash } from "node:crypto";
 import type { Analysis } from "../../analysis/analysis";
 import { factsOf } from "../../analysis/evaluate/facts";
+import type { TableSchema } from "../../analysis/report-types";
 import { namesOf, variablesIn } from "../../analysis/resources";
 import { Moto } from "../../local/aws/moto";
 import type { Variables } from "../../local/parameters";
 import type { Supervisor } from "../../local/processes";
 import type { Tools } from "../../local/tools";
 import { type DatabaseClient, openDatabase, type Tables } from "./database-clients";
+import { guessSchema } from "./keys";
 import { createMessaging } from "./messaging";
 import type { Settings } from "./settings";
 
@@ -18,12 +20,14 @@ export class Stores {
     readonly moto: Moto,
     private readonly analysis: Analysis,
     private readonly settings: Settings,
+    private readonly undescribed: string[],
     private readonly database?: DatabaseClient,
   ) {}
 
-  static async start(analysis: Analysis, settings: Settings, tools: Tools, supervisor: Supervisor): Promise<Stores> {
+  /** `undescribed` are the tables whose keys are to be guessed. */
+  static async start(analysis: Analysis, settings: Settings, undescribed: string[], tools: Tools, supervisor: Supervisor): Promise<Stores> {
     const moto = await Moto.start(await tools.moto(), supervisor);
-    return new Stores(moto, analysis, settings, settings.database && (await openDatabase(settings.database.kind)));
+    return new Stores(moto, analysis, settings, undescribed, settings.database && (await openDatabase(settings.database.kind)));
   }
 
   get databaseUrl(): string | undefined {
@@ -57,13 +61,14 @@ export class Stores {
 
   /** Creates what the monolith expects to find, from its own set-up code and not from the generated template. What is there stays. */
   async createForMonolith(): Promise<void> {
-    for (const { name, schema } of this.analysis.tables) {
-      const TableName = this.resolve(name);
-      if (!schema || !TableName) continue;
-      const { StreamSpecification: _stream, ...shape } = schema;
-      await this.dynamoDb("CreateTable", { TableName, ...shape, BillingMode: "PAY_PER_REQUEST" }).catch(unless("ResourceInUse"));
-    }
+    for (const { name, schema } of this.analysis.tables) await this.createTable(name, schema);
+    await this.createGuessed();
     for (const bucket of this.namesIn("s3")) await this.moto.call("s3", { method: "PUT", path: `/${bucket}` });
+  }
+
+  /** The template has no table that set-up code does not describe, so either side needs these. */
+  async createGuessed(): Promise<void> {
+    for (const name of this.undescribed) await this.createTable(name, guessSchema(this.analysis, name));
   }
 
   /** Every row that the app can have written, by table. An object in a bucket is a row with its key and digest. */
@@ -79,6 +84,13 @@ export class Stores {
 
   async close(): Promise<void> {
     await this.database?.close();
+  }
+
+  private async createTable(name: string, schema: TableSchema | undefined): Promise<void> {
+    const TableName = this.resolve(name);
+    if (!schema || !TableName) return;
+    const { StreamSpecification: _stream, ...shape } = schema;
+    await this.dynamoDb("CreateTable", { TableName, ...shape, BillingMode: "PAY_PER_REQUEST" }).catch(unless("ResourceInUse"));
   }
 
   private namesIn(service: string): string[] {

@@ -29,6 +29,8 @@ export interface Startup {
 
 const MAX_CANDIDATES = 12;
 const NOT_THE_APP = /(^|\/)(migrations|alembic|docs?|examples?|scripts?|tools|seed(er)?s?|dist|build)\/|celery|worker|\.config\./;
+/** A front end in the same folder is never read, so its syntax cannot stop a migration. */
+const STARTS_PAGE = /["'](react-dom(\/client)?|vue)["']/;
 const MAKES_PYTHON_APP = /(Flask|FastAPI|\bOpenAPI)\w*\(|^class \w+\((Flask|FastAPI)\)/m;
 
 export function followStartup(project: Project, chosen?: string): Startup {
@@ -141,7 +143,7 @@ function likelyEntries(project: Project): Entry[] {
 
   const listening = matching("javascript", /\.listen\(/);
   const startsListener = matching("javascript", /./).filter(
-    (path) => /(^|\/)(index|main|server|app)\.\w+$/.test(path) && path.split("/").length <= 2,
+    (path) => /(^|\/)(index|main|server|app)\.\w+$/.test(path) && path.split("/").length <= 2 && !STARTS_PAGE.test(project.text(path)),
   );
   const nodeFiles =
     listening.length > 0

@@ -119,7 +119,10 @@ function declared(project: Project, imported: Set<string>): { production: Requir
   // An app may keep a stale list beside the real one, which is the one that covers more of its imports.
   const coverage = (list: Requirement[]): number =>
     list.filter(({ name }) => importNamesOf(name).some((each) => imported.has(each))).length;
-  const [production = []] = sources.filter((list) => list.length > 0).sort((a, b) => coverage(b) - coverage(a));
+  const bestOf = (lists: Requirement[][]): Requirement[] | undefined =>
+    lists.filter((list) => list.length > 0).sort((a, b) => coverage(b) - coverage(a))[0];
+  const elsewhere = project.files.filter((path) => /requirements.*\.(txt|in)$/i.test(path) && !/dev|test|doc|lint/i.test(path));
+  const production = bestOf(sources) ?? bestOf(elsewhere.map((path) => requirementsFile(project, path))) ?? [];
   return { production, development };
 }
 

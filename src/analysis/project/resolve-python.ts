@@ -1,6 +1,8 @@
 import { posix } from "node:path";
 import { escapeRegExp } from "../../text";
+import { moduleUses } from "../languages/imports";
 import type { Project } from "./project";
+import { STANDARD_LIBRARY } from "./python-packages";
 
 export class PythonResolver {
   /** The folders on `sys.path`. */
@@ -8,15 +10,20 @@ export class PythonResolver {
 
   constructor(private readonly project: Project) {}
 
-  /** The folder on `sys.path` from which a file is imported: the one above its outermost package. */
+  /**
+   * The folder on `sys.path` from which an entry file is imported. It is the one above the file's outermost package, unless its
+   * imports say otherwise: apps are started from inside a package too, and a folder without __init__.py can be a package.
+   */
   rootOf(file: string): string {
-    let folder = posix.dirname(file);
-    while (folder !== "." && this.project.has(`${folder}/__init__.py`)) folder = posix.dirname(folder);
-    if (folder === ".") return folder;
-    // A folder without __init__.py is still a package when the code imports through it.
-    const top = escapeRegExp(folder.split("/")[0]!);
-    const isPackage = new RegExp(`^\\s*(from|import) ${top}\\.${folder === posix.dirname(file) ? "|^from \\." : ""}`, "m");
-    return isPackage.test(this.project.text(file)) ? "." : folder;
+    const sources = moduleUses(this.project.source(file)).map(({ source }) => source);
+    const folders = [posix.dirname(file)];
+    while (folders.at(-1) !== ".") folders.push(posix.dirname(folders.at(-1)!));
+    const depth = Math.max(0, ...sources.map((source) => source.match(/^\.*/)![0].length));
+    const possible = folders.slice(Math.min(depth, folders.length - 1));
+    const usual = possible.find((folder) => !this.project.has(`${folder}/__init__.py`))!;
+    const names = sources.filter((source) => !source.startsWith(".") && !STANDARD_LIBRARY.has(source.split(".")[0]!));
+    const others = depth > 0 ? possible.slice(possible.indexOf(usual)) : possible;
+    return [usual, ...others].find((root) => names.some((name) => this.isIn(root, name))) ?? usual;
   }
 
   moduleName(file: string): string {
@@ -42,10 +49,14 @@ export class PythonResolver {
 
   /** True for the app's own modules and packages, with or without __init__.py. */
   isOwn(name: string): boolean {
-    const holdsCode = (root: string): boolean =>
-      this.project.list(posix.join(root, name.replaceAll(".", "/")))?.some((entry) => entry.endsWith(".py") || !entry.includes(".")) ??
-      false;
-    return this.file(name) !== undefined || this.roots.some(holdsCode);
+    return this.roots.some((root) => this.isIn(root, name));
+  }
+
+  private isIn(root: string, name: string): boolean {
+    const base = posix.join(root, name.replaceAll(".", "/"));
+    return (
+      this.project.has(`${base}.py`) || Boolean(this.project.list(base)?.some((entry) => entry.endsWith(".py") || !entry.includes(".")))
+    );
   }
 
   filesFor(from: string, source: string, names: string[]): string[] {

@@ -8,7 +8,7 @@ import type { WebApp } from "./frameworks/model";
 import { languageOf } from "./languages/parse";
 import { dottedName, type SourceFile, type Statement, textOf } from "./languages/syntax";
 import { createMachine, FRAMEWORKS } from "./libraries";
-import { nestedProjects, noApp, SeveralApps } from "./project/app-folder";
+import { nestedProjects, noEntry, SeveralApps } from "./project/app-folder";
 import { isTestFile } from "./project/files";
 import { packageJsonOf } from "./project/node-manifest";
 import type { Project } from "./project/project";
@@ -66,7 +66,7 @@ export function followStartup(project: Project, chosen?: string): Startup {
     ({ app }) => !all.some((other) => other.app.rules.length > app.rules.length && other.machine.modules.loaded.has(app.site.file.path)),
   );
   if (outer.length > 1) throw new SeveralApps(outer.map(({ entry }) => ({ folder: project.root, entry: entry.file })));
-  if (!outer[0]) throw noApp(project);
+  if (!outer[0]) throw noEntry(project);
   return outer[0];
 }
 

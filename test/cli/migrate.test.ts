@@ -11,7 +11,11 @@ describe("samshift migrate", function () {
   this.timeout(60_000);
 
   const BAD_INPUT = {
-    "no app": [() => appOf({ "notes.txt": "" }), /No Express, Flask or FastAPI app was found in .*\n.*--entry/],
+    "no app": [() => appOf({ "notes.txt": "" }), /No Express, Flask or FastAPI app was found in .*\nPass the app's folder/],
+    "an app that nothing starts": [
+      () => appOf({ "requirements.txt": "flask\naiohttp\n", "views.py": "from flask import Blueprint\n" }),
+      /no file was found that starts an app.*\n.*--entry/,
+    ],
     "no folder": [() => join(scratchFolder(), "missing"), /is not a folder/],
     "several folders": [
       () => appOf({ "a/package.json": `{"dependencies":{}}`, "a/s.js": SERVER, "b/package.json": `{"dependencies":{}}`, "b/s.js": SERVER }),

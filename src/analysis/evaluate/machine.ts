@@ -18,6 +18,8 @@ import { distinct } from "./unions";
 import { isNothing, optionsOf, UNKNOWN, union } from "./values";
 
 const MAX_STEPS = 2_000_000;
+/** Of old with new values, in one run. A step is not cheap where code keeps wrapping hundreds of functions. */
+const MAX_COMPARISONS = 50_000_000;
 const LONG_REQUEST_STEPS = 1000;
 const MAX_PASSES = 2;
 const DATA_WORK_CONDITIONS = 3;
@@ -98,6 +100,7 @@ export class Machine {
   private readonly classesByMethod = new Map<string, Class[]>();
   private indexedClasses = 0;
   private nextId = 0;
+  private comparisons = 0;
   private marks = 0;
   private firstRoundDepth = -1;
   private registrations = 0;
@@ -133,6 +136,12 @@ export class Machine {
   }
 
   step(site: Site): void {
+    if (this.comparisons > MAX_COMPARISONS)
+      throw new UserError(
+        "This code can mean too many functions to follow.",
+        "Declare the routes with the framework's own calls, in place of reflection.",
+        placeOf(site),
+      );
     if (++this.trace.steps <= MAX_STEPS) return;
     throw new UserError(
       `Following the code took more than ${MAX_STEPS} steps.`,
@@ -258,6 +267,7 @@ export class Machine {
   widen(holder: Holder, old: Value, value: Value): Value {
     const outlivesRequest = holder.region.atStartup && !this.atStartup;
     const known = optionsOf(old);
+    this.comparisons += known.length * optionsOf(value).length;
     // Each handler would otherwise add its own copy of a lazily made singleton.
     const added = optionsOf(value).filter((option) => !(outlivesRequest && known.some((other) => isTwin(other, option))));
     const merged = union([old, ...added]);

@@ -31,7 +31,13 @@ export class PythonStatements extends PythonExpressions {
         const source = field(node, "module_name");
         const star = childOf(node, "wildcard_import");
         const bindings = star ? [{ imported: "*", local: "*", ...spanOf(star) }] : fields(node, "name").map((name) => this.binding(name));
-        return { kind: "import", source: source ? this.text(source) : "__future__", sourceSpan: spanOf(source ?? node), bindings, ...span };
+        return {
+          kind: "import",
+          source: source ? this.text(source).replace(/[\s\\]/g, "") : "__future__",
+          sourceSpan: spanOf(source ?? node),
+          bindings,
+          ...span,
+        };
       }
       case "return_statement":
         return { kind: "return", value: this.optional(node.children[0]), ...span };

@@ -1,14 +1,19 @@
 import { join, posix } from "node:path";
 import { UserError } from "../../errors";
+import { lineFinder } from "../languages/parse";
 import { isTestFile } from "./files";
 import { Project } from "./project";
 
 const MANIFEST = /(^|\/)(package\.json|requirements\.txt|pyproject\.toml|Pipfile|setup\.py)$/;
 const MAKES_APP =
   /(?:from\s+|require\(\s*)["']express["']|^\s*(?:from\s+|import\s+(?:\w+,\s*)*)(?:flask|fastapi|apiflask|flask_openapi3)\b/m;
-const UNSUPPORTED: [name: string, file: RegExp, text: RegExp][] = [
+type Framework = [name: string, file: RegExp, text: RegExp];
+const BUILT_ON_EXPRESS: Framework[] = [
   ["NestJS", /package\.json$/, /"@nestjs\/core"/],
   ["routing-controllers, tsoa or Feathers", /package\.json$/, /"(routing-controllers|tsoa|@feathersjs\/feathers)"/],
+];
+const UNSUPPORTED: Framework[] = [
+  ...BUILT_ON_EXPRESS,
   ["Fastify", /package\.json$/, /"fastify"/],
   ["Koa", /package\.json$/, /"koa"/],
   ["hapi", /package\.json$/, /"(@hapi\/)?hapi"/],
@@ -49,6 +54,8 @@ export async function openApp(folder: string, unsaved?: ReadonlyMap<string, stri
   }
   const isOwnApp = homes.has(".") && (homes.size === 1 || project.files.some((path) => !path.includes("/") && MANIFEST.test(path)));
   if (isOwnApp) return project;
+  // Loose code with no dependency list would be offered as the very folder that was passed.
+  homes.delete(".");
   if (homes.size > 1) throw new SeveralApps([...homes].map((home) => ({ folder: join(folder, home) })));
   const [home] = homes;
   if (!home) throw noApp(project);
@@ -56,29 +63,30 @@ export async function openApp(folder: string, unsaved?: ReadonlyMap<string, stri
   return Project.open(join(folder, home), new Map(inside));
 }
 
-export function noApp(project: Project): UserError {
-  for (const [name, file, text] of UNSUPPORTED) {
+function unsupported(project: Project, frameworks: Framework[]): UserError | undefined {
+  for (const [name, file, text] of frameworks) {
     for (const path of project.files.filter((each) => file.test(each))) {
       const found = project.text(path).match(text);
       if (!found) continue;
-      const place = {
-        file: path,
-        line: project
-          .text(path)
-          .slice(0, found.index! + found[0].length)
-          .split("\n").length,
-      };
       return new UserError(
         `This is a ${name} app, which samshift does not migrate.`,
         name === "Spring"
           ? "Java is for analysis only: run `samshift boundaries`."
           : "Pass the folder of an Express, Flask or FastAPI app.",
-        place,
+        { file: path, line: lineFinder(project.text(path))(found.index! + found[0].length) },
       );
     }
   }
-  return new UserError(
-    `No Express, Flask or FastAPI app was found in ${project.root}.`,
-    "Pass the app's folder, or name the file that starts it with --entry FILE.",
-  );
+  return undefined;
 }
+
+const noApp = (project: Project): UserError =>
+  unsupported(project, UNSUPPORTED) ??
+  new UserError(`No Express, Flask or FastAPI app was found in ${project.root}.`, "Pass the app's folder.");
+
+export const noEntry = (project: Project): UserError =>
+  unsupported(project, BUILT_ON_EXPRESS) ??
+  new UserError(
+    `The code in ${project.root} uses Express, Flask or FastAPI, but no file was found that starts an app.`,
+    "Name it with --entry FILE. It must listen or export the app; in Python, hold it in a variable or have a function that returns it.",
+  );

@@ -104,6 +104,7 @@ export type HazardKind =
   | "runtime-version"
   | "unknown-permission"
   | "unknown-table"
+  | "unknown-routes"
   | "undeclared-dependency";
 
 export interface Hazard extends Place {

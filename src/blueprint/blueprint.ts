@@ -1,3 +1,4 @@
+import { takesNoResource } from "../analysis/libraries/aws-actions";
 import { posix } from "node:path";
 import { compareText } from "../compare";
 import { type Fact, factsOf, placeOf } from "../analysis/evaluate/facts";
@@ -140,8 +141,7 @@ function permissionsOf({ analysis }: Plan, toUnknownTables: Set<Fact>, facts: Fa
     toUnknownTables.has(fact) ? { ...fact, resource: constant(patternOf(fact.resource, "*")) } : fact,
   );
   const permissions = awsCallsOf(widened).flatMap(({ service, action, resource, index, file, line }) => {
-    // IAM cannot limit this action to a resource.
-    if (service === "dynamodb" && action === "ListTables") return [{ action: "dynamodb:ListTables", resource: "*", file, line }];
+    if (takesNoResource({ service, action })) return [{ action: `${service}:${action}`, resource: "*", file, line }];
     // A table that is only known at run time is one of the app's own.
     const tables = service === "dynamodb" ? analysis.tables.map(({ name }) => name) : [];
     const resources = service === "ses" ? [SES_IDENTITY] : resource === null ? tables : [resource];

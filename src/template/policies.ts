@@ -1,3 +1,4 @@
+import { takesNoResource } from "../analysis/libraries/aws-actions";
 import type { Permission } from "../blueprint/types";
 import type { Settings } from "./settings";
 import { call, inline, literal, ref, sub } from "./yaml";
@@ -17,9 +18,9 @@ const PREFIXES: Record<string, string> = {
 const ON_BUCKET = /^s3:(ListBucket\w*|CreateBucket|(Get|Put)Bucket\w+)$/;
 
 function resourceOf({ action, resource, index, file }: Permission, settings: Settings): unknown {
-  const service = action.split(":")[0]!;
+  const [service = "", operation = ""] = action.split(":");
   // An unknown table is still one of this account's.
-  const isAnyTable = service === "dynamodb" && file !== undefined && action !== "dynamodb:ListTables";
+  const isAnyTable = service === "dynamodb" && file !== undefined && !takesNoResource({ service, action: operation });
   if (resource.startsWith("arn:") || (resource === "*" && !isAnyTable))
     return resource.includes("${") ? settings.value(resource) : resource;
   const name = settings.text(resource);

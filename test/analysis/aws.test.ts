@@ -12,6 +12,19 @@ async function expressGrants(code) {
 }
 
 describe("AWS calls", () => {
+  it("grants on * only the actions that IAM cannot limit to a resource", async () => {
+    const app = `import boto3, flask
+app = flask.Flask(__name__)
+@app.get("/")
+def index():
+    boto3.client("rekognition").detect_labels(Image={})
+    boto3.client("sqs").list_queues()
+    boto3.client("sqs").purge_queue(QueueUrl=flask.request.args["url"])`;
+    const { functionFor, blockers } = await compiled(appOf({ "requirements.txt": "flask\nboto3", "app.py": app }));
+    assert.deepEqual(grantsOf(functionFor("GET /")), ["rekognition:DetectLabels *", "sqs:ListQueues *"]);
+    assert.deepEqual(blockers, ["unknown-permission app.py:7"]);
+  });
+
   it("grants S3, SQS, SNS, SES and Secrets Manager calls in SDK v3", async () => {
     const { grants, text } = await expressGrants(`
       const send = (service, command, input) => { const sdk = require("@aws-sdk/client-" + service); return new sdk.Client().send(new sdk[command](input)); };

@@ -10,6 +10,26 @@ const flask = (code) =>
 const kinds = ({ blueprint }) => blueprint.blockers.map(({ kind }) => kind);
 
 describe("hazards", () => {
+  it("sees no shared state in a model's default list, which each instance copies", async () => {
+    const app = (base) => `import fastapi, pydantic
+app = fastapi.FastAPI()
+class Event(${base}):
+    hosts: list[str] = []
+@app.post("/")
+def create():
+    Event().hosts.append("me")`;
+    const kindsWith = async (base) => kinds(await compiled(appOf({ "requirements.txt": "fastapi\npydantic", "app.py": app(base) })));
+    assert.deepEqual([await kindsWith("pydantic.BaseModel"), await kindsWith("object")], [[], ["in-memory-state"]]);
+  });
+
+  it("blocks a DynamoDB package that hides its calls, but not a helper beside the SDK", async () => {
+    const hidden = `const db = new (require("dynamodb-doc").DynamoDB)(); app.get("/", (req, res) => db.getItem({ TableName: "t" }, res.json));`;
+    assert.deepEqual(kinds(await express(hidden, { "dynamodb-doc": "1" })), ["unknown-permission"]);
+    const helped = `const db = new (require("aws-sdk").DynamoDB)();
+      app.get("/", (req, res) => db.updateItem({ TableName: "t", ...require("dynamodb-expressions").of(req.body) }, res.json));`;
+    assert.deepEqual(kinds(await express(helped, { "aws-sdk": "2", "dynamodb-expressions": "1" })), []);
+  });
+
   const BLOCKERS = [
     ["in-memory-state", `let count = 0; app.get("/", (req, res) => res.json(++count));`],
     ["in-memory-state", `const users = new Map(); app.put("/:id", (req, res) => res.json(users.set(req.params.id, req.body)));`],

@@ -34,6 +34,15 @@ module.exports = (TableName) => require("express").Router().get("/", async (req,
     assert.equal(await findingsOf(expressApp(files, { "@aws-sdk/client-dynamodb": "3" })), "");
   });
 
+  it("misses no module that Prisma generates, and any other", async () => {
+    const files = (path) => ({
+      "prisma/schema.prisma": `generator client {\n  provider = "prisma-client"\n  output = "../generated/prisma"\n}\n`,
+      "server.js": `const { db } = require("${path}");\nrequire("express")().get("/", (req, res) => res.json(db)).listen(1);`,
+    });
+    assert.equal(await findingsOf(expressApp(files("./generated/prisma/client"), { "@prisma/client": "7" })), "");
+    assert.match(await findingsOf(expressApp(files("./generated/other"), { "@prisma/client": "7" })), /no module .*generated\/other/);
+  });
+
   it("has no findings when a pattern and a wildcard share a gateway path", async () => {
     const server = `const app = require("express")();
 app.get(/^.ab?cd$/, (req, res) => res.send("pattern"));

@@ -181,9 +181,15 @@ function fillFields(machine: Machine, instance: Dict, invocation: Invocation): v
     // Settings that are only passed when they are set.
     if (given?.kind === "setting" && invocation.isOpen && fallback?.kind === "constant")
       Object.assign(given, { fallback, isRequired: false });
+    // Each instance of a model gets its own copy of a list or a dict.
+    const own =
+      fallback?.kind === "list"
+        ? machine.list([...fallback.items], fallback.isOpen)
+        : fallback?.kind === "dict" && fallback.isMapping
+          ? machine.dict(fallback.props, true)
+          : fallback;
     // A package's class may convert or fill in its fields, so what was passed is only one possibility.
-    if (isMadeByPackage(type) || (!given && invocation.isOpen))
-      instance.props.set(field.name, union([given ?? fallback ?? UNKNOWN, UNKNOWN]));
+    if (isMadeByPackage(type) || (!given && invocation.isOpen)) instance.props.set(field.name, union([given ?? own ?? UNKNOWN, UNKNOWN]));
     else if (given) instance.props.set(field.name, given);
   });
   if (bases.some(({ path }) => path.endsWith(".NamedTuple"))) {

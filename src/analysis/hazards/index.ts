@@ -3,20 +3,22 @@ import type { Hazard } from "../report-types";
 import { disk } from "./disk";
 import { memory } from "./memory";
 import { packaging } from "./packaging";
+import { permissions } from "./permissions";
 import { requests } from "./requests";
+import { routes } from "./routes";
 import { tables } from "./tables";
 import { work } from "./work";
 
 /** What changes on Lambda, blockers first. */
 export function findHazards(findings: Findings): Hazard[] {
-  const everyFound = [disk, memory, work, requests, packaging, tables].flatMap((find) => find(findings));
+  const everyFound = [disk, memory, work, requests, packaging, permissions, tables, routes].flatMap((find) => find(findings));
   const routesByFact = new Map(everyFound.flatMap(({ evidence = [] }) => evidence.map((fact) => [fact, [] as string[]])));
   for (const { key, facts } of findings.routes) for (const fact of facts) routesByFact.get(fact)?.push(key);
   const hazards = new Map<string, Hazard>();
   for (const { evidence = [], ...found } of everyFound) {
     const key = `${found.kind} ${found.file}:${found.line}`;
-    const routes = [...(hazards.get(key)?.routes ?? []), ...evidence.flatMap((fact) => routesByFact.get(fact)!)];
-    hazards.set(key, { ...found, ...(hazards.get(key)?.status === "blocker" && hazards.get(key)), routes: [...new Set(routes)] });
+    const affected = [...(hazards.get(key)?.routes ?? []), ...evidence.flatMap((fact) => routesByFact.get(fact)!)];
+    hazards.set(key, { ...found, ...(hazards.get(key)?.status === "blocker" && hazards.get(key)), routes: [...new Set(affected)] });
   }
   const all = [...hazards.values()];
   // Making a folder for a file is part of writing that file.

@@ -2,10 +2,7 @@ import { lineOf } from "../project/manifest";
 import { usesDroppedNames } from "../project/old-packages";
 import { packageJsonOf } from "../project/node-manifest";
 import type { Findings } from "../analysis";
-import { factsOf } from "../evaluate/facts";
-import { SETUP_ACTION } from "../libraries/aws-actions";
-import { namesOf } from "../resources";
-import { blocker, callsTo, type Found, handled } from "./found";
+import { blocker, type Found, handled } from "./found";
 
 const NATIVE =
   /^(bcrypt|argon2(-cffi)?|sharp|canvas|(better-)?sqlite3|@node-rs\/.*|@napi-rs\/.*|@prisma\/client|re2|oracledb|psycopg.*|asyncpg|mysqlclient|cryptography|pillow|numpy|pandas|lxml|pwdlib|gevent|grpcio)$/;
@@ -36,15 +33,9 @@ function buildSteps({ project }: Findings): Found[] {
 }
 
 export function packaging(findings: Findings): Found[] {
-  const { manifest, project, facts } = findings;
+  const { manifest, project } = findings;
   const totalBytes = project.files.reduce((sum, path) => sum + project.size(path), 0);
   const largest = totalBytes > MAX_PACKAGE_BYTES ? project.files.reduce((a, b) => (project.size(b) > project.size(a) ? b : a)) : undefined;
-  const unnamed = factsOf(facts, "aws").filter(
-    (fact) =>
-      !/^(ses|dynamodb)$/.test(fact.service) &&
-      !(fact.origin && SETUP_ACTION.test(fact.action)) &&
-      namesOf(fact.resource).every((name) => !name),
-  );
   return [
     ...manifest.used.flatMap((item) => {
       const what = `${item.name} has compiled code.`;
@@ -98,32 +89,5 @@ export function packaging(findings: Findings): Found[] {
         "Add it to the app and migrate again.",
       ),
     ),
-    ...findings.unfollowed.map((site) =>
-      handled(
-        "unknown-permission",
-        site,
-        "This code calls AWS in a way that could not be followed in full.",
-        "Its permissions go to each function that may reach it, so some have more than they need.",
-      ),
-    ),
-    ...unnamed.map((fact) =>
-      blocker(
-        "unknown-permission",
-        fact.site,
-        `This ${fact.service}:${fact.action} call names no resource that is known before it runs, so nothing is granted for it.`,
-        "Add a permission to the function in the blueprint, with an ARN or `*` as its resource, and accept this.",
-        [fact],
-      ),
-    ),
-    ...callsTo(findings, /^(electrodb\.Entity|dynamodb-toolbox\.Table)$/)
-      .slice(0, 1)
-      .map((fact) =>
-        blocker(
-          "unknown-permission",
-          fact.site,
-          `${fact.callee.package} makes AWS calls that samshift cannot see.`,
-          "Add their permissions to the functions in the blueprint, and accept this.",
-        ),
-      ),
   ];
 }

@@ -73,6 +73,29 @@ export const TRANSACTION_ACTIONS: Record<string, string> = {
 export const SETUP_ACTION =
   /^(CreateTable|DescribeTable|ListTables|UpdateTable|UpdateTimeToLive|DescribeTimeToLive|CreateBucket|ListBucket|ListAllMyBuckets|PutBucket\w+)$/;
 
+/** IAM has no resource type for these, or only one that such a call does not use. */
+const WITHOUT_RESOURCE: Record<string, RegExp> = {
+  dynamodb: /^(ListTables|DescribeLimits|DescribeEndpoints)$/,
+  s3: /^ListAllMyBuckets$/,
+  sqs: /^ListQueues$/,
+  sns: /^(ListTopics|ListSubscriptions|CheckIfPhoneNumberIsOptedOut)$/,
+  ssm: /^DescribeParameters$/,
+  secretsmanager: /^(ListSecrets|GetRandomPassword)$/,
+  sts: /^GetCallerIdentity$/,
+  kms: /^GenerateRandom$/,
+  cloudwatch: /^(PutMetricData|GetMetric(Data|Statistics))$/,
+  "cognito-idp":
+    /^((Confirm)?(SignUp|ForgotPassword)|InitiateAuth|RespondToAuthChallenge|ResendConfirmationCode|ChangePassword|(Get|Delete)User|UpdateUserAttributes|GlobalSignOut|RevokeToken)$/,
+  rekognition: /^(Detect(Faces|Labels|ModerationLabels|Text)|CompareFaces|RecognizeCelebrities)$/,
+  textract: /^(Analyze(Document|Expense)|DetectDocumentText)$/,
+  comprehend: /^(Batch)?Detect/,
+  translate: /^TranslateText$/,
+  polly: /^(SynthesizeSpeech|DescribeVoices)$/,
+};
+
+export const takesNoResource = ({ service, action }: { service: string; action: string }): boolean =>
+  WITHOUT_RESOURCE[service]?.test(action) ?? false;
+
 export function serviceOf(name: string): string {
   const plain = name.toLowerCase().replaceAll("-", "");
   return SERVICE_NAMES[plain] ?? plain;

@@ -1,3 +1,4 @@
+import type { Project } from "../../analysis/project/project";
 import { posix } from "node:path";
 import { languageOf } from "../../analysis/languages/parse";
 import { isTestFile } from "../../analysis/project/files";
@@ -43,6 +44,13 @@ export const dependencies: Check = {
   },
 };
 
+/** The folders that `prisma generate` writes, which the build runs. */
+const prismaOutputs = (project: Project): string[] =>
+  project.files.flatMap((path) => {
+    const outputs = path.endsWith(".prisma") ? project.text(path).matchAll(/^\s*output\s*=\s*"(.+?)"/gm) : [];
+    return Array.from(outputs, ([, folder]) => posix.join(posix.dirname(path), folder!));
+  });
+
 function* missing(context: Context): Iterable<Problem> {
   const { files } = context;
   const unmet = unmetImports(context).filter(({ cause }) => !cause);
@@ -60,7 +68,8 @@ function* missing(context: Context): Iterable<Problem> {
       const base = posix.join(posix.dirname(file.path), use.source);
       // The analysis leaves out what .gitignore names, and follows no folder's package.json.
       const isOnDisk = !code.isPython && ["", ".js", ".ts", ".d.ts", ".node"].some((ending) => files.exists(base + ending));
-      if (!isOnDisk) yield (isFatal ? error : warning)(subject, at, `There is no module ${use.source}, so ${outcome}.`);
+      if (!isOnDisk && !prismaOutputs(code.project).some((folder) => isInside(folder, base)))
+        yield (isFatal ? error : warning)(subject, at, `There is no module ${use.source}, so ${outcome}.`);
       continue;
     }
     const manifest = manifestFor(files, first);

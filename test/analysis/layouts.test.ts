@@ -1,0 +1,58 @@
+import assert from "node:assert/strict";
+import { appOf, compiled, expressApp } from "../support/apps";
+
+const ROUTER = `from fastapi import APIRouter\nrouter = APIRouter()\n@router.get("/a")\ndef a(): ...\n`;
+const main = (importing) => `import logging\nfrom fastapi import FastAPI\n${importing}\napp = FastAPI()\napp.include_router(router)\n`;
+const SERVER = `require("express")().get("/a", (req, res) => res.end()).listen(1);\n`;
+
+describe("the layout of an app", () => {
+  const ROOTS = {
+    "inside a package": ["from routers.a import router", { "src/app/__init__.py": "" }, "/opt/python/src/app"],
+    "above a package": ["from app.routers.a import router", { "src/app/__init__.py": "", "src/app/logging.py": "" }, "/opt/python/src"],
+    "above a package with no __init__.py": ["from app.routers.a import router", {}, "/opt/python/src"],
+    "above a package that imports relatively": ["from . routers.a import router", {}, "/opt/python/src"],
+    "above a src folder that is a package": ["from src.app.routers.a import router", {}, undefined],
+  };
+  for (const [name, [importing, others, path]] of Object.entries<any>(ROOTS)) {
+    it(`starts Python ${name}`, async () => {
+      const files = { "requirements.txt": "fastapi\n", "src/app/main.py": main(importing), "src/app/routers/a.py": ROUTER, ...others };
+      const { routes, text } = await compiled(appOf(files));
+      assert.deepEqual(routes, ["GET /a"]);
+      assert.equal(text("template.yaml").match(/PYTHONPATH: (.*)/)?.[1], path);
+    });
+  }
+
+  it("reads requirements from another folder when the usual places have none", async () => {
+    const { text, blockers } = await compiled(
+      appOf({ "deploy/requirements.txt": "fastapi==0.115.0\n", "main.py": main("from a import router"), "a.py": ROUTER }),
+    );
+    assert.deepEqual([text("shared/requirements.txt"), blockers], ["fastapi==0.115.0\n", []]);
+  });
+
+  it("does not read a front end that shares the server's folder", async () => {
+    const files = { "src/server.js": SERVER, "src/index.js": `import "react-dom";\nimport "./App";`, "src/App.js": "const = ;" };
+    assert.deepEqual((await compiled(expressApp(files))).routes, ["GET /a"]);
+  });
+
+  it("takes the project inside a folder that also has loose code", async () => {
+    const files = { "notes/try.js": SERVER.replace("/a", "/b"), "api/package.json": `{"dependencies":{}}`, "api/server.js": SERVER };
+    assert.deepEqual((await compiled(appOf(files))).routes, ["GET /a"]);
+  });
+
+  it("is blocked when a package loads handlers from a folder, but not when it only reads them", async () => {
+    const files = (call) => ({
+      "server.js": `const app = require("express")();\n${call};\napp.get("/health", (req, res) => res.end()).listen(1);`,
+      "routes/a.js": `module.exports = (app) => app.get("/a", (req, res) => res.end());`,
+    });
+    const blockersOf = async (call) => (await compiled(expressApp(files(call), { consign: "0", "swagger-jsdoc": "6" }))).blockers;
+    assert.deepEqual(await blockersOf(`require("consign")().include("routes").into(app)`), ["unknown-routes server.js:2"]);
+    assert.deepEqual(await blockersOf(`require("swagger-jsdoc")({ apis: ["./routes"] })`), []);
+  });
+
+  it("is blocked when it has controllers and no route was found", async () => {
+    const files = { "server.ts": `import express from "express";\nexpress().use(express.static("public")).listen(1);` };
+    assert.deepEqual((await compiled(expressApp(files))).blockers, []);
+    const controller = `export class Users {\n  @httpGet("/")\n  list() {}\n}`;
+    assert.deepEqual((await compiled(expressApp({ ...files, "users.ts": controller }))).blockers, ["unknown-routes users.ts:2"]);
+  });
+});

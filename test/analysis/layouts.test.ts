@@ -13,7 +13,7 @@ describe("the layout of an app", () => {
     "above a package that imports relatively": ["from . routers.a import router", {}, "/opt/python/src"],
     "above a src folder that is a package": ["from src.app.routers.a import router", {}, undefined],
   };
-  for (const [name, [importing, others, path]] of Object.entries<any>(ROOTS)) {
+  for (const [name, [importing, others, path]] of Object.entries(ROOTS)) {
     it(`starts Python ${name}`, async () => {
       const files = { "requirements.txt": "fastapi\n", "src/app/main.py": main(importing), "src/app/routers/a.py": ROUTER, ...others };
       const { routes, text } = await compiled(appOf(files));

@@ -1,5 +1,4 @@
 import { posix } from "node:path";
-import { escapeRegExp } from "../../text";
 import { moduleUses } from "../languages/imports";
 import type { Project } from "./project";
 import { STANDARD_LIBRARY } from "./python-packages";

@@ -37,6 +37,13 @@ describe("dependencies", () => {
     assert.deepEqual(await pinned("PyYAML==5.4.1"), ["python3.11", "PyYAML==6.0"]);
   });
 
+  it("ships pino-pretty when the app names it as a transport, though it is a development package", async () => {
+    const manifest = { dependencies: { express: "5", pino: "9" }, devDependencies: { "pino-pretty": "13", nodemon: "3" } };
+    const server = `require("pino")({ transport: { target: "pino-pretty" } }); require("express")().listen(1);`;
+    const { text } = await compiled(appOf({ "package.json": JSON.stringify(manifest), "server.js": server }));
+    assert.deepEqual(JSON.parse(text("layers/packages/package.json")).dependencies, { pino: "9", "pino-pretty": "13" });
+  });
+
   it("gives a layer the app's own copy of a likely peer when no lock names the peers, and bcrypt with its binary", async () => {
     const server = `require("joi"); require("fs"); require("bcrypt"); require("express-validation"); ${SERVER}`;
     const { text } = await compiled(

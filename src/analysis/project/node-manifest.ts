@@ -135,6 +135,8 @@ export function nodeManifest(project: Project, files: Set<string>): Manifest {
     imported.has(name) ||
     served.has(name) ||
     name === "@prisma/client" ||
+    // Often a development package, but the app cannot start without it where its settings choose that transport.
+    (name === "pino-pretty" && quoted.has(name)) ||
     (name in production && !isBuiltin(name) && !/^(@types\/.*|typescript|prisma)$/.test(name) && (quoted.has(name) || isLoaded(name)));
   const all = Object.entries({ ...manifest.devDependencies, ...production }).map(([name, range]): Requirement => {
     const isVersion = /^([\d^~<>=*v]|latest$|$)/.test(range);

@@ -6,8 +6,11 @@ const { setFlagsFromString } = require("node:v8");
 const { Script } = require("node:vm");
 
 const BUNDLE = "bundle.js";
-/** The first line wraps the code in a function, and is not in the source map. */
-const ORIGIN = { filename: BUNDLE, lineOffset: -1 };
+/**
+ * Bytecode may keep the file's name, so it is the one on Lambda. It is absolute for packages such as pino, which resolve
+ * modules from their caller's file. The first line wraps the code in a function, and is not in the source map.
+ */
+const ORIGIN = { filename: `/var/task/${BUNDLE}`, lineOffset: -1 };
 
 /**
  * V8 refuses bytecode that was made under other flags, even what Node.js carries for its own modules. Lambda's flags have

@@ -4,15 +4,15 @@ const Module = require("node:module");
 const { resolve } = require("node:path");
 
 /** A place in what `sam build` made, or in what scripts/precompile.cjs made of that. */
-const IN_BUNDLE = /(?:file:\/\/)?(\/[^\s()]*\/handler\.[cm]js|(?<=[( ])bundle\.js):(\d+):(\d+)/g;
+const IN_BUNDLE = /(?:file:\/\/)?(?:(\/[^\s()]*\/handler\.[cm]js)|\/var\/task\/bundle\.js):(\d+):(\d+)/g;
 const TASK_ROOT = process.env.LAMBDA_TASK_ROOT ?? process.cwd();
 
 /** @type {Map<string, Module.SourceMap>} */
 const maps = new Map();
 
-/** @param {string} place @param {string} bundle @param {string} line @param {string} column */
-function inSource(place, bundle, line, column) {
-  const file = resolve(TASK_ROOT, `${bundle}.map`);
+/** @param {string} place @param {string | undefined} handler @param {string} line @param {string} column */
+function inSource(place, handler, line, column) {
+  const file = resolve(TASK_ROOT, `${handler ?? "bundle.js"}.map`);
   if (!maps.has(file) && existsSync(file)) maps.set(file, new Module.SourceMap(JSON.parse(readFileSync(file, "utf8"))));
   const entry = maps.get(file)?.findEntry(Number(line) - 1, Number(column) - 1);
   if (!entry || !("originalSource" in entry)) return place;

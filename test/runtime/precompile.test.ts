@@ -17,6 +17,8 @@ const BODY = `
     const { late } = await import("late");
     const stack = new Refused().stack.split("\\n")[1].replace(/.*[( ]/, "");
     const { heap_size_limit } = require("node:v8").getHeapStatistics(), table = require("tables/a.json"), other = require("tables/b.json");
+    const format = Error.prepareStackTrace; Error.prepareStackTrace = (_, [caller]) => caller.getFileName();
+    require("node:module").createRequire(new Error().stack); Error.prepareStackTrace = format; // As pino does.
     return { heap_size_limit, table, other, name: Refused.name, text: words.import("import(x)"), base: basename("a/b"), late, count: counted(), stack, isStrict: this === undefined };
   }`;
 /** Both are large, and the second holds what ends a module in a bundle. */

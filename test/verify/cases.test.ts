@@ -122,6 +122,7 @@ describe("cases from real traffic", () => {
 
   it("refuses other files, and names what is wrong with stored cases", () => {
     assert.throws(() => imported({ openapi: "3.1.0" }), /neither a HAR file nor a Postman collection/);
+    assert.throws(() => imported({ item: [{ request: { method: "M-SEARCH", url: "/" } }] }), /the method "M-SEARCH"/);
     const stored = (cases: object[]) => () => readCases(folderWith({ "verification/cases.json": JSON.stringify({ version: 1, cases }) }));
     assert.throws(stored([{ id: "a", method: "GET", path: "http://example.com/" }]), /\/cases\/0\/path must match/);
     assert.throws(stored([{ id: "a", method: "GET", path: "/{{b.body.id}}" }]), /a refers to b/);

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { jsonReply, listen, type Listener } from "../../src/local/http";
 import { run } from "../../src/pipeline";
@@ -22,6 +22,7 @@ app.get("/ring", (req, res) => {
   socket.on("data", () => res.sendStatus(204)).write("GET / HTTP/1.0\\r\\n\\r\\n");
 });
 app.get("/secrets", adminOnly, (req, res) => res.json({ host: process.env.AWS_LAMBDA_FUNCTION_NAME ? "lambda" : "server" }));
+app.get("/old", (req, res) => res.json(process.env.AWS_LAMBDA_FUNCTION_NAME ?? "monolith"));
 app.listen(process.env.PORT);
 `;
 
@@ -41,14 +42,18 @@ describe("verify, on an app that is hard to try out", function () {
       folderWith(),
     ];
     await run(app, "migrate", { out });
+    const blueprint = join(out, "blueprint.json");
+    const stays = { monolith_routes: [{ method: "GET", path: "/old" }] };
+    writeFileSync(blueprint, JSON.stringify({ ...JSON.parse(readFileSync(blueprint, "utf8")), ...stays }));
+    await run(app, "migrate", { out });
   });
   after(() => bell.close());
 
-  it("signs its own token, outlives a crash, ignores a field when told to, and lets nothing out", async () => {
+  it("signs its own token, outlives a crash, ignores a field when told to, runs a monolith behind the stack, and lets nothing out", async () => {
     const { routes, verdict, ignored } = await verify(app, out, { ignore: ["body.host"] });
     assert.deepEqual(
       routes.map(({ result }) => result),
-      ["passed", "unreached", "passed"],
+      ["passed", "unreached", "passed", "passed"],
     );
     assert.match(routes[1].reason, /it connects to 127\.0\.0\.1:\d+; pass --allow-external/);
     assert.deepEqual([verdict, rings, ignored[0].migration], ["incomplete", 0, "lambda"]);

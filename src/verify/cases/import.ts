@@ -21,6 +21,15 @@ const headersOf = (pairs: Pair[]) => Object.fromEntries(pairs.map(([name, value]
 const encode = (text: string) => text.replace(/\{\{.*?\}\}|[^{]+|\{/g, (part) => (part.startsWith("{{") ? part : encodeURIComponent(part)));
 const formOf = (pairs: Pair[]) => pairs.map((pair) => pair.map(encode).join("=")).join("&");
 
+function methodOf({ method = "GET" }: Fields): string {
+  const name = String(method).trim().toUpperCase();
+  if (/^[A-Z]+$/.test(name)) return name;
+  throw new UserError(
+    `A request has the method ${JSON.stringify(method)}, which a case cannot have.`,
+    "Remove that request from the file.",
+  );
+}
+
 export function importCases(file: string, capture: Capture): void {
   const data = asFields(readJson(file, NEXT_STEP));
   const { entries } = asFields(data.log);
@@ -33,7 +42,9 @@ export function importCases(file: string, capture: Capture): void {
 function importHar(entries: Fields[], capture: Capture): void {
   const exchanges = entries.flatMap(({ request, response }) => {
     const { url } = asFields(request);
-    return URL.canParse(String(url)) && asFields(response).status
+    const status = Number(asFields(response).status);
+    // A request that was cancelled has the status 0.
+    return URL.canParse(String(url)) && Number.isInteger(status) && status > 0
       ? [{ url: new URL(String(url)), request: asFields(request), response: asFields(response) }]
       : [];
   });
@@ -54,10 +65,7 @@ function importHar(entries: Fields[], capture: Capture): void {
       cookies: answered.flatMap(([name, value]) => (/^set-cookie$/i.test(name) ? value.split("\n") : [])),
       body: Buffer.from(String(content.text ?? ""), content.encoding === "base64" ? "base64" : "utf8"),
     };
-    capture.add(
-      { method: String(request.method).toUpperCase(), path: url.pathname + url.search, headers, body },
-      observe(answer, url.origin),
-    );
+    capture.add({ method: methodOf(request), path: url.pathname + url.search, headers, body }, observe(answer, url.origin));
   }
 }
 
@@ -87,11 +95,7 @@ function importFolder(folder: Fields, variables: Map<string, string>, inheritedA
       ...authHeader(asFields(request.auth ?? auth), fill),
       ...filled(request.header),
     ]);
-    const step = capture.add(
-      { method: String(request.method ?? "GET").toUpperCase(), path, headers, body: Buffer.from(text) },
-      undefined,
-      String(item.name ?? ""),
-    );
+    const step = capture.add({ method: methodOf(request), path, headers, body: Buffer.from(text) }, undefined, String(item.name ?? ""));
     const scripts = asList(item.event).flatMap((event) => asFields(asFields(event).script).exec ?? []);
     for (const [, name = "", field = ""] of scripts.join("\n").matchAll(SETS_VARIABLE)) {
       variables.set(name, `{{${step.id}.body${field.replace(/\[(\d+)\]/g, ".$1")}}}`);

@@ -74,7 +74,7 @@ export function nameByDefault(name: string, { variables, examples, built }: Vari
   return isKnown ? text : undefined;
 }
 
-const EXAMPLE_LINE = /^\s*(?:export\s+)?([A-Za-z]\w+)\s*=\s*["']?([^"'#\s]*)/;
+const EXAMPLE_LINE = /^\s*(?:export\s+)?([A-Za-z]\w+)\s*=\s*["']?(\{.*\}|[^"'#\s]*)/;
 
 export function exampleEntries(project: Project): [name: string, value: string][] {
   const lines = exampleFiles(project).flatMap((file) => project.text(file).split("\n"));

@@ -1,10 +1,11 @@
 /** Start-up calls that create tables or migrate a schema, which must not run on every cold start. */
 import type { Analysis } from "../analysis/analysis";
-import type { CallChain, Fact, FactOf } from "../analysis/evaluate/facts";
+import { type CallChain, type Fact, type FactOf, factsOf } from "../analysis/evaluate/facts";
 import { allArguments, entry, type Site } from "../analysis/evaluate/values";
 import { CONNECTS } from "../analysis/hazards/work";
 import { type Call, contains } from "../analysis/languages/syntax";
 import { SETUP_ACTION } from "../analysis/libraries/aws-actions";
+import { namesOf } from "../analysis/resources";
 import { ancestorsOf } from "./endpoints";
 
 const MIGRATES =
@@ -41,8 +42,12 @@ function isPartOfSetup(fact: Fact): boolean {
   return !(fact.kind === "effect" && fact.router);
 }
 
-export function findSetup({ machine: { startup } }: Analysis): Setup {
+export function findSetup({ machine: { startup }, tables }: Analysis): Setup {
   const setup: Setup = { calls: [], facts: new Set(), migrations: [] };
+  // A table that the stack cannot create is still left to the app.
+  const stackCreatesAll = factsOf(startup.facts, "aws")
+    .filter(({ action }) => action === "CreateTable")
+    .every(({ resource }) => namesOf(resource).every((name) => name && !tables.some((table) => table.name === name && !table.schema)));
   const factsIn = ({ node }: Site): Fact[] =>
     startup.facts.filter((fact) => fact.site.node === node || sitesOf(fact.within).some((site) => site.node === node));
   for (const fact of startup.facts) {
@@ -53,7 +58,7 @@ export function findSetup({ machine: { startup } }: Analysis): Setup {
     const migrates =
       fact.kind === "external" &&
       [fact.callee, ...allArguments(fact.invocation)].some((value) => value.kind === "external" && MIGRATES.test(value.path));
-    const creates = fact.kind === "aws" && /^(CreateTable|CreateBucket|ListTables)$/.test(fact.action);
+    const creates = stackCreatesAll && fact.kind === "aws" && /^(CreateTable|CreateBucket|ListTables)$/.test(fact.action);
     if (!migrates && !creates) continue;
     const site = (migrates ? [fact.site] : [...sitesOf(fact.within), fact.site]).find(
       (candidate) => isSkippable(candidate) && factsIn(candidate).every(isPartOfSetup),

@@ -47,7 +47,7 @@ require("express")().use(session({ store: new Store({ table: "s" }) })).post("/"
     );
     assert.deepEqual(
       grantsOf(functionFor("POST /")).filter((grant) => grant.includes(":Put")),
-      ["s3:PutObject pictures", "dynamodb:PutItem s"],
+      ["s3:PutObject pictures", "s3:PutObjectAcl pictures", "dynamodb:PutItem s"],
     );
     assert.equal(blueprint.dynamodb_tables[0]!.schema?.KeySchema[0]!.AttributeName, "id");
   });

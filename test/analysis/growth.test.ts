@@ -35,7 +35,7 @@ describe("the work of following an app", () => {
   it("is refused when code keeps wrapping hundreds of functions", async () => {
     const functions = lines(500, (index) => `def f${index}(): ...`);
     const choice = `[${lines(500, (index) => `f${index},`)}][int(input())]`;
-    const code = `${functions}\nchosen = ${choice}\nkept = chosen\n${lines(300, () => "if input():\n    kept = chosen")}\n`;
+    const code = `${functions}\nchosen = ${choice}\nkept = None\n${lines(300, () => "if input():\n    kept = chosen")}\n`;
     await assert.rejects(analyse(flask(code)), /app\.py:\d+: This code can mean too many functions/);
   });
 

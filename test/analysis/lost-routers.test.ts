@@ -46,6 +46,34 @@ app.get("/old", (req, res, next) => { req.url = "/new"; next(); });\napp.get("/n
   });
 });
 
+describe("routes that a loop finds among marked methods", () => {
+  it("each have their own path, also when the order of the loop is not known", async () => {
+    const { routes } = await compiled(
+      python({
+        "app.py": `
+          import flask, inspect
+          app = flask.Flask(__name__)
+          def route(path):
+              def mark(view):
+                  view.path = path
+                  return view
+              return mark
+          class Views:
+              @route("/a")
+              def a(self): pass
+              @route("/b")
+              def b(self): pass
+              def helper(self): pass
+          for name, view in sorted(inspect.getmembers(Views(), inspect.ismethod), key=id):
+              if hasattr(view, "path"):
+                  path = view.path
+                  app.add_url_rule(path, name, view)`,
+      }),
+    );
+    assert.deepEqual(routes, ["GET /a", "GET /b"]);
+  });
+});
+
 describe("a Starlette app inside FastAPI", () => {
   it("has its routes listed", async () => {
     const { routes } = await compiled(

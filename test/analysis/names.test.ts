@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { analyse } from "../../src/analysis/analysis";
-import { appOf, compiled, expressApp } from "../support/apps";
+import { appOf, compiled, expressApp, grantsOf } from "../support/apps";
 
 /** The last line of each gives a table's name. The expected names are those that Node.js and Python print. */
 const JAVASCRIPT: [code: string, names: string][] = [
@@ -15,6 +15,8 @@ const JAVASCRIPT: [code: string, names: string][] = [
   [`Object.entries(process.env).find(([name]) => name.startsWith("STA"))[1]`, "${STAGE}"],
   [`(function last(path) { return path.length > 2 ? last(path.slice(2)) : path[0]; })("a/b/c/d/")`, "d"],
   [`await new (class { then(resolve) { return resolve("users"); } })()`, "users"],
+  [`const raw = process.env.OTHER;\n(raw == null ? "dev" : String(raw)) + "-a"`, "${OTHER}-a"],
+  [`class Token {} const [a, b] = [new Token(), new Token()];\nnew Map().set(a, "a").set(b, "b").get(b)`, "b"],
   [`JSON.parse('{"name": "users"}').name`, "users"],
   [`const env = { ...process.env };\nenv.STAGE + "-a"`, "${STAGE}-a"],
   ['`Shop-${process.env.STAGE}`.toLowerCase().replace(/-/g, "_")', "shop_${STAGE}"],
@@ -30,6 +32,9 @@ const PYTHON: [code: string, names: string][] = [
   [`{k[:3]: v for k, v in os.environ.items()}["STA"]`, "${STAGE}"],
   [`class Config(dict): pass\nConfig(table="a")["table"]`, "a"],
   [`config = flask.Flask("a").config\nconfig["T"] = "dev"\nconfig.from_prefixed_env()\nconfig["T"]`, "${FLASK_T}"],
+  [`def keys():\n    yield "a"\n    yield from ["b"]\n"".join(keys())`, "ab"],
+  [`json.loads(os.environ["TABLES"])["users"]`, "people"],
+  [`ini = configparser.ConfigParser()\nini.read("app.ini")\nini["db"]["Table"] + ini.get("db", "other", fallback="b")`, "ab"],
   [`dict(os.environ)["STAGE"]`, "${STAGE}"],
   [`"".join(f"{i}{x}" for i, x in enumerate(map(str.upper, "ab"), start=1))`, "1A2B"],
   [`"".join(k + v for k, v in sorted({"b": "1", "a": "2"}.items())) + "".join(str(i) for i in range(2))`, "a2b101"],
@@ -53,9 +58,10 @@ require("express")().get("/", () => db.scan({ TableName })).listen(1);`,
   });
 const pythonApp = (code: string) =>
   appOf({
-    ".env.example": "STAGE=qa\nFLASK_T=live",
+    ".env.example": 'STAGE=qa\nFLASK_T=live\nTABLES={"users": "people"}',
+    "app.ini": "[db]\ntable = a\n",
     "requirements.txt": "flask\nboto3",
-    "app.py": `import collections, enum, os, re, string, sys, types, typing, boto3, flask
+    "app.py": `import collections, configparser, enum, json, os, re, string, sys, types, typing, boto3, flask
 ${code.replace(/.*$/, "TABLE = $&")}
 app = flask.Flask(__name__)
 @app.get("/")
@@ -83,6 +89,14 @@ describe("names that an app computes", () => {
     const { blockers, text } = await compiled(pythonApp(`f"shop-{os.urandom(1).hex()}-users"`));
     assert.deepEqual(blockers, ["unknown-table app.py:5"]);
     assert.match(text("template.yaml"), /:table\/shop-\*-users/);
+  });
+
+  it("leaves it to start-up to create such a table", async () => {
+    const { functionFor, text } = await compiled(
+      pythonApp(`name = "shop-" + os.urandom(1).hex()\nboto3.client("dynamodb").create_table(TableName=name)\nname`),
+    );
+    assert.deepEqual(grantsOf(functionFor("GET /")), ["dynamodb:CreateTable shop-*", "dynamodb:Scan shop-*"]);
+    assert.doesNotMatch(text("shared/app.py"), /skips_setup/);
   });
 
   it("gives an optional prefix an empty default", async () => {

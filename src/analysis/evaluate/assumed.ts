@@ -1,7 +1,19 @@
 /** Computes with a setting where its name cannot be carried through, by trying the values that it is expected to have. */
+import { parseDocument } from "yaml";
 import { exampleValues, isSecretName } from "../variables";
 import type { Machine } from "./machine";
-import { concatenate, type Constant, constant, isNothing, optionsOf, type Setting, union, type Value } from "./values";
+import {
+  concatenate,
+  type Constant,
+  constant,
+  isNothing,
+  knownString,
+  optionsOf,
+  type Setting,
+  type Site,
+  union,
+  type Value,
+} from "./values";
 
 /** Stands beside a result that holds only for the expected settings, so that no condition is decided by it. */
 export const OTHERWISE: Value = { kind: "unknown" };
@@ -42,6 +54,16 @@ export function expectations(machine: Machine, values: Value[]): Constant[][] {
   return [false, true]
     .map((byExample) => values.map((value) => expected(machine, value, byExample)))
     .filter((known): known is Constant[] => known.every((value) => value?.kind === "constant"));
+}
+
+/** A setting that holds JSON: its default, and what the example file has. */
+export function expectedData(machine: Machine, setting: Setting, site: Site): Value[] {
+  const texts = expectations(machine, [setting]).flatMap(([text]) => knownString(text)?.match(/^[[{].*/) ?? []);
+  const parsed = texts.map((text) => parseDocument(text, { logLevel: "silent" })).filter(({ errors }) => errors.length === 0);
+  return [
+    ...(setting.fallback?.kind === "dict" ? [setting.fallback] : []),
+    ...parsed.map((json) => machine.modules.fromJson(json.toJS(), site)),
+  ];
 }
 
 /** The names or numbers that `compute` gives for the expected settings. */

@@ -166,7 +166,7 @@ function noteWrapper(result: Value, maker: Closure, invocation: Invocation): voi
 
 function enter(machine: Machine, callee: Closure, invocation: Invocation): Value {
   const { node } = callee;
-  const frame: Frame = { closure: callee, returned: [], yielded: [], exits: [] };
+  const frame: Frame = { closure: callee, returned: [], yielded: [], exits: [], yieldsIn: machine.region };
   const scope = new Scope(callee.scope.file, machine.region, callee.scope.isClassBody ? callee.scope.parent : callee.scope, frame);
   const isPython = scope.file.language === "python";
   const positional = [...(isPython && callee.self ? [callee.self] : []), ...(callee.bound ?? []), ...invocation.positional];
@@ -184,7 +184,7 @@ function enter(machine: Machine, callee: Closure, invocation: Invocation): Value
   machine.stack.pop();
 
   if (frame.yielded.length > 0) {
-    const generator = machine.list(frame.yielded, true);
+    const generator = machine.list(frame.yielded, !machine.atStartup || !frame.yieldsIn);
     if (afterYield)
       suspend(machine, generator, () => {
         machine.stack.push(callee);

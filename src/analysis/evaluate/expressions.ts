@@ -79,7 +79,10 @@ export function evaluate(machine: Machine, node: Expression, scope: Scope): Valu
         then.fallback ??= otherwise;
         return then;
       }
-      return union([then!, otherwise!]);
+      const [setting, fallback] = then?.kind === "setting" ? [then, otherwise!] : [otherwise!, then!];
+      if (setting.kind !== "setting" || !isNothing(setting.fallback) || !testsPresence(node.test) || fallback.kind !== "constant")
+        return union([then!, otherwise!]);
+      return Object.assign(setting, { fallback, isRequired: false });
     }
     case "assign": {
       const { operator, target } = node;
@@ -108,6 +111,14 @@ export function closure(machine: Machine, node: FunctionNode, scope: Scope): Clo
   const made: Closure = { kind: "function", node, scope, props: new Map(), region: machine.region, site: { file: scope.file, node } };
   machine.closures.set(node, made);
   return made;
+}
+
+/** `value == null`, `value is not None` or `name in os.environ`. */
+function testsPresence(test: Expression): boolean {
+  if (test.kind !== "binary") return false;
+  if (/^(&&|\|\|)$/.test(test.operator)) return testsPresence(test.left);
+  const other = test.right.kind === "literal" ? (test.right.value ?? "") : dottedName(test.right);
+  return /^([=!]==?|(not )?in)$/.test(test.operator) && /^(|undefined|(process\.)?env|(os\.)?environ)$/.test(String(other));
 }
 
 /** `(function walk() { ... })` knows its own name. */
@@ -205,11 +216,12 @@ function unary(machine: Machine, node: Expression & { kind: "unary" }, scope: Sc
     case "typeof":
       return value.kind === "constant" ? constant(typeof value.value) : TYPE_NAMES[value.kind] ? constant(TYPE_NAMES[value.kind]) : UNKNOWN;
     case "yield":
-      scope.frame?.yielded.push(value);
+    case "yield*": {
+      const { items, isOpen } = operator === "yield" ? { items: [value], isOpen: false } : itemsOf(machine, value, scope.file.language);
+      scope.frame?.yielded.push(...items);
+      if (scope.frame && (isOpen || scope.frame.yieldsIn !== machine.region)) scope.frame.yieldsIn = undefined;
       return UNKNOWN;
-    case "yield*":
-      scope.frame?.yielded.push(...itemsOf(machine, value, scope.file.language).items);
-      return UNKNOWN;
+    }
     case "enter":
       return enterWith(machine, value, site, scope);
     default:

@@ -1,5 +1,6 @@
 import { posix } from "node:path";
 import { escapeRegExp } from "../../text";
+import { expectedData, OTHERWISE } from "./assumed";
 import { callMethod } from "./calls";
 import { append, defaultEntry, FIELDS, itemsOf, setEntry } from "./collections";
 import { annotationsOf } from "./records";
@@ -151,7 +152,8 @@ function staticMember(machine: Machine, type: Class, name: string, site: Site): 
 function functionMember(machine: Machine, closure: Closure, name: string, site: Site): Value {
   if (name === "prototype" && !closure.props.has(name))
     closure.props.set(name, { ...machine.dict(), region: closure.region, site: closure.site });
-  const found = closure.props.get(name);
+  // `functools.wraps` copies a function's attributes to its wrapper.
+  const found = closure.props.get(name) ?? (closure.wraps?.kind === "function" ? closure.wraps.props.get(name) : undefined);
   if (found) return found;
   if (name === "__name__" || name === "name") return constant(closure.name ?? closure.node.name);
   const decorator = closure.decorators?.[0];
@@ -201,6 +203,10 @@ export function getItem(machine: Machine, target: Value, key: Value, site: Site)
           union([...target.props.values(), ...target.others, ...(isPython ? [] : [...methodsOf(target), UNDEFINED])])
         );
       return target.isMapping ? lookUp(target, name, UNKNOWN) : getMember(machine, target, name, site);
+    }
+    case "setting": {
+      const found = expectedData(machine, target, site).map((data) => getItem(machine, data, key, site));
+      return found.length > 0 ? union([...found, OTHERWISE]) : UNKNOWN;
     }
     case "class":
       if (isPython && isEnum(target)) return (name !== undefined && target.props.get(name)) || UNKNOWN;

@@ -6,6 +6,8 @@ export interface Frame {
   closure: Closure;
   returned: Value[];
   yielded: Value[];
+  /** The region in which a `yield` is sure to happen once, until one is met elsewhere. */
+  yieldsIn?: Region;
   /** The ends of its `with` blocks. */
   exits: (() => void)[];
 }

@@ -50,7 +50,24 @@ function inner(machine: Machine, scope: Scope): Scope {
 }
 
 const block = (machine: Machine, body: Statement[], scope: Scope): Ending =>
-  body.length > 0 ? run(machine, body, inner(machine, scope)) : "next";
+  body.length > 0 ? withOwnValues(machine, scope, () => run(machine, body, inner(machine, scope))) : "next";
+
+/**
+ * Python's blocks share their function's variables. A block of start-up that may not run still reads back exactly what it
+ * assigned, or each round of a loop would declare the first round's route. Only afterwards may a variable hold either value.
+ */
+function withOwnValues(machine: Machine, scope: Scope, runBlock: () => Ending): Ending {
+  const { region, variables } = scope;
+  if (scope.file.language !== "python" || !machine.atStartup || region === machine.region) return runBlock();
+  const before = new Map(variables);
+  scope.region = machine.region;
+  const ending = runBlock();
+  scope.region = region;
+  for (const [name, old] of before)
+    if (old.kind !== "alias" && variables.get(name) !== old)
+      variables.set(name, machine.written(scope, old, scope.lookup(name) ?? UNKNOWN));
+  return ending;
+}
 
 function either(endings: Ending[]): Ending {
   return endings.every((ending) => ending === endings[0]) ? (endings[0] ?? "next") : "maybe";
@@ -180,7 +197,7 @@ function each(machine: Machine, statement: Statement & { kind: "each" }, scope: 
   const round = (item: Value): Ending => {
     const roundScope = inner(machine, scope);
     assign(machine, statement.target, item, roundScope, "declare");
-    return run(machine, statement.body, roundScope);
+    return withOwnValues(machine, scope, () => run(machine, statement.body, roundScope));
   };
   let ending: Ending = "next";
   for (const item of items) {

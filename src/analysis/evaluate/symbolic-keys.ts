@@ -15,8 +15,10 @@ const keys = new WeakMap<Dict, Keys>();
 
 export const isBuiltInType = (key: Value): boolean =>
   key.kind === "external" && /^(str|int|float|bytes|decimal\.Decimal|String|Number|Buffer)$/.test(key.path);
+/** An object that start-up made to stand for a service in a container. */
+const isToken = (key: Value): boolean => key.kind === "dict" && key.class !== undefined && key.region.atStartup && !key.region.holdsData;
 const isNamed = (key: Value): boolean =>
-  key.kind === "text" ? key.parts.every(isNamed) : /^(setting|constant|class)$/.test(key.kind) || isBuiltInType(key);
+  key.kind === "text" ? key.parts.every(isNamed) : /^(setting|constant|class)$/.test(key.kind) || isBuiltInType(key) || isToken(key);
 const idOf = (key: Value): unknown => (key.kind === "text" && isNamed(key) ? key.parts.map(identityOf).join("+") : identityOf(key));
 
 function complete(dict: Dict): Keys | undefined {

@@ -18,17 +18,18 @@ const hasName = ({ resource }: FactOf<"aws">): boolean => namesOf(resource).some
 /** The calls that may be for a table which is not known. Any other call with no name is for one of the known tables. */
 export function callsToUnknownTables(findings: Findings): FactOf<"aws">[] {
   const calls = callsOf(findings);
-  const unnamed = calls.filter((call) => !hasName(call) && !SETUP_ACTION.test(call.action));
-  if (unnamed.length === 0) return [];
+  const unnamed = calls.filter((call) => !hasName(call) && call.action !== "ListTables");
+  if (unnamed.every(({ action }) => SETUP_ACTION.test(action))) return [];
   const creations = [...calls.filter(({ action }) => action === "CreateTable"), ...findings.machine.store(TableSetUp).calls];
   const isOneLost = creations.some(({ site }) => !creations.some((other) => other.site.node === site.node && hasName(other)));
   const named = new Set(calls.flatMap(({ resource }) => namesOf(resource)));
   const tables = findings.tables.filter(({ name }) => !isOneLost || !named.has(name));
-  return unnamed.filter(({ resource }) => {
+  const unknown = unnamed.filter(({ resource }) => {
     const parts = patternOf(resource, "${unknown}").split(/\$\{\w+\}/);
     const pattern = new RegExp(`^${parts.map(escapeRegExp).join(".*")}$`);
     return !tables.some(({ name, default_name }) => pattern.test(name) || pattern.test(default_name ?? name));
   });
+  return unknown.every(({ action }) => SETUP_ACTION.test(action)) ? [] : unknown;
 }
 
 function schemaProblem({ name, default_name: title = name, schema }: Table, calls: FactOf<"aws">[], hasSetUp: boolean): string | false {

@@ -36,6 +36,7 @@ const UPLOAD = ["PutObject", "AbortMultipartUpload"];
 const ACTIONS: Record<string, [RegExp, string[]][]> = {
   dynamodb: [
     [/^(Get|Put|Update|Delete|BatchGet|BatchWrite)$/, ["$1Item"]],
+    [/^(All|Filter|Limit)$/, ["ListTables"]],
     [/^BatchWriter$/, ["BatchWriteItem"]],
     [/^(Load|Reload|(Wait(Until|For))?(Table)?(Not)?Exists|WaitFor)$/, ["DescribeTable"]],
     [/^(CreateSet)$/, []],

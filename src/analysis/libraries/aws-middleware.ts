@@ -20,9 +20,9 @@ export const awsMiddleware: Library = {
           const given = storage.invocation?.positional[0];
           const input = machine.dict([
             ["Bucket", entry(given, "bucket") ?? UNKNOWN],
-            ["ACL", entry(given, "acl") ?? constant(undefined)],
+            ["ACL", constant("private")],
           ]);
-          // A request that fails deletes what it has uploaded.
+          // It always sends an ACL. A request that fails deletes what it has uploaded.
           for (const operation of ["Upload", "DeleteObject"]) recordCall(machine, storage.site ?? site, "s3", operation, input);
         }
       },

@@ -4,11 +4,12 @@ import { entriesOf } from "../evaluate/collections";
 import { evaluate } from "../evaluate/expressions";
 import type { CallRule, Library } from "../evaluate/library";
 import type { Machine } from "../evaluate/machine";
-import { classMember, getItem, getMember, setMember } from "../evaluate/members";
+import { bindTo, classMember, getItem, getMember, setMember } from "../evaluate/members";
+import { layersOf } from "../frameworks/model";
 import { Module } from "../evaluate/modules";
 import { answer, isInstance, truthy } from "../evaluate/operators";
 import { annotationsOf } from "../evaluate/records";
-import type { Closure, Invocation, Site, Value } from "../evaluate/values";
+import type { Closure, Dict, Invocation, Site, Value } from "../evaluate/values";
 import {
   ancestry,
   BASE,
@@ -62,8 +63,12 @@ const getattr: CallRule = (machine, { positional: [object = UNKNOWN, key = UNKNO
   );
 };
 
-/** Only the names of a module, and of a class that is all the app's own, are all known. */
+/** Only the names of a module, of a function, and of a class that is all the app's own, are all known. */
 function has(object: Value, name: string | undefined): boolean | undefined {
+  if (object.kind === "function" && name !== undefined && !name.startsWith("__") && !object.decorators) {
+    const found = layersOf(object).flatMap(({ props }) => props.get(name) ?? [])[0];
+    return found ? (optionsOf(found).includes(UNDEFINED) ? undefined : true) : false;
+  }
   if (object.kind === "class" && name !== undefined) {
     const found = classMember(object, name);
     if (found) return optionsOf(found).includes(UNDEFINED) ? undefined : true;
@@ -85,8 +90,15 @@ function membersOf(machine: Machine, object: Value | undefined): [string, Value]
   return entriesOf(machine, object).entries.map(([key, value]) => [knownString(key)!, value]);
 }
 
+/** An instance's methods, among which an app looks for those that a decorator marked. */
+function methodsOf(object: Dict): [string, Value][] | undefined {
+  const { class: type } = object;
+  const names = type && new Set(ancestry(type).flatMap((base) => (base.kind === "class" ? [...base.props.keys()] : [])));
+  return names && [...object.props, ...[...names].map((name): [string, Value] => [name, bindTo(classMember(type, name)!, object)])];
+}
+
 const sortedMembers: CallRule = (machine, { positional: [object, test], site }, callee) => {
-  const members = membersOf(machine, object)?.sort(([a], [b]) => (a < b ? -1 : 1));
+  const members = (object?.kind === "dict" ? methodsOf(object) : membersOf(machine, object))?.sort(([a], [b]) => (a < b ? -1 : 1));
   const verdicts = members?.map(([, value]) => !test || truthy(machine.call(test, [value], site), "python"));
   const kept = members?.filter((_, index) => verdicts![index] !== false);
   const item = ([name, value]: [string, Value]): Value => (callee.path === "dir" ? constant(name) : machine.list([constant(name), value]));
@@ -130,8 +142,9 @@ export const pythonReflection: Library = {
         type?.kind === "class" && base?.kind === "class" ? constant(ancestry(type).includes(base)) : UNKNOWN,
     ],
     [
-      /^inspect\.is(class|function)$/,
-      (_, { positional: [value] }, __, [, kind]) => (value?.kind === "unknown" ? UNKNOWN : constant(value?.kind === kind)),
+      /^inspect\.is(class|function|method)$/,
+      (_, { positional: [value] }, __, [, kind]) =>
+        value?.kind === "unknown" ? UNKNOWN : constant(value?.kind === (kind === "class" ? kind : "function")),
     ],
     [
       /^type$/,
@@ -139,6 +152,11 @@ export const pythonReflection: Library = {
         optionsOf(value).every((option) => option.kind === "dict" && option.class) && value
           ? union(optionsOf(value).flatMap((option) => (option.kind === "dict" && option.class) || []))
           : undefined,
+    ],
+    [
+      /^callable$/,
+      (_, { positional: [value] }) =>
+        value && /^(function|class|constant|list)$/.test(value.kind) ? constant(/^(function|class)$/.test(value.kind)) : UNKNOWN,
     ],
     [/^getattr$/, getattr],
     [/^hasattr$/, (_, { positional: [object = UNKNOWN, name] }) => answer(has(object, knownString(name)))],

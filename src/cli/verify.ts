@@ -1,5 +1,6 @@
 import { once } from "node:events";
 import { type Command, InvalidArgumentError } from "commander";
+import { count } from "../text";
 import type { VerifyOptions } from "../verify/verify";
 import { collect, parsePort, parseUrl, print, progress, untilStopped } from "./options";
 
@@ -81,7 +82,7 @@ async function record(url: string, out: string, { port, env }: { port: number; e
     await once(signal, "abort");
     await recorder.close();
   });
-  progress(`Added ${capture.cases.length} cases.`);
+  progress(`Added ${count(capture.cases.length, "case")}.`);
 }
 
 async function importFile(file: string, out: string, { env }: { env?: string }): Promise<void> {
@@ -89,7 +90,7 @@ async function importFile(file: string, out: string, { env }: { env?: string }):
   const { capture, save } = addSession(out, "imported", env);
   importCases(file, capture);
   save();
-  progress(`Added ${capture.cases.length} cases.`);
+  progress(`Added ${count(capture.cases.length, "case")}.`);
 }
 
 function parseCount(text: string): number {

@@ -6,7 +6,7 @@ import { changed, type State, stateOf } from "../../runtime/facade/state";
 import { UserError } from "../errors";
 import { capabilityMapOf } from "../verify/map/capabilities";
 import type { Capability, EntryPoint } from "../verify/map/types";
-import { analyseFor } from "../verify/routes";
+import { analyseFor, routesOnMonolith } from "../verify/routes";
 import type { Facade } from "./facade";
 
 export interface RemainingCaller extends Omit<EntryPoint, "calls"> {
@@ -15,6 +15,12 @@ export interface RemainingCaller extends Omit<EntryPoint, "calls"> {
   evidence: string;
   nextStep: string;
 }
+
+/** Whatever its mode, such a route runs the old code. */
+const PASSED_ON = {
+  evidence: "the migration passes it on to the monolith",
+  nextStep: "take it out of monolith_routes in blueprint.json, migrate and deploy again",
+};
 
 const timeOf = (at: number): string => new Date(at).toISOString();
 
@@ -43,14 +49,15 @@ export async function checkCompletion(facade: Facade, names: string[] = []): Pro
   return remainingCallers(
     capabilities.filter(({ name }) => names.length === 0 || names.includes(name)),
     await facade.read(),
+    routesOnMonolith(facade.project),
   );
 }
 
-function remainingCallers(capabilities: Capability[], snapshot: Snapshot): RemainingCaller[] {
+function remainingCallers(capabilities: Capability[], snapshot: Snapshot, passedOn: string[]): RemainingCaller[] {
   const remaining = new Map<string, RemainingCaller>();
   for (const { name: capability, entry_points } of capabilities) {
     for (const { calls: _calls, ...entry } of entry_points) {
-      const finding = findingFor(entry, snapshot);
+      const finding = entry.kind === "route" && passedOn.includes(entry.name) ? PASSED_ON : findingFor(entry, snapshot);
       const key = `${entry.kind} ${entry.name} ${entry.file}:${entry.line}`;
       if (finding) remaining.set(key, { ...entry, ...finding, capabilities: [...(remaining.get(key)?.capabilities ?? []), capability] });
     }

@@ -5,12 +5,18 @@ import { type Analysis, analyse, type Route } from "../analysis/analysis";
 import { compareText } from "../compare";
 import { UserError } from "../errors";
 import { parseJson } from "../local/http";
-import { asFields, type Fields } from "../sam/values";
+import { asFields, asList, type Fields } from "../sam/values";
 
 function blueprintOf(out: string): Fields {
   const file = join(out, "blueprint.json");
   return asFields(existsSync(file) ? parseJson(readFileSync(file)) : {});
 }
+
+/** The keys of the routes that the migration passes on to the monolith. */
+export const routesOnMonolith = (out: string): string[] =>
+  asList(blueprintOf(out).monolith_routes)
+    .map(asFields)
+    .map(({ method, path }) => `${String(method)} ${String(path)}`);
 
 /** With Cognito, the monolith's sign-in routes are gone and its tokens are refused, so the two sides cannot agree. */
 export function checkComparable(out: string): void {

@@ -6,7 +6,7 @@ import { stateOf, withRoutes } from "../../runtime/facade/state";
 import type { Listener } from "../../src/local/http";
 import * as rollout from "../../src/rollout";
 import { exec } from "../support/migrated";
-import { appFolder, expressApp } from "../verify/projects";
+import { appFolder, expressApp, folderWith } from "../verify/projects";
 import { serveControl } from "./control";
 import { MemoryStore } from "./memory-store";
 import { JOB_TOKEN, projectsFor, TOKEN } from "./projects";
@@ -39,6 +39,15 @@ describe("operating a facade", function () {
     ({ folder: shop } = await projectsFor(app));
   });
   afterEach(() => server.close());
+
+  it("is not complete while the migration passes a route on to the monolith", async () => {
+    const facade = new rollout.Facade(shop, (await open()).url, TOKEN);
+    store.state = withRoutes(store.state, ["GET /id"], () => ({ mode: "new", percent: 100 }), "test", "moved");
+    assert.deepEqual(await rollout.checkCompletion(facade, ["id"]), []);
+    const monolith_routes = [{ method: "GET", path: "/id" }];
+    const passing = Object.assign(facade, { project: folderWith({ "blueprint.json": JSON.stringify({ monolith_routes }) }) });
+    assert.match((await rollout.checkCompletion(passing, ["id"]))[0]!.evidence, /passes it on to the monolith/);
+  });
 
   it("does not run a route twice that calls a package of which nothing is known", async () => {
     await open();

@@ -114,7 +114,7 @@ export class Rig {
       log,
     });
     try {
-      await (declared.MonolithUrl ? this.stores.createForMonolith() : this.stores.createGuessed());
+      await (declared.MonolithUrl ? this.stores.createForMonolith() : this.stores.createShared());
       await this.prepare(variables);
       const setup = await stack.invoke("database-setup", {});
       if (setup?.failed) {

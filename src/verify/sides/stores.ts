@@ -10,19 +10,23 @@ import type { Supervisor } from "../../local/processes";
 import type { Tools } from "../../local/tools";
 import { type DatabaseClient, openDatabase, type Tables } from "./database-clients";
 import { guessSchema } from "./keys";
-import { createMessaging } from "./messaging";
+import { Messaging } from "./messaging";
 import type { Settings } from "./settings";
 
 type Item = Record<string, Record<string, unknown>>;
 
 export class Stores {
+  private readonly messaging: Messaging;
+
   private constructor(
     readonly moto: Moto,
     private readonly analysis: Analysis,
     private readonly settings: Settings,
     private readonly undescribed: string[],
     private readonly database?: DatabaseClient,
-  ) {}
+  ) {
+    this.messaging = new Messaging(analysis, settings.variables, (name) => this.resolve(name), moto);
+  }
 
   /** `undescribed` are the tables whose keys are to be guessed. */
   static async start(analysis: Analysis, settings: Settings, undescribed: string[], tools: Tools, supervisor: Supervisor): Promise<Stores> {
@@ -41,8 +45,8 @@ export class Stores {
   /** Empties everything, and gives the app's settings with the way to the new database. */
   async reset(): Promise<Variables> {
     await this.moto.reset();
-    const { variables: given, database } = this.settings;
-    const variables = { ...given, ...(await createMessaging(this.analysis, given, this.moto, (name) => this.resolve(name))) };
+    const { database } = this.settings;
+    const variables = { ...this.settings.variables, ...this.messaging.variables };
     if (!database || !this.database) return variables;
     await this.database.reset();
     const url = new URL(this.database.url);
@@ -62,12 +66,13 @@ export class Stores {
   /** Creates what the monolith expects to find, from its own set-up code and not from the generated template. What is there stays. */
   async createForMonolith(): Promise<void> {
     for (const { name, schema } of this.analysis.tables) await this.createTable(name, schema);
-    await this.createGuessed();
+    await this.createShared();
     for (const bucket of this.namesIn("s3")) await this.moto.call("s3", { method: "PUT", path: `/${bucket}` });
   }
 
-  /** The template has no table that set-up code does not describe, so either side needs these. */
-  async createGuessed(): Promise<void> {
+  /** What either side needs and no template has: tables that no set-up code describes, queues, topics and senders. */
+  async createShared(): Promise<void> {
+    await this.messaging.create();
     for (const name of this.undescribed) await this.createTable(name, guessSchema(this.analysis, name));
   }
 

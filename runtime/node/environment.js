@@ -38,9 +38,10 @@ function loadModule(name, folder, modules) {
 const LOCAL_ENDPOINT = /^(\w+:\/\/)?(127\.[\d.]+|0\.0\.0\.0|\[::1\]|[\w-]+|host\.docker\.internal|[\w.-]*localhost[\w.-]*)(:\d+)?\/?$/;
 
 /** @param {Record<string, unknown> | undefined} options */
-function awsOptions(options) {
+function awsOptions(options, { keepRegion = false } = {}) {
   if (!state.onLambda || !options) return options;
   const { endpoint, credentials, accessKeyId, secretAccessKey, ...rest } = options;
+  if (!keepRegion) delete rest.region;
   // Another provider's endpoint needs its own keys.
   return typeof endpoint === "string" && endpoint && !LOCAL_ENDPOINT.test(endpoint) && !endpoint.includes(".amazonaws.com")
     ? options

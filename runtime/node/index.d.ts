@@ -108,8 +108,8 @@ export function loadModule(name: unknown, folder: string, modules: Record<string
 /** States a type that tsc's `emitDecoratorMetadata` would, and esbuild does not. */
 export function designType(key: "design:type" | "design:paramtypes", type: unknown): (target: any, property?: any) => void;
 export function classesIn(...modules: object[]): any[];
-/** On Lambda, leaves out a local endpoint and fixed keys, so that the SDK uses the function's role. */
-export function awsOptions<Options>(options: Options): Options;
+/** On Lambda, leaves out a local endpoint, fixed keys and the Region, so that the SDK uses the function's own. */
+export function awsOptions<Options>(options: Options, how?: { keepRegion?: boolean }): Options;
 /** True on Lambda and under `npm start`, where the app's entry module is not Node's main one. */
 export function isMain(): boolean;
 /** True on Lambda, where tables and schemas are not set up on each cold start. */

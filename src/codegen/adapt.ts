@@ -2,8 +2,7 @@
 import { listEntities, stateDesignTypes } from "./orm";
 import { posix } from "node:path";
 import { factsOf } from "../analysis/evaluate/facts";
-import { allArguments, optionsOf, type Site } from "../analysis/evaluate/values";
-import { callsTo } from "../analysis/hazards/found";
+import type { Site } from "../analysis/evaluate/values";
 import { languageOf } from "../analysis/languages/parse";
 import { referencesOf } from "../analysis/languages/references";
 import { type Call, contains, dottedName, type Entry, type SourceFile, type Span, stringOf, textOf } from "../analysis/languages/syntax";
@@ -13,6 +12,7 @@ import { packagePathsIn } from "../analysis/project/package-files";
 import { tableVariables } from "../blueprint/table-variables";
 import type { Excerpt } from "../slicing/cut";
 import { ancestorsOf } from "../slicing/endpoints";
+import { useTheRole } from "./clients";
 import { indentAt, indentUnit, withComments } from "./edits";
 import { distinct, SHARED, type Sources, styleOf } from "./sources";
 import { waitForWork } from "./waiting";
@@ -42,34 +42,6 @@ function overrideTableNames(sources: Sources): void {
       const style = styleOf(sources.plan, file);
       if (file.language === "python") sources.editsOf(file).wrap(node, `${style.runtime}.setting(${style.string(variable)}, `, ")");
       else sources.editsOf(file).wrap(node, `process.env.${variable} ?? `, "");
-    }
-  }
-}
-
-/** Fixed keys have no session token, which Lambda's role needs, and a local endpoint does not exist there. */
-function useTheRole(sources: Sources): void {
-  const clients = callsTo(
-    sources.plan.analysis,
-    /^@aws-sdk\/client-[\w-]+\.\w+(?<!Command)$|^aws-sdk[./\w]*$|^(aio)?boto3.*\.(client|resource|Session|setup_default_session)$/,
-  );
-  const sites = clients.flatMap(({ invocation }) => {
-    const keys = [
-      ...invocation.named.keys(),
-      ...allArguments(invocation)
-        .flatMap(optionsOf)
-        .flatMap((value) => (value.kind === "dict" ? [...value.props.keys()] : [])),
-    ];
-    return invocation.call && keys.some((key) => /^(endpoint(_url)?|credentials|accessKeyId|aws_access_key_id|profile_name)$/.test(key))
-      ? [{ file: invocation.site.file, node: invocation.call }]
-      : [];
-  });
-  for (const { file, node } of distinct(sites)) {
-    if (file.language === "javascript") sources.wrap({ file, node: node.args[0]! }, "awsOptions");
-    else {
-      const named = node.args.filter(({ name, spread }) => name ?? spread === "dict");
-      sources
-        .editsOf(file)
-        .wrap({ start: named[0]!.start, end: named.at(-1)!.end }, `**${styleOf(sources.plan, file).runtime}.aws_options(`, ")");
     }
   }
 }

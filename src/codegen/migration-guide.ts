@@ -1,4 +1,5 @@
 /** MIGRATION.md: what moved where, what changes for clients, what is left to decide, and how to deploy and maintain it. */
+import { homeRegionOf } from "../analysis/clients";
 import { callsTo } from "../analysis/hazards/found";
 import { CONNECTS } from "../analysis/hazards/work";
 import { isTestFile } from "../analysis/project/files";
@@ -65,6 +66,7 @@ function deploying({ plan }: Sources, blueprint: Blueprint, settings: Settings, 
   const hasStorage =
     blueprint.dynamodb_tables.some(({ schema }) => schema) || blueprint.s3_buckets.length > 0 || blueprint.created_channels !== undefined;
   const fixed = blueprint.dynamodb_tables.filter(({ name, variable }) => !variable && !name.includes("${")).map(({ name }) => code(name));
+  const region = homeRegionOf(plan.analysis);
   const secrets = settings.secrets.map(code).join(", ");
   return section(
     "Deploy",
@@ -75,6 +77,7 @@ function deploying({ plan }: Sources, blueprint: Blueprint, settings: Settings, 
         (settings.secretsAreReferences
           ? `First create a Secrets Manager secret for each stage: a JSON object with ${secrets}. Use an empty string for one that you do not need, and give the secret's name as \`SecretId\`. It is read when a function is deployed, so a changed value takes effect when that function next changes.`
           : `${secrets} are hidden parameters, because a template may only have 60 references to Secrets Manager.`),
+      region && `The app keeps its data in ${region}, so \`samconfig.toml\` deploys there. The functions use the Region that they run in.`,
       hasStorage &&
         "`StorageMode` is `existing` to use the live tables and buckets, or `create` for new, empty ones, which are kept when the stack is deleted. Staging's names are in `samconfig.toml`.",
       blueprint.created_channels !== undefined &&

@@ -1,11 +1,13 @@
 /** Carries npm's lock over, so that what the dependencies bring along keeps its versions too. */
 import { isBuiltin } from "node:module";
+import rsort from "semver/functions/rsort";
+import valid from "semver/functions/valid";
 import type { Project } from "../analysis/project/project";
 import { type LockedPackage, lockedPackages } from "../analysis/project/node-manifest";
 
 /**
- * For `overrides`: each package that the wanted ones need and that the lock has in one version only. SAM installs with
- * `npm update`, which reads no lock file but obeys these.
+ * For `overrides`: each package that the wanted ones need. SAM installs with `npm update`, which reads no lock file but
+ * obeys these. None may be left out, since its newest release may not work with the pinned ones.
  */
 export function transitivePins(project: Project, wanted: string[], direct: Set<string>): Record<string, string> {
   const locked = lockedPackages(project);
@@ -22,9 +24,11 @@ export function transitivePins(project: Project, wanted: string[], direct: Set<s
   for (const [path, { version, name }] of Object.entries(locked))
     versions.set(nameOf(path), (versions.get(nameOf(path)) ?? new Set<string | undefined>()).add(name ? undefined : version));
   const pins = [...new Set([...reached].map(nameOf))].sort().flatMap((name) => {
-    const [version, ...others] = versions.get(name)!;
+    const locks = [...versions.get(name)!];
     // Packages named after Node's own modules are never loaded, and old releases of some were withdrawn.
-    return others.length === 0 && !isBuiltin(name) && /^\d/.test(version ?? "") && !direct.has(name) ? [[name, version!]] : [];
+    if (isBuiltin(name) || direct.has(name) || !locks.every((version): version is string => valid(version) !== null)) return [];
+    // npm takes the first rule whose version fits the range that a package asks for.
+    return rsort(locks).map((version) => [locks.length === 1 ? name : `${name}@${version}`, version]);
   });
   return Object.fromEntries(pins) as Record<string, string>;
 }

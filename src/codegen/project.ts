@@ -1,3 +1,4 @@
+import { homeRegionOf } from "../analysis/clients";
 import { join } from "node:path";
 import type { Plan } from "../blueprint/plan";
 import type { Blueprint } from "../blueprint/types";
@@ -40,7 +41,7 @@ export function projectFiles(plan: Plan, blueprint: Blueprint): Files {
       `[\n${table.map((row) => `  ${JSON.stringify(row).replace(/("(?:[^"\\]|\\.)*"|null|\])([:,])/g, "$1$2 ")}`).join(",\n")}\n]\n`,
     ],
     ["template.yaml", templateOf(sources, blueprint, settings, packaging)],
-    ["samconfig.toml", samconfigOf(blueprint, settings, packaging !== undefined)],
+    ["samconfig.toml", samconfigOf(blueprint, settings, packaging !== undefined, homeRegionOf(plan.analysis))],
     ["MIGRATION.md", migrationGuide(sources, blueprint, settings, packaging)],
     [".gitignore", `.aws-sam/\n.env\n.env.*\n!.env.example\n${packaging ? "node_modules/" : "__pycache__/\n.venv/"}\n`],
   ]);

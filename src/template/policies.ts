@@ -8,7 +8,7 @@ const arn = (service: string, rest: string): string => `arn:\${AWS::Partition}:$
 /** What comes before a resource's name in its ARN. */
 const PREFIXES: Record<string, string> = {
   dynamodb: "table/",
-  ses: "identity/",
+
   events: "event-bus/",
   lambda: "function:",
   kinesis: "stream/",
@@ -27,6 +27,8 @@ function resourceOf({ action, resource, index, file }: Permission, settings: Set
   if (service === "s3") return settings.sub(`arn:\${AWS::Partition}:s3:::${name}${ON_BUCKET.test(action) ? "" : "/*"}`);
   if (/^s[nq]s$/.test(service) && settings.isChannelName(resource)) return sub(arn(service, name));
   if (service === "sns" || service === "states" || /^\$\{\w*ARN\}$/i.test(resource)) return settings.value(resource);
+  // Mail is often sent from another Region than the app's.
+  if (service === "ses") return sub(`arn:\${AWS::Partition}:ses:*:\${AWS::AccountId}:identity/${name}`);
   // Secrets Manager adds six characters to a secret's name.
   if (service === "secretsmanager") return sub(arn(service, `secret:${name}-??????`));
   if (service === "ssm") return sub(arn(service, `parameter${resource.startsWith("/") || resource.startsWith("$") ? "" : "/"}${name}`));

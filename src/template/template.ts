@@ -132,13 +132,13 @@ export function templateOf(sources: Sources, blueprint: Blueprint, settings: Set
   return toYaml(template, comments, "bundle");
 }
 
-export function samconfigOf({ name }: Blueprint, settings: Settings, isNode: boolean): string {
+export function samconfigOf({ name }: Blueprint, settings: Settings, isNode: boolean, region?: string): string {
   const staging = [...settings.storageNames].flatMap(([parameter, value]) =>
     value && /^[\w.-]+$/.test(value) ? [`${parameter}=${value.replace(/([^A-Za-z\d]?)$/, (_, last: string) => `-staging${last}`)}`] : [],
   );
   const stage = (env: string, stack: string, overrides: string[]): string =>
     [
-      `[${env}.global.parameters]\nstack_name = "${name}-${stack}"\n`,
+      `[${env}.global.parameters]\nstack_name = "${name}-${stack}"\n${region ? `region = "${region}"\n` : ""}`,
       ...(isNode
         ? [`[${env}.build.parameters]\n# The functions share one node_modules, beside package.json.\nbuild_in_source = true\n`]
         : []),

@@ -80,11 +80,12 @@ describe("dependencies", () => {
     );
   });
 
-  it("does not force one version on a package that an old lock holds twice", async () => {
+  it("pins each version of a package that an old lock holds twice, newest first", async () => {
     const ejs = { version: "3.1.9", requires: { jake: "1", async: "2" }, dependencies: { async: { version: "2.0.0" } } };
     const lock = JSON.stringify({ lockfileVersion: 1, dependencies: { ejs, jake: { version: "1.0.0" }, async: { version: "3.0.0" } } });
     const { text } = await compiled(expressApp({ "server.js": SERVER, "package-lock.json": lock }, DEPENDENCIES));
-    assert.deepEqual(JSON.parse(text("layers/packages/package.json")).overrides, { jake: "1.0.0" });
+    const { overrides } = JSON.parse(text("layers/packages/package.json"));
+    assert.equal(JSON.stringify(overrides), `{"async@3.0.0":"3.0.0","async@2.0.0":"2.0.0","jake":"1.0.0"}`);
   });
 
   it("puts a package whose files the app serves in the layer, and leads the path there", async () => {

@@ -90,13 +90,13 @@ describe("the runtime in generated projects", () => {
     assert.deepEqual([answer.body, done], ["true", [1, 2]]);
   });
 
-  it("drops a local endpoint and fixed keys on Lambda, and keeps another provider's", () => {
-    const options = (endpoint) => `lambda.awsOptions({ region: "r", endpoint: "${endpoint}", credentials: 1 })`;
-    const { local, foreign } = inNode(
+  it("drops a local endpoint, fixed keys and the Region on Lambda, and keeps another provider's", () => {
+    const options = (endpoint, how = "{}") => `lambda.awsOptions({ region: "r", endpoint: "${endpoint}", credentials: 1, x: 1 }, ${how})`;
+    const { local, kept, foreign } = inNode(
       `require("http").createServer((q, r) => r.end()).listen(1);`,
-      `local: ${options("http://dynamodb:8000")}, foreign: ${options("https://s3.example.com")}`,
+      `local: ${options("http://dynamodb:8000")}, kept: ${options("", "{ keepRegion: true }")}, foreign: ${options("https://s3.example.com")}`,
     );
-    assert.deepEqual([local, foreign.credentials], [{ region: "r" }, 1]);
+    assert.deepEqual([local, kept, foreign.credentials], [{ x: 1 }, { region: "r", x: 1 }, 1]);
   });
 
   it("gives a WSGI app the same, and finishes its threads and executors", () => {

@@ -1,0 +1,36 @@
+/** Fixed keys have no session token, which Lambda's role needs, a local endpoint does not exist there, and the role is for the stack's Region. */
+import { clientsOf, modelSettings } from "../analysis/clients";
+import { dottedName } from "../analysis/languages/syntax";
+import { distinct, type Sources, styleOf } from "./sources";
+
+export function useTheRole(sources: Sources): void {
+  const clients = clientsOf(sources.plan.analysis);
+  const sites = clients.flatMap(({ made: { invocation, site }, hasFixedAccess, region }) =>
+    invocation.call && (hasFixedAccess || region === "home") ? [{ file: site.file, node: invocation.call }] : [],
+  );
+  for (const { file, node } of distinct(sites)) {
+    const { runtime } = styleOf(sources.plan, file);
+    const keepsRegion = clients.some(({ made, region }) => made.invocation.call === node && region === "foreign");
+    const edits = sources.editsOf(file);
+    if (file.language === "javascript") {
+      edits.wrap(node.args[0]!, `${runtime}.awsOptions(`, keepsRegion ? ", { keepRegion: true })" : ")");
+      continue;
+    }
+    const [, region, ...later] = node.args.filter(({ name, spread }) => !name && !spread);
+    const positional = later.length === 0 && /(client|resource)$/.test(dottedName(node.callee) ?? "") ? region : undefined;
+    const first = positional ?? node.args.find(({ name, spread }) => name ?? spread === "dict");
+    const opening = `**${runtime}.aws_options(${positional ? "region_name=" : ""}`;
+    if (first) edits.wrap({ start: first.start, end: node.args.at(-1)!.end }, opening, keepsRegion ? ", keep_region=True)" : ")");
+  }
+  clearModelSettings(sources);
+}
+
+function clearModelSettings(sources: Sources): void {
+  const settings = modelSettings(sources.plan.analysis).flatMap(({ node, scope: { file } }) =>
+    node.body
+      .flatMap((statement) => (statement.kind === "declare" ? statement.declarators : []))
+      .flatMap(({ target, value }) => (value && /^(region|host|aws_\w+)$/.test(dottedName(target) ?? "") ? [{ file, node: value }] : [])),
+  );
+  for (const { file, node } of distinct(settings))
+    sources.editsOf(file).wrap(node, `None if ${styleOf(sources.plan, file).runtime}.on_lambda() else `, "");
+}

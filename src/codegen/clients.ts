@@ -1,6 +1,8 @@
 /** Fixed keys have no session token, which Lambda's role needs, a local endpoint does not exist there, and the role is for the stack's Region. */
 import { clientsOf, modelSettings } from "../analysis/clients";
+import type { Site } from "../analysis/evaluate/values";
 import { dottedName } from "../analysis/languages/syntax";
+import { walk } from "../analysis/languages/walk";
 import { distinct, type Sources, styleOf } from "./sources";
 
 export function useTheRole(sources: Sources): void {
@@ -26,11 +28,12 @@ export function useTheRole(sources: Sources): void {
 }
 
 function clearModelSettings(sources: Sources): void {
-  const settings = modelSettings(sources.plan.analysis).flatMap(({ node, scope: { file } }) =>
-    node.body
-      .flatMap((statement) => (statement.kind === "declare" ? statement.declarators : []))
-      .flatMap(({ target, value }) => (value && /^(region|host|aws_\w+)$/.test(dottedName(target) ?? "") ? [{ file, node: value }] : [])),
-  );
+  const settings: Site[] = [];
+  for (const { node, scope } of modelSettings(sources.plan.analysis))
+    walk(node.body, (inner) => {
+      for (const { target, value } of inner.kind === "declare" ? inner.declarators : [])
+        if (value && /^(region|host|aws_\w+)$/.test(dottedName(target) ?? "")) settings.push({ file: scope.file, node: value });
+    });
   for (const { file, node } of distinct(settings))
     sources.editsOf(file).wrap(node, `None if ${styleOf(sources.plan, file).runtime}.on_lambda() else `, "");
 }

@@ -44,13 +44,14 @@ class Note(Model):
     class Meta:
         table_name = "notes"
         region = "us-west-1"
-        host = "http://localhost:8000"
+        if os.getenv("LOCAL"):
+            host = "http://localhost:8000"
     id = UnicodeAttribute(hash_key=True)
 @app.get("/")
 def index():
     return Note.get("1")`);
     assert.deepEqual(regionsIn(project), ["us-west-1", "us-west-1"]);
-    assert.match(allCode(project), /region = None if lambda_runtime\.on_lambda\(\) else "us-west-1"\n +host = None if /);
+    assert.match(allCode(project), /region = None if lambda_runtime\.on_lambda\(\) else "us-west-1"\n.*\n +host = None if /);
   });
 
   it("is left as it is when it reads Lambda's own variable, or stores nothing", async () => {

@@ -111,6 +111,13 @@ describe("dependencies", () => {
     });
   }
 
+  it("leaves out a backport that would hide the standard library, and keeps pydantic 1 for code that needs it", async () => {
+    const app = `import fastapi, uuid\nfrom pydantic import BaseSettings\napp = fastapi.FastAPI()\n`;
+    const { text } = await compiled(appOf({ "requirements.txt": "fastapi\nuuid==1.30\n", "app.py": app }));
+    assert.equal(text("shared/requirements.txt"), "-c constraints.txt\nfastapi\n");
+    assert.match(text("shared/constraints.txt"), /^pydantic<2$/m);
+  });
+
   it("reads a workspace's lock, and pins what dependencies bring along", async () => {
     const packages = { "node_modules/express": { version: "5.1.7", dependencies: { qs: "^6" } }, "node_modules/qs": { version: "6.1.0" } };
     const root = appOf({ "package.json": `{"workspaces": ["api"]}`, "package-lock.json": JSON.stringify({ packages }) });

@@ -1,6 +1,9 @@
 /** Python packages that were released before the Pythons that Lambda supports. */
+import { moduleUses } from "../languages/imports";
+import type { SourceFile } from "../languages/syntax";
 import coerce from "semver/functions/coerce";
 import type { Requirement } from "./manifest";
+import { STANDARD_LIBRARY } from "./python-packages";
 
 type Line = Pick<Requirement, "name" | "spec">;
 
@@ -46,6 +49,9 @@ const FIRST_RELEASES: Record<string, [python311: string, python312: string]> = {
   yarl: ["1.8.2", "1.9.3"],
 };
 
+/** Lambda looks in a layer before the standard library, which a package of the same name would then hide. Zope's is `DateTime`. */
+export const hidesStandardLibrary = ({ name }: Line): boolean => (STANDARD_LIBRARY.has(name) && name !== "datetime") || name === "enum34";
+
 /** `name==version`, for the newest release that the line allows. `<2` gives 1.99. */
 function plain({ name, spec }: Line): string {
   const [, operator, version = ""] = spec.split(";")[0]!.match(/(==|<=?|~=)\s*(\d+(?:\.\d+)*)/) ?? [];
@@ -68,8 +74,11 @@ export const installable = (item: Line): string =>
   predates(item, 0) ? item.spec.replace(/==\s*[\w.*]+/, `==${FIRST_RELEASES[item.name]![0]}`) : item.spec;
 
 /** Lines for pip, by the name of the package that each one bounds. The app's own pin or lower bound wins. */
-export function boundsFor(requirements: Requirement[]): [string, string][] {
+export function boundsFor(requirements: Requirement[], sources: SourceFile[]): [string, string][] {
   const lines = BOUNDS.flatMap(([release, bounds]) => (requirements.some((item) => release.test(plain(item))) ? bounds : []));
+  // Version 2 moved it to another package.
+  if (sources.flatMap(moduleUses).some((use) => use.source === "pydantic" && use.names.includes("BaseSettings") && !use.isOptional))
+    lines.push("pydantic<2");
   return lines.flatMap((line): [string, string][] => {
     const [name = "", limit] = line.split("<");
     const own = requirements.find((item) => item.name === name)?.spec ?? "";

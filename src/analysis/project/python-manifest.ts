@@ -5,7 +5,7 @@ import { parse as parseToml } from "smol-toml";
 import { UserError } from "../../errors";
 import { moduleUses } from "../languages/imports";
 import { lineOf, type Manifest, type Requirement } from "./manifest";
-import { boundsFor, installable, needsOldestPython } from "./old-packages";
+import { boundsFor, hidesStandardLibrary, installable, needsOldestPython } from "./old-packages";
 import type { Project } from "./project";
 import { BROUGHT_ALONG, distributionOf, importNamesOf, isWellKnown, loadedBy, normalise, STANDARD_LIBRARY, TOOLS } from "./python-packages";
 
@@ -163,9 +163,11 @@ export function pythonManifest(project: Project, files: Set<string>, loadsUnknow
     return { ...item, spec: item.name === "psycopg2" || item.name === "psycopg2-binary" ? binaryPsycopg(spec) : spec };
   };
   const { production, development } = declared(project, imported);
-  const all = [...new Map([...development, ...production].map((item) => [item.name, pinned(item)])).values()].sort((a, b) =>
-    a.name < b.name ? -1 : 1,
-  );
+  const all = [
+    ...new Map(
+      [...development, ...production].filter((item) => !hidesStandardLibrary(item)).map((item) => [item.name, pinned(item)]),
+    ).values(),
+  ].sort((a, b) => (a.name < b.name ? -1 : 1));
   const isProduction = ({ name }: Requirement): boolean => production.some((item) => item.name === name);
 
   const provided = new Set(all.flatMap(({ name }) => importNamesOf(name)));
@@ -211,7 +213,8 @@ export function pythonManifest(project: Project, files: Set<string>, loadsUnknow
       constraints.set(item.name, item.spec.replace(/\[.*?\]/, ""));
   for (const known of [...used.map((item) => item.name), normalise(name ?? "")]) constraints.delete(known);
 
-  for (const [each, bound] of boundsFor([...used, ...rest.filter(isProduction)])) if (!pins.has(each)) constraints.set(each, bound);
+  for (const [each, bound] of boundsFor([...used, ...rest.filter(isProduction)], sources))
+    if (!pins.has(each)) constraints.set(each, bound);
   const bounded = [...constraints].map(([each, spec]) => ({ name: each, spec }));
   const isOld = [...used, ...bounded].some(needsOldestPython);
   const raised = used.map((item) => ({ ...item, to: installable(item) })).filter(({ spec, to }) => to !== spec);

@@ -42,5 +42,10 @@ export function toJson(value: Value | undefined): unknown {
   // The SDK's enums, such as `KeyType.HASH`, have their own names as values.
   if (option?.kind === "external" && option.package.startsWith("@aws-sdk/")) return option.path.match(/\.([A-Z_]+)$/)?.[1];
   if (option?.kind !== "dict") return undefined;
-  return Object.fromEntries([...option.props].map(([key, item]) => [key, toJson(item)]).filter(([, item]) => item !== undefined));
+  // An index's name may be built from a setting, as its table's is.
+  return Object.fromEntries(
+    [...option.props]
+      .map(([key, item]) => [key, key === "IndexName" ? namesOf(item)[0] : toJson(item)])
+      .filter(([, item]) => item !== undefined),
+  );
 }

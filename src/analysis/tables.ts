@@ -5,10 +5,8 @@ import { type Place, UserError } from "../errors";
 import { escapeRegExp } from "../text";
 import { type Fact, type FactOf, factsOf, placeOf } from "./evaluate/facts";
 import type { Machine } from "./evaluate/machine";
-import type { Module } from "./evaluate/modules";
-import { constant, entry, optionsOf, type Site, UNKNOWN, type Value } from "./evaluate/values";
+import { entry, optionsOf, UNKNOWN, type Value } from "./evaluate/values";
 import { languageOf } from "./languages/parse";
-import { createMachine } from "./libraries";
 import { SessionTables } from "./libraries/aws-middleware";
 import { dynamooseTables } from "./libraries/dynamoose";
 import { createTableInput } from "./libraries/mapped-tables";
@@ -21,7 +19,9 @@ import { namesOf, patternOf, toJson } from "./resources";
 import { tablesInCdk, USES_CDK } from "./table-cdk";
 import { asScript, tableCommands } from "./table-commands";
 import { tablesInDocument } from "./table-documents";
+import { callOffered, runScript } from "./table-scripts";
 import { tablesInTerraform } from "./table-terraform";
+import { findVariables, nameByDefault } from "./variables";
 
 const MAX_CANDIDATES = 3;
 const DEFINES_TABLE = /KeySchema|Serverless::SimpleTable|dynamodb.* create-table/;
@@ -64,7 +64,7 @@ function schemaFrom(json: unknown): TableSchema | undefined {
   if (!isList(KeySchema, "KeyType") || !isList(AttributeDefinitions, "AttributeType")) return undefined;
   // A table without one of its indexes would only fail later.
   const listed = [GlobalSecondaryIndexes ?? [], LocalSecondaryIndexes ?? []].flat();
-  if (!listed.every((index) => isList(index?.KeySchema, "KeyType"))) return undefined;
+  if (!listed.every((index) => isList(index?.KeySchema, "KeyType") && index.IndexName)) return undefined;
   const indexes = (list: TableSchema["GlobalSecondaryIndexes"]): TableSchema["GlobalSecondaryIndexes"] =>
     list?.length ? list.map(({ IndexName, KeySchema: keys, Projection }) => ({ IndexName, KeySchema: keys, Projection })) : undefined;
   return {
@@ -156,38 +156,17 @@ function withNameOfApp(definition: Definition, used: string[], defaultName: Defa
   return fit && !rival ? [{ ...definition, name: fit }] : [];
 }
 
-/** The client to hand to a set-up function that takes one. */
-function anyClient(machine: Machine, site: Site): Value {
-  if (site.file.language === "javascript") return machine.package("@aws-sdk/client-dynamodb", "@aws-sdk/client-dynamodb.DynamoDB()");
-  return machine.call(machine.package("boto3", "boto3.client"), [constant("dynamodb")], site);
-}
-
-/** A module may only offer the function that a command or a test calls. */
-function callOffered(machine: Machine, { scope, value: exported }: Module): void {
-  for (const value of [...scope.variables.values(), exported, ...(exported.kind === "dict" ? exported.props.values() : [])]) {
-    if (value.kind !== "function" || value.scope.file !== scope.file || (machine.atStartup && machine.invoked.has(value))) continue;
-    const required = value.node.params.filter(({ fallback }) => !fallback);
-    machine.call(
-      value,
-      required.map(({ target }, index) => {
-        const isOption = target.kind === "name" && /table$|prefix|stage/i.test(target.name) && value.node.decorators.length > 0;
-        return isOption ? machine.package("global", `options.${target.name}`) : index === 0 ? anyClient(machine, value.site!) : UNKNOWN;
-      }),
-      value.site!,
-    );
-  }
+/** The only table of a file is the app's only table, unless both have names of their own. */
+function matched(definitions: Definition[], used: string[], defaultName: DefaultName): Definition[] {
+  const [only, another] = new Set(definitions.map(({ name }) => name));
+  const isOpen = used.length === 1 && !another && (/^\$\{\w+\}$/.test(only ?? "") || defaultName(used[0]!) === undefined);
+  return definitions.flatMap((each) => (isOpen ? [{ ...each, name: used[0]! }] : withNameOfApp(each, used, defaultName)));
 }
 
 /** A command of the app's own, such as `flask init-db`, needs the app that start-up made. */
 function definitionsInCommands(machine: Machine, path: string): Definition[] {
   const module = machine.modules.loaded.get(path);
   return module ? definitionsIn(machine.request(() => (callOffered(machine, module), UNKNOWN)).facts) : [];
-}
-
-function runScript(project: Project, path: string): Machine {
-  const machine = createMachine(project);
-  callOffered(machine, machine.modules.load(path, undefined, true));
-  return machine;
 }
 
 /** The `CreateTable` calls of the app's scripts. */
@@ -223,7 +202,7 @@ export function findTables(machine: Machine, facts: Fact[], defaultName: Default
   const scriptFacts: Fact[] = [];
   const definitionsInFile = (path: string): Definition[] => {
     const renamed = (definition: Definition): Definition[] => withNameOfApp(definition, used, defaultName);
-    if (!languageOf(path)) return definitionsInText(project, path).flatMap(renamed);
+    if (!languageOf(path)) return matched(definitionsInText(project, path), used, defaultName);
     try {
       const script = runScript(project, path);
       if (USES_CDK.test(project.text(path)))
@@ -258,22 +237,24 @@ export function findTables(machine: Machine, facts: Fact[], defaultName: Default
     if (added && known?.schema) known.schema = withIndexes(known.schema, added) ?? known.schema;
     if (expiry && tables.has(name)) tables.get(name)!.time_to_live = expiry;
   }
+  // An index keeps the setting in its name only where the app reads it by that name.
+  const queried = new Set(calls.flatMap(({ index }) => namesOf(index)));
+  const ofScripts = findVariables(project, new Set(), scriptFacts);
+  for (const { schema } of tables.values())
+    for (const index of [...(schema?.GlobalSecondaryIndexes ?? []), ...(schema?.LocalSecondaryIndexes ?? [])])
+      if (!queried.has(index.IndexName))
+        index.IndexName = defaultName(index.IndexName) ?? nameByDefault(index.IndexName, ofScripts) ?? index.IndexName;
   return { tables: [...tables.values()], candidates, scriptFacts };
 }
 
-/** A script may write out the name that the app takes from a setting, or the other way round. */
+/** One place may write out the name that another takes from a setting. The name that the app uses, with its setting, is kept. */
 export function mergeByDefaultName(tables: Table[], isUsed: (name: string) => boolean): Table[] {
+  const weight = ({ name }: Table): number => 2 * Number(isUsed(name)) + Number(name.includes("${"));
   return tables.flatMap((table) => {
-    const twin = tables.find(
-      (other) =>
-        other !== table &&
-        other.default_name !== undefined &&
-        other.default_name === table.default_name &&
-        isUsed(other.name) !== isUsed(table.name),
-    );
-    if (!twin) return [table];
-    return isUsed(table.name)
-      ? [table.schema && indexesOf(table.schema).length >= indexesOf(twin.schema).length ? table : { ...twin, name: table.name }]
-      : [];
+    const twins = tables.filter((other) => other.default_name !== undefined && other.default_name === table.default_name);
+    if (twins.some((other) => weight(other) > weight(table))) return [];
+    const described = twins.filter(({ schema }) => schema).sort((a, b) => indexesOf(b.schema).length - indexesOf(a.schema).length);
+    const isFullest = table.schema && indexesOf(table.schema).length === indexesOf(described[0]?.schema).length;
+    return [isFullest || !described[0] ? table : { ...described[0], name: table.name }];
   });
 }

@@ -34,7 +34,8 @@ export function writtenSettings(file: SourceFile): Setting[] {
         : node.kind === "call"
           ? dottedName(node.callee)
           : undefined;
-    if (!holder) return;
+    // WSGI's `environ` is the request.
+    if (!holder || (holder.startsWith("environ") && !/^\s*from os import/m.test(file.text))) return;
     let name: string | undefined;
     if (node.kind === "member" && holder === "process.env") name = node.name;
     else if (node.kind === "index" && /^(process\.env|(os\.)?environ)$/.test(holder)) name = stringOf(node.index);

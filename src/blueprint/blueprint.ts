@@ -120,13 +120,13 @@ export function blueprintOf(plan: Plan): Blueprint {
   };
 }
 
-function formOf({ loadsAll, unsliced, trigger, endpoints }: PlannedFunction): Pick<LambdaFunction, "form" | "form_reason"> {
+const USES_OTHERS = "It describes or calls the other handlers.";
+
+function formOf({ loadsAll, unsliced, trigger, endpoints, edited }: PlannedFunction): Pick<LambdaFunction, "form" | "form_reason"> {
   if (trigger.type === "proxy") return { form: "sliced", form_reason: "It passes requests to the monolith and loads none of the app." };
-  if (loadsAll)
-    return {
-      form: "wrapped",
-      form_reason: trigger.type === "http" ? "The blueprint asks for the whole app." : "Describing the API needs every handler.",
-    };
+  if (loadsAll && trigger.type !== "http") return { form: "wrapped", form_reason: "Describing the API needs every handler." };
+  const isAsked = edited?.form === "wrapped" && edited.form_reason !== USES_OTHERS;
+  if (loadsAll) return { form: "wrapped", form_reason: isAsked ? "The blueprint asks for the whole app." : USES_OTHERS };
   if (unsliced && !unsliced.isUnresolved && unsliced.view.kind !== "unknown") {
     return { form: "sliced", form_reason: "Other routes or other code use its handler too, so that stays in shared code." };
   }

@@ -15,6 +15,7 @@ import { slice, type Slices } from "../slicing/slices";
 import { actionsNeeded } from "../state/offers";
 import { choose, type Choices, type FunctionChoice, refOf, type Wishes } from "./choices";
 
+import { useOfOtherRoutes } from "./introspection";
 import { bySpecificity, gatewayPaths, Routing } from "./routing";
 import { chooseSignIn, servedRoutes, type SignIn } from "./sign-in";
 import { chooseState, type StateChoices } from "./state";
@@ -116,7 +117,6 @@ export function planOf(analysis: Analysis, wishes: Wishes = {}): Plan {
       site: app.site,
       facts,
       parts,
-      loadsAll,
       forwards: false,
       gatewayRoutes,
       invokes: new Map(),
@@ -124,6 +124,7 @@ export function planOf(analysis: Analysis, wishes: Wishes = {}): Plan {
       answersRequests: ["http", "unmatched", "description", "cognito"].includes(trigger.type),
       sends: more.consumes ? [] : sendingsOf(queued, facts, choice.routes),
       ...more,
+      loadsAll,
     };
     return loadsAll ? { ...planned, endpoints: slices.endpoints } : planned;
   };
@@ -152,7 +153,8 @@ export function planOf(analysis: Analysis, wishes: Wishes = {}): Plan {
       slices.parts.all.length > 0
         ? reach.filter(({ segments }) => paths.some((path) => overlaps(segments, path))).map(({ router }) => router)
         : [];
-    const rules = [...served];
+    const use = useOfOtherRoutes(analysis, choice.routes);
+    const rules = use === "calls" ? app.rules : [...served];
     // A narrower route is known from the path alone, so its requests need not meet this function's middleware first.
     const isNarrower = (rule: Rule): boolean =>
       rule.method === choice.routes[0]!.method && paths.every((path) => !covers(segmentsOf(rule.path), path));
@@ -165,6 +167,7 @@ export function planOf(analysis: Analysis, wishes: Wishes = {}): Plan {
       rules.flatMap((rule) => requests.stepsOf(rule)),
       {
         site: choice.routes[0]!.rules[0]!.site,
+        loadsAll: use && true,
         forwards: narrower.length > 0 && narrower,
         endpoints: [...new Set(rules.flatMap((rule) => slices.endpointOf.get(rule) ?? []))],
         unsliced: choice.routes.flatMap((route) => route.rules).find((rule) => !slices.endpointOf.has(rule)),

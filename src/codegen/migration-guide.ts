@@ -121,7 +121,7 @@ function layout(sources: Sources, blueprint: Blueprint): string {
   );
   return section(
     "What moved where",
-    `\`${SHARED}/\` is the app in its own layout, with all its middleware and URL rules. Each \`functions/<name>/\` has one function's \`${handlerFileName(sources)}\` and the code that only it uses. Where that code stood, a call to \`endpoint(...)\` now names it.`,
+    `\`${SHARED}/\` is the app in its own layout, with all its middleware and URL rules. Each \`functions/<name>/\` has one function's \`${handlerFileName(sources)}\` and the code that only it uses. Where that code stood, a call to \`endpoint(...)\` now names it. A handler that the table shows in \`${SHARED}/\` could not be moved, and stays there.`,
     table(["Function", "Serves", "Auth", "Form", "Code"], rows),
     handled.size > 0 &&
       bullets(

@@ -1,4 +1,5 @@
 /** Tables, buckets, and the app's own queues and topics. The stack creates them only when asked, and never deletes them. */
+import type { TableIndex } from "../analysis/report-types";
 import type { Blueprint } from "../blueprint/types";
 import { kebab, pascal, uniqueNames } from "../names";
 import type { Settings } from "./settings";
@@ -17,12 +18,16 @@ export function storageResources(
       unique(`${kebab(/[a-z]/i.test(rest) ? rest : name).replace(/^(?=\d)|-?(table|bucket|queue|topic)(-(name|url|arn))?$/g, "")} ${kind}`),
     );
   };
+  const named = (indexes: TableIndex[] | undefined): object[] | undefined =>
+    indexes?.map((index) => ({ ...index, IndexName: settings.value(index.IndexName) }));
   return Object.fromEntries([
     ...tables.flatMap(({ name, schema, time_to_live: expiry }) => {
       const Properties = {
         TableName: settings.value(name),
         BillingMode: "PAY_PER_REQUEST",
         ...schema,
+        GlobalSecondaryIndexes: named(schema?.GlobalSecondaryIndexes),
+        LocalSecondaryIndexes: named(schema?.LocalSecondaryIndexes),
         TimeToLiveSpecification: expiry ? { AttributeName: expiry, Enabled: true } : undefined,
         PointInTimeRecoverySpecification: { PointInTimeRecoveryEnabled: true },
       };

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { appOf, compiled, expressApp } from "../support/apps";
+import { appOf, compiled, expressApp, grantsOf } from "../support/apps";
 
 const python = (files: Record<string, string>) => appOf({ "requirements.txt": "flask\nfastapi\nmystery", ...files });
 
@@ -71,6 +71,40 @@ describe("routes that a loop finds among marked methods", () => {
       }),
     );
     assert.deepEqual(routes, ["GET /a", "GET /b"]);
+  });
+});
+
+describe("a route that looks at the other handlers", () => {
+  it("loads them all", async () => {
+    const { functionFor, report } = await compiled(
+      python({
+        "app.py": `
+          import flask
+          app = flask.Flask(__name__)
+          @app.get("/a")
+          def a(): return flask.request.environ["PATH_INFO"]
+          @app.get("/help")
+          def describe(): return [view.__doc__ for view in app.view_functions.values()]
+          def middleware(environ, start): return environ["PATH_INFO"]`,
+      }),
+    );
+    assert.deepEqual([functionFor("GET /a").form, functionFor("GET /help").form], ["sliced", "wrapped"]);
+    assert.deepEqual(report.environment_variables, []);
+  });
+
+  it("has their permissions when it sends them requests", async () => {
+    const { functionFor } = await compiled(
+      python({
+        "app.py": `
+          import boto3, flask
+          app = flask.Flask(__name__)
+          @app.get("/a")
+          def a(): return boto3.client("dynamodb").scan(TableName="a")
+          @app.post("/batch")
+          def batch(): return [app.test_client().get(path).json for path in flask.request.json]`,
+      }),
+    );
+    assert.deepEqual(grantsOf(functionFor("POST /batch")), ["dynamodb:Scan a"]);
   });
 });
 

@@ -75,6 +75,22 @@ const SET_UPS: Record<string, Record<string, string>> = {
               AttributeDefinitions=[{"AttributeName": key, "AttributeType": "S"}],
           )`,
   },
+  "a script that skips existing tables, and imports its neighbour": {
+    "scripts/keys.py": 'KEYS = {"shop-dev-users": "email", "shop-dev-orders": "id"}',
+    "scripts/create.py": `
+      import boto3
+      from keys import KEYS
+      client = boto3.client("dynamodb")
+      for name, key in KEYS.items():
+          if name in client.list_tables()["TableNames"]:
+              continue
+          keys = [{"AttributeName": key, "KeyType": "HASH"}]
+          client.create_table(TableName=name, KeySchema=keys, AttributeDefinitions=[{"AttributeName": key, "AttributeType": "S"}])`,
+  },
+  "a command of a command-line package": {
+    "db.js": `require("commander").program.action(() => [${request("shop-dev-users", "email")}, ${request("shop-dev-orders", "id")}]
+      .map((input) => new (require("aws-sdk").DynamoDB)().createTable(input)));`,
+  },
   heredocs: {
     "tables.sh": `cat > /tmp/users.json <<'END'\n${request("shop-dev-users", "email")}\nEND
 aws dynamodb create-table --cli-input-json file:///tmp/users.json
@@ -197,6 +213,33 @@ export class Data extends Stack { constructor(scope, id, props) { super(scope, i
       "orders.json": `{"Table": ${request("shop-dev-orders", "id")}}`,
     };
     assert.deepEqual((await migrated({ ...files, ...described })).blockers, []);
+  });
+
+  it("go to the setting whose default another place writes out", async () => {
+    const { blueprint } = await migrated({ "app.py": `${APP}db.create_table(**${request("shop-dev-users", "id")})\n` });
+    const users = blueprint.dynamodb_tables.filter(({ default_name }) => default_name === "shop-dev-users");
+    assert.deepEqual(
+      users.map(({ name, schema }) => [name, schema?.KeySchema.length]),
+      [["${USERS_TABLE}", 1]],
+    );
+  });
+
+  it("keep the setting in an index's name", async () => {
+    const { text } = await migrated({
+      "app.py": `${APP}    db.Table("a").scan(IndexName=os.getenv("STAGE", "dev") + "-by")\n`,
+      "create.py": `import boto3, os\nspec = ${request("a", "id")}
+index = {"IndexName": os.getenv("STAGE", "dev") + "-by", "KeySchema": spec["KeySchema"], "Projection": {"ProjectionType": "ALL"}}
+boto3.client("dynamodb").create_table(**spec, GlobalSecondaryIndexes=[index])`,
+    });
+    assert.match(text("template.yaml"), /IndexName: !Sub \$\{Stage\}-by/);
+  });
+
+  it("pair the only table of a template with the only table of the app", async () => {
+    const { blueprint } = await migrated({
+      "app.py": APP.replace(/.*orders.*\n/, ""),
+      "template.yaml": `Resources: {Store: {Properties: {${keyed("id")}}}}`,
+    });
+    assert.equal(blueprint.dynamodb_tables[0]!.schema?.KeySchema[0]!.AttributeName, "id");
   });
 
   it("are not taken from a name that fits several tables", async () => {

@@ -106,6 +106,12 @@ export function entriesOf(machine: Machine, value: Value): { entries: [Value, Va
   return { entries: [...known, ...others], isOpen: value.others.length > 0 };
 }
 
+/** Known only when no entry was added under a condition. */
+export function sizeOf(machine: Machine, { props, others, region }: Dict): Value {
+  const isSure = others.length === 0 && region === machine.region && [...props.values()].every(({ kind }) => kind !== "union");
+  return isSure ? constant(props.size) : UNKNOWN;
+}
+
 function project(machine: Machine, value: Value, pick: (entry: [Value, Value]) => Value): Items {
   const { entries, isOpen } = entriesOf(machine, value);
   return { items: entries.map(pick), isOpen };

@@ -2,7 +2,7 @@ import { posix } from "node:path";
 import { escapeRegExp } from "../../text";
 import { expectedData, OTHERWISE } from "./assumed";
 import { callMethod } from "./calls";
-import { append, defaultEntry, FIELDS, itemsOf, setEntry } from "./collections";
+import { append, defaultEntry, FIELDS, itemsOf, setEntry, sizeOf } from "./collections";
 import { annotationsOf } from "./records";
 import { symbolicValue } from "./symbolic-keys";
 import type { Machine } from "./machine";
@@ -37,7 +37,7 @@ function ownMember(machine: Machine, target: Value, name: string, site: Site): V
   switch (target.kind) {
     case "dict":
       if (!target.isMapping) return objectMember(machine, target, name, site);
-      return name === "size" && target.others.length === 0 && target.region === machine.region ? constant(target.props.size) : UNKNOWN;
+      return name === "size" ? sizeOf(machine, target) : UNKNOWN;
     case "class":
       return staticMember(machine, target, name, site);
     case "external":

@@ -20,8 +20,8 @@ export function run(machine: Machine, body: Statement[], scope: Scope): Ending {
   const { region } = machine;
   hoist(machine, body, scope);
   let ending: Ending = "next";
-  for (const statement of body) {
-    const result = execute(machine, statement, scope);
+  for (let index = 0; index < body.length; index++) {
+    const result = execute(machine, body[index]!, scope);
     if (result === "next") continue;
     if (result !== "maybe") {
       ending = ending === "maybe" && result !== "exit" ? "maybe" : result;
@@ -30,8 +30,13 @@ export function run(machine: Machine, body: Statement[], scope: Scope): Ending {
     ending = "maybe";
     // What follows may be skipped, but this block's own variables are not seen on the paths that skip it.
     const rest = { ...region };
-    if (scope.region === machine.region && scope.frame) scope.region = rest;
+    const isPythonModule = !scope.frame && scope.file.language === "python";
+    if (scope.region === machine.region && !isPythonModule) scope.region = rest;
     machine.region = rest;
+    if (isPythonModule) {
+      withOwnValues(machine, scope, () => run(machine, body.slice(index + 1), scope));
+      break;
+    }
   }
   machine.region = region;
   return ending;

@@ -11,7 +11,7 @@ type Result = Exclude<Plain, RegExp> | string[];
 const JAVASCRIPT =
   /^(trim(Start|End)?|to(Locale)?(Lower|Upper)Case|at|normalize|split|replace(All)?|slice|substring|substr|(starts|ends)With|includes|(lastI|i)ndexOf|search|charAt|concat|toString)$/;
 /** These leave a setting as good as unchanged, for the purpose of naming a table or a path. */
-const KEEPS_TEXT = /^(trim|strip|rstrip|toString|resolve|absolute|as_posix|get_secret_value)$/;
+const KEEPS_TEXT = /^(trim|strip|rstrip|toString|resolve|absolute|as_posix|encode|decode|get_secret_value)$/;
 const FILE_METHOD = /^(read_text|read_bytes|write_text|write_bytes|open|mkdir|touch|unlink|glob|rglob|iterdir|exists)$/;
 
 /** These treat each part of a text by itself. */

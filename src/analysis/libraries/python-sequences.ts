@@ -1,5 +1,5 @@
 /** Python's functions on sequences, from which set-up code builds keys and indexes. */
-import { type Items, itemsOf } from "../evaluate/collections";
+import { type Items, itemsOf, sizeOf } from "../evaluate/collections";
 import type { CallRule, Library } from "../evaluate/library";
 import { inOrder } from "../evaluate/list-edits";
 import type { Machine } from "../evaluate/machine";
@@ -35,11 +35,11 @@ const range: CallRule = (machine, { positional }) => {
   return machine.list(Array.from({ length: to - from }, (_, index) => constant(from + index)));
 };
 
-function lengthOf(machine: Machine, value: Value | undefined): number | undefined {
-  if (value?.kind === "list") return value.isOpen ? undefined : value.items.length;
-  const isSure = value?.kind === "dict" && value.isMapping && value.others.length === 0 && value.region === machine.region;
-  return isSure && [...value.props.values()].every(({ kind }) => kind !== "union") ? value.props.size : knownString(value)?.length;
-}
+const length: CallRule = (machine, { positional: [value] }) => {
+  if (value?.kind === "dict" && value.isMapping) return sizeOf(machine, value);
+  const known = value?.kind === "list" && !value.isOpen ? value.items : knownString(value);
+  return known === undefined ? UNKNOWN : constant(known.length);
+};
 
 export const pythonSequences: Library = {
   packages: /^(builtins|itertools)$/,
@@ -48,10 +48,7 @@ export const pythonSequences: Library = {
     [/^range$/, range],
     [/^zip$/, (machine, { positional }) => zipped(machine, positional)],
     [/^itertools\.zip_longest$/, (machine, { positional, named }) => zipped(machine, positional, named.get("fillvalue") ?? NONE)],
-    [
-      /^len$/,
-      (machine, { positional: [value] }) => (lengthOf(machine, value) === undefined ? UNKNOWN : constant(lengthOf(machine, value))),
-    ],
+    [/^len$/, length],
     [
       /^reversed$/,
       (machine, { positional: [source] }) => machine.list(itemsIn(machine, source).items.reverse(), itemsIn(machine, source).isOpen),

@@ -1,0 +1,52 @@
+/** Runs the app's set-up scripts, whose calls say what its tables are. */
+import { posix } from "node:path";
+import type { Machine } from "./evaluate/machine";
+import type { Module } from "./evaluate/modules";
+import { constant, type Site, UNKNOWN, type Value } from "./evaluate/values";
+import { createMachine } from "./libraries";
+import type { Project } from "./project/project";
+
+/** The client to hand to a set-up function that takes one. */
+function anyClient(machine: Machine, site: Site): Value {
+  if (site.file.language === "javascript") return machine.package("@aws-sdk/client-dynamodb", "@aws-sdk/client-dynamodb.DynamoDB()");
+  return machine.call(machine.package("boto3", "boto3.client"), [constant("dynamodb")], site);
+}
+
+/** A module may only offer the function that a command or a test calls. */
+export function callOffered(machine: Machine, { scope, value: exported }: Module): void {
+  for (const value of [...scope.variables.values(), exported, ...(exported.kind === "dict" ? exported.props.values() : [])]) {
+    if (value.kind !== "function" || value.scope.file !== scope.file || (machine.atStartup && machine.invoked.has(value))) continue;
+    const required = value.node.params.filter(({ fallback }) => !fallback);
+    machine.call(
+      value,
+      required.map(({ target }, index) => {
+        const isOption = target.kind === "name" && /table$|prefix|stage/i.test(target.name) && value.node.decorators.length > 0;
+        return isOption ? machine.package("global", `options.${target.name}`) : index === 0 ? anyClient(machine, value.site!) : UNKNOWN;
+      }),
+      value.site!,
+    );
+  }
+}
+
+/** A Python script imports from its own folder, and from those that it adds to `sys.path`. */
+function importRootsOf(project: Project, path: string): string[] {
+  const added =
+    project
+      .text(path)
+      .match(/sys\.path\..*/g)
+      ?.join()
+      .match(/(?<=["'/])\w+(?=["'])/g) ?? [];
+  return [posix.dirname(path), ...added].filter((folder) => project.list(folder) && !project.has(`${folder}/__init__.py`));
+}
+
+export function runScript(project: Project, path: string): Machine {
+  const machine = createMachine(project);
+  const { roots } = project.python;
+  project.python.roots = [...new Set([...roots, ...importRootsOf(project, path)])];
+  callOffered(machine, machine.modules.load(path, undefined, true));
+  // A command-line package calls the function that it was given for a command.
+  for (const { closure } of [...machine.hooks])
+    if (closure.scope.file.path === path && !closure.node.decorators.length) machine.call(closure, [], closure.site!, { isOpen: true });
+  project.python.roots = roots;
+  return machine;
+}

@@ -35,6 +35,10 @@ describe("samshift migrate", function () {
       () => appOf({ "package.json": '{\n"engines": {\n"node": 22}}', "server.js": SERVER }),
       /package\.json:2: engines has a value of the wrong type/,
     ],
+    "a number for a version in pyproject.toml": [
+      () => appOf({ "pyproject.toml": "[project]\nrequires-python = 3.12", "app.py": "import flask\napp = flask.Flask(__name__)" }),
+      /pyproject\.toml:2: project\.requires-python has a value of the wrong type/,
+    ],
     "another encoding": [
       () => {
         const app = expressApp({});

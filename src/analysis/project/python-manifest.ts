@@ -5,6 +5,7 @@ import { parse as parseToml } from "smol-toml";
 import { UserError } from "../../errors";
 import { moduleUses } from "../languages/imports";
 import { lineOf, type Manifest, type Requirement } from "./manifest";
+import { checkManifest } from "./manifest-shapes";
 import { boundsFor, hidesStandardLibrary, installable, needsOldestPython } from "./old-packages";
 import type { Project } from "./project";
 import { BROUGHT_ALONG, distributionOf, importNamesOf, isWellKnown, loadedBy, normalise, STANDARD_LIBRARY, TOOLS } from "./python-packages";
@@ -31,12 +32,14 @@ const DEVELOPMENT_FILES = [
 
 function toml(project: Project, path: string): Toml {
   const text = path.endsWith(".lock") ? project.lockFile(path)?.text : project.has(path) ? project.text(path) : undefined;
+  let data: Toml;
   try {
-    return parseToml(text ?? "") as Toml;
+    data = parseToml(text ?? "") as Toml;
   } catch (error) {
     const { message, line = 1 } = error as Error & { line?: number };
     throw new UserError(message.split("\n")[0]!, "Fix it and run samshift again.", { file: path, line });
   }
+  return checkManifest(path, text ?? "", data);
 }
 
 function requirement(project: Project, file: string, spec: string): Requirement[] {

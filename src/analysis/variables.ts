@@ -5,7 +5,7 @@ import { languageOf } from "./languages/parse";
 import { dottedName, type SourceFile, stringOf } from "./languages/syntax";
 import { walk } from "./languages/walk";
 import type { Project } from "./project/project";
-import type { Variable } from "./report-types";
+import type { AnalysisReport, Variable } from "./report-types";
 import { namesOf } from "./resources";
 import { hasKeyShape } from "./secrets";
 
@@ -77,7 +77,14 @@ export function nameByDefault(name: string, { variables, examples, built }: Vari
 
 const EXAMPLE_LINE = /^\s*(?:export\s+)?([A-Za-z]\w+)\s*=\s*["']?(\{.*\}|[^"'#\s]*)/;
 
+const REPORT = "analysis_report.json";
+
+export const isGenerated = (project: Project): boolean => project.has(REPORT) && project.has("template.yaml");
+
+/** A generated project has no example file, but its report keeps the names. */
 export function exampleEntries(project: Project): [name: string, value: string][] {
+  if (isGenerated(project))
+    return (project.json<Partial<AnalysisReport>>(REPORT).environment_variables ?? []).map(({ name }) => [name, ""]);
   const lines = exampleFiles(project).flatMap((file) => project.text(file).split("\n"));
   return lines.flatMap((line): [string, string][] => {
     const [, name, value = ""] = line.match(EXAMPLE_LINE) ?? [];

@@ -1,6 +1,5 @@
 /** Where API Gateway's matching and the app's differ, and what each function needs so that the app's wins. */
 import type { Route } from "../analysis/analysis";
-import type { Fact } from "../analysis/evaluate/facts";
 import type { Rule } from "../analysis/frameworks/model";
 import { covers, isRest, isVariable, segmentsOf } from "../analysis/frameworks/paths";
 import type { Analysis } from "../analysis/analysis";
@@ -77,7 +76,6 @@ export class Routing {
   private readonly segments: Map<Rule, string[]>;
   private readonly index = new PathIndex<Rule>();
   private readonly rewritesMethod: boolean;
-  private readonly urlRewrites: Set<Fact>;
 
   constructor(
     private readonly analysis: Analysis,
@@ -89,7 +87,6 @@ export class Routing {
     this.segments = new Map(rules.map((rule) => [rule, segmentsOf(rule.path.toLowerCase())]));
     for (const rule of rules) this.index.add(this.segments.get(rule)!, rule);
     this.rewritesMethod = callsTo(analysis, /^method-override$|^request\.method=$/).length > 0;
-    this.urlRewrites = new Set(callsTo(analysis, /^request\.url=$/));
   }
 
   reachOf(routes: Route[], canServe: (rule: Rule) => boolean): Reach {
@@ -130,14 +127,7 @@ export class Routing {
       isPassedOn ||= served.has(other) && requests.fallsThrough(other);
       isLater ||= other === rule;
     }
-    for (const other of [...this.parentsOf(rule), ...this.afterRewrite(rule)]) handedOver.add(other);
-  }
-
-  /** A route that changes `req.url` sends its request on to any other. */
-  private afterRewrite(rule: Rule): Rule[] {
-    const { requests, app } = this.analysis;
-    const own = this.urlRewrites.size > 0 ? requests.factsOf(rule.steps.filter((step) => !requests.isEverywhere(step))) : [];
-    return own.some((fact) => this.urlRewrites.has(fact)) ? app.rules.filter((other) => takes(other, rule.method)) : [];
+    for (const other of this.parentsOf(rule)) handedOver.add(other);
   }
 
   private rivalsOf(rule: Rule): Rule[] {

@@ -144,6 +144,10 @@ const EXPRESS_IDIOMS: Idioms = {
     `const role = (...r) => (req, res, next) => r.includes(req.user.role) ? next() : res.sendStatus(403);\nconst s = express.Router().use(signedIn, role("staff", "admin")); s.get("/a", role("admin"), ok); app.use("/s", s);`,
     "role:admin",
   ],
+  "a claim that is read from the verified token at once": [
+    `function guard(req, res, next) { try { req.who = { id: require("jsonwebtoken").verify(req.headers.authorization, "s").sub }; next(); } catch { res.sendStatus(401); } }\napp.get("/a", guard, ok);`,
+    "required",
+  ],
   "a list of roles in order": [
     `const ORDER = ["viewer", "editor", "admin"];\nfunction least(r) { const need = ORDER.indexOf(r); return (req, res, next) => ORDER.indexOf(req.user.role) >= need ? next() : res.sendStatus(403); }\napp.get("/a", signedIn, least("editor"), ok);`,
     "role:editor",

@@ -40,6 +40,12 @@ const run = () => act("both");`,
     "Query a",
     "Query a/index/i",
   ],
+  "an EventTarget": [
+    `const bus = new EventTarget();
+bus.addEventListener("a", ({ detail }) => doc.put({ TableName: detail })); bus.addEventListener("b", () => doc.scan({ TableName: "b" }));
+const run = () => bus.dispatchEvent(new CustomEvent("a", { detail: "a" })); app.post("/b", () => bus.dispatchEvent(new Event("b")));`,
+    "PutItem a",
+  ],
   PartiQL: ['const run = () => doc.executeStatement({ Statement: `UPDATE "${process.env.T}" SET a = 1` });', "PartiQLUpdate ${T}"],
   "a transaction with an optional item": [
     `const run = (req) => doc.transactWrite({ TransactItems: [{ Put: { TableName: "a" } }, req.query.b && { Delete: { TableName: "b" } }].filter(Boolean) });`,

@@ -32,17 +32,14 @@ describe("a router whose mounting is lost", () => {
 });
 
 describe("a route that changes its request's URL", () => {
-  it("may hand the request to the other routes of its method", async () => {
-    const { blueprint } = await compiled(
+  it("loads the other handlers", async () => {
+    const { functionFor } = await compiled(
       expressApp({
-        "index.js": `const app = require("express")(), end = (req, res) => res.end();
-app.get("/old", (req, res, next) => { req.url = "/new"; next(); });\napp.get("/new", end).post("/new", end).listen(1);`,
+        "index.js": `const app = require("express")();
+app.get("/old", (req, res, next) => { req.url = "/new"; next(); });\napp.get("/new", (req, res) => res.end()).listen(1);`,
       }),
     );
-    assert.deepEqual(
-      blueprint.lambda_invoke_permissions.filter(({ from }) => from === "get-old").map(({ to }) => to),
-      ["get-new"],
-    );
+    assert.deepEqual([functionFor("GET /old").form, functionFor("GET /new").form], ["wrapped", "sliced"]);
   });
 });
 

@@ -1,6 +1,8 @@
 import assert from "node:assert/strict";
 import { analyse } from "../../src/analysis/analysis";
-import { appOf, compiled, expressApp, grantsOf } from "../support/apps";
+import { run } from "../../src/pipeline";
+import { formatFindings, validate } from "../../src/validator";
+import { appOf, compiled, expressApp, grantsOf, scratchFolder } from "../support/apps";
 
 /** The last line of each gives a table's name. The expected names are those that Node.js and Python print. */
 const JAVASCRIPT: [code: string, names: string][] = [
@@ -50,12 +52,15 @@ const PYTHON: [code: string, names: string][] = [
 ];
 
 const nodeApp = (code: string) =>
-  expressApp({
-    ".env.example": "STAGE=qa",
-    "index.js": `${code.replace(/.*$/, "const TableName = $&;")}
+  expressApp(
+    {
+      ".env.example": "STAGE=qa",
+      "index.js": `${code.replace(/.*$/, "const TableName = $&;")}
 const db = new (require("aws-sdk").DynamoDB)();
 require("express")().get("/", () => db.scan({ TableName })).listen(1);`,
-  });
+    },
+    { "aws-sdk": "^2.1600.0" },
+  );
 const pythonApp = (code: string) =>
   appOf({
     ".env.example": 'STAGE=qa\nFLASK_T=live\nTABLES={"users": "people"}',
@@ -97,6 +102,13 @@ describe("names that an app computes", () => {
     );
     assert.deepEqual(grantsOf(functionFor("GET /")), ["dynamodb:CreateTable shop-*", "dynamodb:Scan shop-*"]);
     assert.doesNotMatch(text("shared/app.py"), /skips_setup/);
+  });
+
+  it("agrees with the check of its project, which has no example file", async () => {
+    const code = `const table = [process.env.STAGE, "users"].filter(Boolean).join("-");\ntable`;
+    const out = scratchFolder();
+    await run(nodeApp(code), "migrate", { out });
+    assert.equal(formatFindings(await validate(out)), "");
   });
 
   it("gives an optional prefix an empty default", async () => {

@@ -20,6 +20,7 @@ export function evaluate(machine: Machine, node: Expression, scope: Scope): Valu
       return machine.noteUsed(scope.lookup(node.name) ?? machine.modules.global(node, scope));
     case "member": {
       const object = evaluate(machine, node.object, scope);
+      if (machine.isProbing && object === NEVER) return NEVER;
       return machine.noteUsed(getMember(machine, object, node.name, { file, node }));
     }
     case "index": {
@@ -57,6 +58,7 @@ export function evaluate(machine: Machine, node: Expression, scope: Scope): Valu
       const object = machine.dict([], file.language === "python");
       for (const entry of node.entries) {
         const value = evaluate(machine, entry.value, scope);
+        if (machine.isProbing && value === NEVER) return NEVER;
         if (entry.key) setEntry(machine, object, evaluate(machine, entry.key, scope), value, { file, node: entry });
         else mergeInto(machine, object, value, { file, node: entry });
       }

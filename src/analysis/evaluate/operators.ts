@@ -1,5 +1,6 @@
 import { posix } from "node:path";
 import type { Language, Primitive } from "../languages/syntax";
+import { isGenerated } from "../variables";
 import { assuming, exampleOf } from "./assumed";
 import type { Items } from "./collections";
 import type { Machine } from "./machine";
@@ -31,9 +32,9 @@ export function truthy(value: Value, language: Language): boolean | undefined {
   }
 }
 
-/** Among the parts of a name, a setting that has a default or an example is taken to be there. */
+/** Among the parts of a name, a setting that has a default, an example or a parameter is taken to be there. */
 export const isAlwaysSet = (machine: Machine, value: Value): boolean =>
-  value.kind === "setting" && Boolean(defaultString(value) || exampleOf(machine, value));
+  value.kind === "setting" && Boolean(defaultString(value) || exampleOf(machine, value) || isGenerated(machine.project));
 
 /** The items whose tests pass. One optional setting among them gives a list with it and a list without. */
 export function filtered(machine: Machine, { items, isOpen }: Items, tests: Value[], language: Language): Value {

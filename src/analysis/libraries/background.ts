@@ -123,12 +123,20 @@ const emit: CallRule = (machine, { positional: [event, ...rest], site }) => {
   return UNKNOWN;
 };
 
+const dispatch: CallRule = (machine, invocation, ...rest) => {
+  const [event] = invocation.positional;
+  const [name = UNKNOWN, options = UNKNOWN] = (event?.kind === "external" && event.invocation?.positional) || [];
+  return emit(machine, { ...invocation, positional: [name, options] }, ...rest);
+};
+
 export const background: Library = {
   packages: /^(global|timers|process|request|events|eventemitter[23]|threading|concurrent|asyncio|fastapi|starlette|anyio|flask_executor)$/,
   calls: [
     [/^(timers\.)?(setTimeout|setImmediate|queueMicrotask|process\.nextTick)$/, timer],
     [/^event.*\(\)\.(on|once|addListener|prependListener)$/, subscribe],
     [/^event.*\(\)\.emit(Async)?$/, emit],
+    [/^EventTarget\(\)\.addEventListener$/, subscribe],
+    [/^EventTarget\(\)\.dispatchEvent$/, dispatch],
     [
       /^response\.(on|once)$/,
       (machine, { positional: [, target], call, site }) =>

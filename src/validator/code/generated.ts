@@ -69,7 +69,9 @@ export function followGenerated(stack: Stack, runtimeFile: string, group: [Funct
     .map(asFields)
     .map((row): Row => ({ method: String(row.method), path: String(row.path), function: row.function }));
   const gateway = gatewayRoutes(stack);
-  const fallback = rows.find((row) => shapeOf(row) === "ANY /{+}" && !rules?.some(({ rule }) => shapeOf(rule) === shapeOf(row)));
+  // It comes after the app's own route for every path, if the app has one.
+  const forAll = rows.filter((row) => shapeOf(row) === "ANY /{+}");
+  const fallback = forAll.slice(Number(rules?.some(({ rule }) => shapeOf(rule) === "ANY /{+}") ?? false)).at(-1);
 
   const rowsByRoute = groupBy(rows, ({ method, path }) => `${method} ${path}`);
   const listed = (rules ?? []).map((appRule) => {

@@ -7,6 +7,7 @@ import os
 import runpy
 import sys
 
+import samshift_aws_hosts
 import samshift_client
 import samshift_read_only
 
@@ -26,6 +27,7 @@ def use_lambda_search_path(opt: str) -> None:
 def main() -> None:
     opt, *aws_client = sys.argv[1:]
     use_lambda_search_path(opt)
+    samshift_aws_hosts.install()
     samshift_read_only.install()
     if aws_client:
         sys.path += aws_client

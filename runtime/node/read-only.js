@@ -31,7 +31,8 @@ function printLogFiles() {
   const { createWriteStream } = fs;
   fs.createWriteStream = (path, options) => {
     const isAppended = typeof options === "object" && options?.flags?.startsWith("a");
-    if (!isAppended || !LOG_FILE.test(String(path)) || resolve(String(path)).startsWith("/tmp/")) return createWriteStream(path, options);
+    if (!isAppended || !LOG_FILE.test(String(path)) || resolve(String(path)).startsWith(`${process.env.TMPDIR ?? "/tmp"}/`))
+      return createWriteStream(path, options);
     const stream = new Writable({ write: (chunk, _, done) => void (process.stdout.write(chunk), done()) });
     process.nextTick(() => stream.emit("open"));
     return /** @type {any} */ (Object.assign(stream, { path, close: stream.end }));

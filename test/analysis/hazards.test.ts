@@ -10,6 +10,13 @@ const flask = (code) =>
 const kinds = ({ blueprint }) => blueprint.blockers.map(({ kind }) => kind);
 
 describe("hazards", () => {
+  it("blocks loguru's files however they are named, and not its streams", async () => {
+    const kindsWith = async (call) => kinds(await flask(`import pathlib, sys\nfrom loguru import logger\nlogger.${call}`));
+    assert.deepEqual(await kindsWith(`configure(handlers=[dict(sink=pathlib.Path("logs").joinpath("a.log"))])`), ["local-disk"]);
+    assert.deepEqual(await kindsWith(`add(sink="a.log")`), ["local-disk"]);
+    assert.deepEqual(await kindsWith(`configure(handlers=[dict(sink=sys.stderr)])`), []);
+  });
+
   it("sees no shared state in a model's default list, which each instance copies", async () => {
     const app = (base) => `import fastapi, pydantic
 app = fastapi.FastAPI()

@@ -117,6 +117,22 @@ describe("function processes", () => {
     });
     const deployPython = (files: Record<string, string>, fields = {}) => deploy(files, { runtime: "python3.12", ...fields }, python);
 
+    it("sends an old botocore's requests for AWS to the stack, and no others", async () => {
+      const invoke = await deployPython({
+        "botocore/__init__.py": "",
+        "botocore/endpoint.py": "class Endpoint:\n    def prepare_request(self, request):\n        return request\n",
+        "handler.py": `import types, botocore.endpoint
+def handler(urls, context):
+    return [botocore.endpoint.Endpoint().prepare_request(types.SimpleNamespace(url=url)).url for url in urls]`,
+      });
+      const other = "https://amazonaws.com.example.org/";
+      assert.deepEqual(await invoke(["https://dynamodb.eu-west-1.amazonaws.com/", "https://my.files.s3.amazonaws.com/a?b", other]), [
+        "http://127.0.0.1:1/",
+        "http://127.0.0.1:1/my.files/a?b",
+        other,
+      ]);
+    });
+
     it("uses shipped bytecode, and writes none into the build", async () => {
       const codeDir = folderWith({ "get-todos/handler.py": "def handler(event, context): return 'bytecode'" });
       execFileSync(python, ["-m", "compileall", "-q", "--invalidation-mode", "unchecked-hash", codeDir]);

@@ -4,6 +4,8 @@ import os
 import sys
 from typing import Any
 
+import samshift_aws_hosts
+
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
 OWN_PORTS = os.environ.get("SAMSHIFT_OWN_PORTS", "").split(",")
 
@@ -23,5 +25,6 @@ def refuse_others(event: str, arguments: tuple[Any, ...]) -> None:
     raise ConnectionRefusedError(f"samshift verify did not start {host}:{port}")
 
 
+samshift_aws_hosts.install()
 if "SAMSHIFT_REFUSED" in os.environ:
     sys.addaudithook(refuse_others)

@@ -1,6 +1,17 @@
 import type { Findings } from "../analysis";
 import type { FactOf } from "../evaluate/facts";
-import { allArguments, argument, defaultString, entry, optionsOf, patternsOf, somethingIn, union, type Value } from "../evaluate/values";
+import {
+  allArguments,
+  argument,
+  defaultString,
+  entry,
+  flatten,
+  optionsOf,
+  patternsOf,
+  somethingIn,
+  union,
+  type Value,
+} from "../evaluate/values";
 import { projectPath } from "../evaluate/modules";
 import { lineOf } from "../project/manifest";
 import { blocker, callsTo, type Found, handled, isAtStartup, withUses } from "./found";
@@ -25,6 +36,12 @@ function isTemporary(value: Value | undefined): boolean {
 /** A setting with no default names no file until someone sets it. */
 const isLasting = (path: Value | undefined): boolean =>
   somethingIn(path).some((option) => option.kind !== "setting" || somethingIn(option.fallback).length > 0) && !isTemporary(path);
+
+/** As opposed to a stream, a function or a file descriptor. */
+const isPath = (value: Value): boolean =>
+  value.kind === "external"
+    ? /^(pathlib|os\.path|path\.)/.test(value.path)
+    : /^(text|setting)$/.test(value.kind) || defaultString(value) !== undefined;
 
 /** Whether the argument of `logging.config.dictConfig` has a handler that opens a file. */
 function configuresLogFile(config: Value | undefined): boolean {
@@ -64,13 +81,10 @@ function writes(findings: Findings): Found[] {
     /^a/.test(defaultString(entry(fact.invocation.positional[1], "flags")) ?? "") &&
     patternsOf(path).every((text) => LOG_FILE.test(text));
   logs.push(...targets.filter(appendsLog).map(({ fact }) => fact));
-  const otherLogs = callsTo(findings, /^(loguru\.logger\.add|pino\.destination)$/).filter(
-    ({
-      invocation: {
-        positional: [sink],
-      },
-    }) => /^(text|constant)$/.test(sink?.kind ?? "") && !/^\d$/.test(patternsOf(sink)[0]!) && !isTemporary(sink),
-  );
+  const otherLogs = callsTo(findings, /^(loguru\.logger\.(add|configure)|pino\.destination)$/).filter(({ invocation }) => {
+    const handlers = flatten([invocation.named.get("handlers")]).map((handler) => entry(handler, "sink"));
+    return [argument(invocation, 0, "sink"), ...handlers].some((sink) => somethingIn(sink).some(isPath) && !isTemporary(sink));
+  });
 
   return [
     ...targets

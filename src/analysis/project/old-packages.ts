@@ -73,12 +73,18 @@ function predates(item: Line, python: 0 | 1): boolean {
 export const installable = (item: Line): string =>
   predates(item, 0) ? item.spec.replace(/==\s*[\w.*]+/, `==${FIRST_RELEASES[item.name]![0]}`) : item.spec;
 
+/** pydantic 2 moved `BaseSettings` to another package. */
+const usesOldSettings = (file: SourceFile): boolean =>
+  moduleUses(file).some(
+    ({ source, names, isOptional }) =>
+      source === "pydantic" && !isOptional && (names.includes("BaseSettings") || file.text.includes("(pydantic.BaseSettings)")),
+  );
+
 /** Lines for pip, by the name of the package that each one bounds. The app's own pin or lower bound wins. */
 export function boundsFor(requirements: Requirement[], sources: SourceFile[]): [string, string][] {
   const lines = BOUNDS.flatMap(([release, bounds]) => (requirements.some((item) => release.test(plain(item))) ? bounds : []));
-  // Version 2 moved it to another package.
-  if (sources.flatMap(moduleUses).some((use) => use.source === "pydantic" && use.names.includes("BaseSettings") && !use.isOptional))
-    lines.push("pydantic<2");
+
+  if (sources.some(usesOldSettings)) lines.push("pydantic<2");
   return lines.flatMap((line): [string, string][] => {
     const [name = "", limit] = line.split("<");
     const own = requirements.find((item) => item.name === name)?.spec ?? "";

@@ -96,7 +96,11 @@ async function installPython({ project, entry, manifest, app }: Analysis, copy: 
     bin: dirname(python),
     // Cached bytecode could hide a seeded change that is made within the same second.
     variables: {
-      PYTHONPATH: [assetPath("local", "python", "contained"), ...project.python.roots.map((root) => join(copy, root))].join(delimiter),
+      PYTHONPATH: [
+        assetPath("local", "python", "contained"),
+        assetPath("local", "python"),
+        ...project.python.roots.map((root) => join(copy, root)),
+      ].join(delimiter),
       PYTHONDONTWRITEBYTECODE: "1",
       PYTHONUNBUFFERED: "1",
     },

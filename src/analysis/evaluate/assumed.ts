@@ -11,6 +11,7 @@ import {
   optionsOf,
   type Setting,
   type Site,
+  somethingIn,
   union,
   type Value,
 } from "./values";
@@ -54,6 +55,18 @@ export function expectations(machine: Machine, values: Value[]): Constant[][] {
   return [false, true]
     .map((byExample) => values.map((value) => expected(machine, value, byExample)))
     .filter((known): known is Constant[] => known.every((value) => value?.kind === "constant"));
+}
+
+const NEARBY_CHARACTERS = 200;
+
+/** A name that is either a setting or a text written beside it has that text as the setting's default, however the app tests for it. */
+export function noteDefaults(machine: Machine, name: Value | undefined): void {
+  if (name?.kind === "text") return name.parts.forEach((part) => noteDefaults(machine, part));
+  const options = somethingIn(name);
+  const [setting, text] = [options.find((option) => option.kind === "setting"), options.find((option) => option.kind === "constant")];
+  if (options.length !== 2 || !setting || !text?.site || !isNothing(setting.fallback) || exampleOf(machine, setting)) return;
+  const isNear = text.site.file === setting.site.file && Math.abs(text.site.node.start - setting.site.node.start) < NEARBY_CHARACTERS;
+  if (isNear) Object.assign(setting, { fallback: text, isRequired: false });
 }
 
 /** A setting that holds JSON: its default, and what the example file has. */

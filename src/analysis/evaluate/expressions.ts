@@ -5,7 +5,7 @@ import { defineClass } from "./classes";
 import { append, itemsOf, mergeInto, setEntry } from "./collections";
 import { enterWith } from "./exits";
 import type { Machine } from "./machine";
-import { bindTo, callSpecial, getItem, getMember, removeEntry } from "./members";
+import { bindTo, callSpecial, ENVIRONMENT, getItem, getMember, removeEntry } from "./members";
 import { answer, asSet, binary, isAlwaysSet, truthy } from "./operators";
 import { Scope } from "./scope";
 import type { Closure, Invocation, Site, Value } from "./values";
@@ -243,12 +243,29 @@ export function evaluateArguments(machine: Machine, args: Argument[], scope: Sco
       invocation.isOpen ||= isOpen;
     } else {
       const merged = machine.dict([], true);
-      mergeInto(machine, merged, value, { file: scope.file, node: argument });
+      const site = { file: scope.file, node: argument };
+      mergeInto(machine, merged, value, site);
+      if (value.kind === "native" && value.typeName === ENVIRONMENT)
+        for (const pair of itemsOf(machine, machine.call(getMember(machine, value, "items", site), [], site), "python").items)
+          if (pair.kind === "list") setEntry(machine, merged, pair.items[0]!, pair.items[1]!, site);
       for (const [name, item] of merged.props) invocation.named.set(name, item);
       invocation.isOpen ||= merged.others.length > 0 || (value.kind === "dict" && value.others.length > 0);
     }
   }
   return invocation;
+}
+
+/** A tag gets its template's texts, and then the values between them. */
+function tagArguments(machine: Machine, template: Expression, scope: Scope): Omit<Invocation, "site"> {
+  const [texts, values] = [[""], [] as Value[]];
+  for (const part of template.kind === "template" ? template.parts : [template]) {
+    if (part.kind === "literal") texts.push(`${texts.pop()}${part.value}`);
+    else {
+      values.push(evaluate(machine, part, scope));
+      texts.push("");
+    }
+  }
+  return { positional: [machine.list(texts.map(constant)), ...values], named: new Map() };
 }
 
 function evaluateCall(machine: Machine, node: Call, scope: Scope): Value {
@@ -257,7 +274,10 @@ function evaluateCall(machine: Machine, node: Call, scope: Scope): Value {
     callee.kind === "index"
       ? methodAt(machine, callee, scope)
       : evaluate(machine, callee.kind === "member" ? callee.object : callee, scope);
-  const { positional, named, isOpen } = evaluateArguments(machine, node.args, scope);
+  const isTagged = target.kind === "function" && scope.file.text[node.argsSpan.start] === "`";
+  const { positional, named, isOpen } = isTagged
+    ? tagArguments(machine, node.args[0]!.value, scope)
+    : evaluateArguments(machine, node.args, scope);
   const invocation = { positional, named, site: { file: scope.file, node }, call: node, scope, isOpen, isDecorator: undefined };
   if (
     machine.isProbing &&

@@ -265,6 +265,7 @@ export class Modules {
       get: (member, site) =>
         scope.lookup(member) ??
         this.submodule(name, member, site) ??
+        (scope.variables.has("__getattr__") ? this.machine.call(scope.lookup("__getattr__")!, [constant(member)], site) : undefined) ??
         (module.stars[0] && getMember(this.machine, module.stars.at(-1)!, member, site)),
       set: (member, value, site) => {
         scope.variables.set(member, this.machine.written(scope, scope.lookup(member), value));

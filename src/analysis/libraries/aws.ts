@@ -1,4 +1,5 @@
 /** Calls through boto3 and both JavaScript SDKs. */
+import { noteDefaults } from "../evaluate/assumed";
 import { symbolicKeysOf } from "../evaluate/symbolic-keys";
 import type { CallRule, Library } from "../evaluate/library";
 import type { Machine } from "../evaluate/machine";
@@ -45,8 +46,10 @@ function furtherNeeds(operation: string, input: Value | undefined): [action: str
 }
 
 export function recordCall(machine: Machine, site: Site, service: string, operation: string, input: Value | undefined, own?: Value): void {
-  const record = (action: string, resource = UNKNOWN, index?: Value): void =>
+  const record = (action: string, resource = UNKNOWN, index?: Value): void => {
+    noteDefaults(machine, resource);
     machine.record(site, { kind: "aws", service, action, resource, index, input });
+  };
   if (service === "dynamodb" && /^transact/i.test(operation)) {
     // A list that looks empty is filled later, as by the body of a `with` block.
     const listed = flatten([fieldOf(input, "TransactItems")]);

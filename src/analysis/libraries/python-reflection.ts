@@ -133,7 +133,7 @@ const singleDispatch: CallRule = (machine, { positional: [fallback] }, callee) =
 };
 
 export const pythonReflection: Library = {
-  packages: /^(builtins|inspect|functools|dataclasses|operator|sys)$/,
+  packages: /^(builtins|inspect|functools|dataclasses|operator|typing|sys)$/,
   calls: [
     [/^isinstance$/, (_, { positional: [value = UNKNOWN, type = UNKNOWN] }) => answer(isOfType(value, type))],
     [
@@ -171,6 +171,10 @@ export const pythonReflection: Library = {
         const members = membersOf(machine, object);
         return members ? machine.dict(members, true) : object?.kind === "dict" ? getMember(machine, object, "__dict__", site) : undefined;
       },
+    ],
+    [
+      /^typing\.get_type_hints$/,
+      (machine, { positional: [type] }) => (type?.kind === "class" ? annotationsOf(machine, type, false) : undefined),
     ],
     [/^globals$/, (machine, { site }) => machine.dict(namesIn(machine.modules.loaded.get(site.file.path)!), true)],
     [

@@ -86,6 +86,11 @@ function fieldDetails(field: Value): Pick<Setting, "fallback" | "isRequired"> {
   return { fallback, isRequired: isStrict && !fallback };
 }
 
+const transformed = (machine: Machine, schema: External, input: Value, site: Site): Value =>
+  lineage(schema)
+    .filter(({ path, invocation }) => invocation && path.endsWith(".transform()"))
+    .reduceRight((value, step) => machine.call(step.invocation!.positional[0] ?? UNKNOWN, [value], site), input);
+
 /** `schema.parse(process.env)`, `schema.validate(process.env)`, `cleanEnv(process.env, shape)`. */
 const validate: CallRule = (machine, invocation, callee) => {
   const given = allArguments(invocation);
@@ -102,19 +107,16 @@ const validate: CallRule = (machine, invocation, callee) => {
     const { fallback, isRequired } = fieldDetails(field);
     const own = picked?.props.get(name);
     if (own?.kind === "setting") own.fallback ??= fallback;
-    result.props.set(
-      name,
+    const read =
       own ??
-        (picked
-          ? (fallback ?? UNKNOWN)
-          : readSetting(machine, constant(name), (field as External).site ?? invocation.site, { fallback, isRequired })),
-    );
+      (picked
+        ? (fallback ?? UNKNOWN)
+        : readSetting(machine, constant(name), (field as External).site ?? invocation.site, { fallback, isRequired }));
+    // A change that cannot be followed, such as to a number or a list, leaves the setting known.
+    const changed = transformed(machine, field as External, read, invocation.site);
+    result.props.set(name, changed.kind === "text" ? changed : read);
   }
-  const transforms = lineage(callee).filter(({ path, invocation: made }) => made && path.endsWith(".transform()"));
-  const output = transforms.reduceRight<Value>(
-    (value, step) => machine.call(step.invocation!.positional[0] ?? UNKNOWN, [value], invocation.site),
-    result,
-  );
+  const output = transformed(machine, callee, result, invocation.site);
   return /\.(safeParse|validate)$/.test(callee.path)
     ? {
         ...machine.dict([

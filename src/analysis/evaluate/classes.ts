@@ -1,7 +1,8 @@
 import { memoized } from "../../collections";
 import type { ClassNode, Declarator } from "../languages/syntax";
+import { evaluateArguments } from "./call-expressions";
 import { annotated, call, callClosure } from "./calls";
-import { closure, evaluate, evaluateArguments } from "./expressions";
+import { closure, evaluate } from "./expressions";
 import { callExternal } from "./externals";
 import { siteOf } from "./facts";
 import type { Machine } from "./machine";

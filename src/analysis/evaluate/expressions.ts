@@ -1,15 +1,16 @@
-import { type Argument, type Call, type Comprehension, dottedName, type Expression, type FunctionNode, textOf } from "../languages/syntax";
+import { type Comprehension, dottedName, type Expression, type FunctionNode, textOf } from "../languages/syntax";
 import { assign } from "./assign";
-import { call, callMethod } from "./calls";
+import { evaluateArguments, evaluateCall } from "./call-expressions";
+import { callMethod } from "./calls";
 import { defineClass } from "./classes";
 import { append, itemsOf, mergeInto, setEntry } from "./collections";
 import { enterWith } from "./exits";
 import type { Machine } from "./machine";
-import { bindTo, callSpecial, ENVIRONMENT, getItem, getMember, removeEntry } from "./members";
+import { callSpecial, getItem, getMember, removeEntry } from "./members";
 import { answer, asSet, binary, isAlwaysSet, truthy } from "./operators";
 import { Scope } from "./scope";
-import type { Closure, Invocation, Site, Value } from "./values";
-import { concatenate, constant, isNothing, nativeFunction, NEVER, optionsOf, somethingIn, UNDEFINED, UNKNOWN, union } from "./values";
+import type { Closure, Site, Value } from "./values";
+import { concatenate, constant, isNothing, nativeFunction, NEVER, optionsOf, UNDEFINED, UNKNOWN, union } from "./values";
 
 export function evaluate(machine: Machine, node: Expression, scope: Scope): Value {
   const { file } = scope;
@@ -229,80 +230,6 @@ function unary(machine: Machine, node: Expression & { kind: "unary" }, scope: Sc
     default:
       return UNKNOWN;
   }
-}
-
-export function evaluateArguments(machine: Machine, args: Argument[], scope: Scope): Omit<Invocation, "site"> {
-  const invocation: Omit<Invocation, "site"> = { positional: [], named: new Map(), isOpen: undefined };
-  for (const argument of args) {
-    const value = machine.watching(argument, () => evaluate(machine, argument.value, scope));
-    if (argument.name) invocation.named.set(argument.name, value);
-    else if (!argument.spread) invocation.positional.push(value);
-    else if (argument.spread === "list") {
-      const { items, isOpen } = itemsOf(machine, value, scope.file.language);
-      invocation.positional.push(...items);
-      invocation.isOpen ||= isOpen;
-    } else {
-      const merged = machine.dict([], true);
-      const site = { file: scope.file, node: argument };
-      mergeInto(machine, merged, value, site);
-      if (value.kind === "native" && value.typeName === ENVIRONMENT)
-        for (const pair of itemsOf(machine, machine.call(getMember(machine, value, "items", site), [], site), "python").items)
-          if (pair.kind === "list") setEntry(machine, merged, pair.items[0]!, pair.items[1]!, site);
-      for (const [name, item] of merged.props) invocation.named.set(name, item);
-      invocation.isOpen ||= merged.others.length > 0 || (value.kind === "dict" && value.others.length > 0);
-    }
-  }
-  return invocation;
-}
-
-/** A tag gets its template's texts, and then the values between them. */
-function tagArguments(machine: Machine, template: Expression, scope: Scope): Omit<Invocation, "site"> {
-  const [texts, values] = [[""], [] as Value[]];
-  for (const part of template.kind === "template" ? template.parts : [template]) {
-    if (part.kind === "literal") texts.push(`${texts.pop()}${part.value}`);
-    else {
-      values.push(evaluate(machine, part, scope));
-      texts.push("");
-    }
-  }
-  return { positional: [machine.list(texts.map(constant)), ...values], named: new Map() };
-}
-
-function evaluateCall(machine: Machine, node: Call, scope: Scope): Value {
-  const { callee } = node;
-  const target =
-    callee.kind === "index"
-      ? methodAt(machine, callee, scope)
-      : evaluate(machine, callee.kind === "member" ? callee.object : callee, scope);
-  const isTagged = target.kind === "function" && scope.file.text[node.argsSpan.start] === "`";
-  const { positional, named, isOpen } = isTagged
-    ? tagArguments(machine, node.args[0]!.value, scope)
-    : evaluateArguments(machine, node.args, scope);
-  const invocation = { positional, named, site: { file: scope.file, node }, call: node, scope, isOpen, isDecorator: undefined };
-  if (
-    machine.isProbing &&
-    ((target === NEVER && !(callee.kind === "member" && callee.name === "catch")) || invocation.positional.includes(NEVER))
-  )
-    return NEVER;
-  if (callee.kind !== "member") return call(machine, target, invocation);
-  // Many guards rely on `header.split(" ")` throwing when there is no header.
-  if (machine.isProbing && isNothing(target) && !textOf(scope.file, callee).includes("?.")) return NEVER;
-  if (
-    somethingIn(target).length === 0 &&
-    (callee.optional || dottedName(callee) === undefined) &&
-    !/^(then|catch|finally)$/.test(callee.name)
-  ) {
-    // An optional chain that stops early skips all of its later calls.
-    return callee.optional || (target === UNDEFINED && textOf(scope.file, callee).includes("?.")) ? UNDEFINED : UNKNOWN;
-  }
-  return callMethod(machine, target, callee.name, invocation);
-}
-
-/** `object[name](...)` gives a JavaScript method its `this`, as `object.name(...)` does. */
-function methodAt(machine: Machine, node: Expression & { kind: "index" }, scope: Scope): Value {
-  const object = evaluate(machine, node.object, scope);
-  const method = getItem(machine, object, evaluate(machine, node.index, scope), { file: scope.file, node });
-  return scope.file.language === "javascript" && object.kind !== "native" ? bindTo(method, object) : method;
 }
 
 function comprehend(machine: Machine, node: Comprehension, outer: Scope): Value {

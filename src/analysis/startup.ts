@@ -1,10 +1,12 @@
 /** Finds the file that starts the app, and follows its start-up. */
-import { posix } from "node:path";
+import { basename, posix } from "node:path";
 import { UserError } from "../errors";
+import { placeOf } from "./evaluate/facts";
 import type { Machine } from "./evaluate/machine";
 import { execute } from "./evaluate/statements";
 import { allArguments, BASE, entry as entryOf, optionsOf, type Value } from "./evaluate/values";
 import type { WebApp } from "./frameworks/model";
+import { type ModuleUse, moduleUses } from "./languages/imports";
 import { languageOf } from "./languages/parse";
 import { dottedName, type SourceFile, type Statement, textOf } from "./languages/syntax";
 import { createMachine, FRAMEWORKS } from "./libraries";
@@ -34,6 +36,19 @@ const STARTS_PAGE = /["'](react-dom(\/client)?|vue)["']/;
 const MAKES_PYTHON_APP = /(Flask|FastAPI|\bOpenAPI)\w*\(|^class \w+\((Flask|FastAPI)\)/m;
 
 export function followStartup(project: Project, chosen?: string): Startup {
+  const startup = findStartup(project, chosen);
+  const file = project.source(startup.entry.file);
+  const own = basename(project.root);
+  const leaves = ({ source }: ModuleUse): boolean =>
+    source.startsWith(".")
+      ? source.match(/^\.+/)![0].length >= file.path.split("/").length
+      : project.has("__init__.py") && source.split(".")[0] === own && !project.python.isOwn(own);
+  const use = file.language === "python" ? moduleUses(file).find((each) => !each.isOptional && leaves(each)) : undefined;
+  if (use) throw new UserError(`This import needs ${own} to be a package.`, "Pass the folder above it.", placeOf({ file, node: use }));
+  return startup;
+}
+
+function findStartup(project: Project, chosen?: string): Startup {
   if (chosen) {
     const [file = "", expression] = posix.normalize(chosen.replaceAll("\\", "/")).split(":");
     // A Python file may hold only a factory, which the app's own start command or the file itself then names.

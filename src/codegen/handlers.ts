@@ -1,4 +1,5 @@
 /** Each function's Lambda handler. */
+import { posix } from "node:path";
 import type { PlannedFunction } from "../blueprint/plan";
 import { uniqueBy } from "../collections";
 import type { Part } from "../slicing/parts";
@@ -32,9 +33,12 @@ export function purposeOf({ trigger, routes, job, consumes }: PlannedFunction): 
 
 export function handlerFileName({ plan }: Sources): string {
   const { project, entry } = plan.analysis;
-  if (entry.file.endsWith(".py")) return "handler.py";
+  // A function's own folder comes first on Python's path, and would hide a module of the app.
+  if (entry.file.endsWith(".py")) return project.python.isOwn("handler") ? "function_handler.py" : "handler.py";
   return `handler${styleOf(plan, project.source(entry.file)).isTypeScript ? ".ts" : entry.file.endsWith(".mjs") ? ".mjs" : entry.file.endsWith(".cjs") ? ".cjs" : ".js"}`;
 }
+
+export const handlerProperty = (sources: Sources): string => `${posix.parse(handlerFileName(sources)).name}.handler`;
 
 /** What a handler file says. An endpoint has the path of its own module, or of the shared one in which it stays. */
 interface Handler extends Pick<PlannedFunction, "parts" | "loadsAll" | "forwards" | "consumes"> {

@@ -57,12 +57,16 @@ export const ancestorsOf = (file: SourceFile, node: Span): SyntaxNode[] => ances
 export function findEndpoints(analysis: Analysis, nameOfRule: (rule: Rule) => string): Endpoint[] {
   const finder = new Finder(analysis);
   const unique = uniqueNames();
+  // In Python an endpoint is a top-level module, which must not hide one of the app's.
+  const { python } = analysis.project;
+  const free = (name: string): string =>
+    analysis.app.framework !== "express" && python.isOwn(name.replaceAll("-", "_")) ? `${name}-endpoint` : name;
   const endpoints = new Map<object, Endpoint>();
   for (const rule of analysis.app.rules) {
     const found = analysis.app.framework === "express" ? finder.express(rule) : finder.python(rule);
     if (!found) continue;
     const { key, ...endpoint } = found;
-    if (!endpoints.has(key)) endpoints.set(key, { ...endpoint, name: unique(nameOfRule(rule)), rules: [] });
+    if (!endpoints.has(key)) endpoints.set(key, { ...endpoint, name: unique(free(nameOfRule(rule))), rules: [] });
     endpoints.get(key)!.rules.push(rule);
   }
   return [...endpoints.values()];

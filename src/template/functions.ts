@@ -1,4 +1,4 @@
-import { handlerFileName } from "../codegen/handlers";
+import { handlerFileName, handlerProperty } from "../codegen/handlers";
 import type { Sources } from "../codegen/sources";
 import type { PlannedFunction } from "../blueprint/plan";
 import type { Blueprint, LambdaFunction } from "../blueprint/types";
@@ -85,7 +85,7 @@ export function functionResources(context: FunctionContext, planned: PlannedFunc
     Properties: {
       FunctionName: sub(`\${AWS::StackName}-${name}`),
       CodeUri: installs ? "." : seesAllFolders ? "functions" : `functions/${name}`,
-      Handler: seesAllFolders ? `${name}/handler.handler` : undefined,
+      Handler: seesAllFolders ? `${name}/${handlerProperty(sources)}` : undefined,
       MemorySize: described.memory === common.memory ? undefined : described.memory,
       Timeout: described.timeout === common.timeout ? undefined : described.timeout,
       Environment: variables.length > 0 ? { Variables: Object.fromEntries(variables) } : undefined,

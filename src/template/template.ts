@@ -2,7 +2,7 @@ import { posix } from "node:path";
 import { callsTo } from "../analysis/hazards/found";
 import { CONNECTS } from "../analysis/hazards/work";
 import type { Blueprint } from "../blueprint/types";
-import { handlerFileName, purposeOf } from "../codegen/handlers";
+import { handlerFileName, handlerProperty, purposeOf } from "../codegen/handlers";
 import type { NodePackaging } from "../codegen/node-packaging";
 import { PACKAGES_LAYER } from "../codegen/node-project";
 import { SHARED, type Sources } from "../codegen/sources";
@@ -60,7 +60,7 @@ export function templateOf(sources: Sources, blueprint: Blueprint, settings: Set
   const layers = layersOf(sources, packaging);
   const globals = {
     Runtime: choices.runtime,
-    Handler: "handler.handler",
+    Handler: handlerProperty(sources),
     MemorySize: common.memory,
     Timeout: common.timeout,
     Layers: Object.keys(layers).length > 0 ? inline(Object.keys(layers).map(ref)) : undefined,

@@ -22,6 +22,27 @@ describe("the layout of an app", () => {
     });
   }
 
+  it("asks for the folder above a package that was passed by itself", async () => {
+    for (const importing of ["from .a import router", "from demo.a import router"]) {
+      const folder = appOf({ "requirements.txt": "fastapi\n", "__init__.py": "", "main.py": main(importing), "a.py": ROUTER });
+      await assert.rejects(compiled(folder), /main\.py:3: This import needs demo to be a package\.\nPass the folder above it/);
+    }
+  });
+
+  it("names no generated module as the app names one of its own", async () => {
+    const { files, text } = await compiled(
+      appOf({
+        "requirements.txt": "fastapi\n",
+        "main.py": main("import handler\nfrom get_a import router"),
+        "get_a.py": ROUTER,
+        "handler.py": "",
+      }),
+    );
+    const own = [...files.keys()].filter((path) => path.startsWith("functions/get-a/"));
+    assert.deepEqual(own.sort(), ["functions/get-a/function_handler.py", "functions/get-a/get_a_endpoint.py"]);
+    assert.deepEqual(text("template.yaml").match(/(?<= Handler: ).*/g), ["function_handler.handler", "openapi/function_handler.handler"]);
+  });
+
   it("reads requirements from another folder when the usual places have none", async () => {
     const { text, blockers } = await compiled(
       appOf({ "deploy/requirements.txt": "fastapi==0.115.0\n", "main.py": main("from a import router"), "a.py": ROUTER }),

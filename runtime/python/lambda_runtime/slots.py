@@ -65,7 +65,7 @@ def _find_endpoints() -> None:
             sorted(
                 str(handler.parent)
                 for home in homes
-                for handler in home.glob("*/handler.py")
+                for handler in home.glob("*/*handler.py")
                 if "lambda_runtime" in handler.read_text("utf-8")
             )
         )

@@ -15,12 +15,16 @@ const FROM_LAMBDA =
 const SECRET_NAME =
   /SECRET|PASSWORD|PASSWD|(^|_)(PASS|PWD|PW|SALT|PEPPER|DSN|AUTH)$|TOKENS?$|KEYS?$|PRIVATE|CREDENTIAL|WEBHOOK_URL|CONNECTION_STRING|(DATABASE|DB|MONGO|REDIS|POSTGRES|PG|MYSQL|AMQP|BROKER|SMTP)\w*(URL|URI)/i;
 const PLAIN_NAME =
-  /(ROUNDS|METHOD|TTL|EXPIR\w*|MINUTES|SECONDS|HOURS|DAYS|LENGTH|TABLE|NAME|ARN|SECRET_ID|HEADER|ALGORITHM|ITERATIONS|PATH|FILE|PREFIX|ENABLED|(RESET|LOGIN|TOKEN|CALLBACK|REDIRECT)_UR[LI])$|DYNAMO|^(DISABLE|ENABLE|USE|SKIP|REQUIRE)_/i;
+  /(ROUNDS|METHOD|TTL|EXPIR\w*|MINUTES|SECONDS|HOURS|DAYS|LENGTH|TABLE|NAME|ARN|SECRET_ID|HEADER|ALGORITHM|ITERATIONS|PATH|FILE|PREFIX|ENABLED|REDIRECT|(RESET|LOGIN|TOKEN|CALLBACK|REDIRECT)_UR[LI])$|DYNAMO|^(DISABLE|ENABLE|USE|SKIP|REQUIRE)_/i;
 const VARIABLE = /\$\{(\w+)\}/g;
 const EXAMPLE_FILE = /(^|\/)(\.?env[._-](example|sample|template|dist|defaults?)|(example|sample)\.env|[^/]*\.env\.(example|sample|env))$/i;
 
 export const isSetByLambda = (name: string): boolean => FROM_LAMBDA.test(name);
 export const isSecretName = (name: string): boolean => SECRET_NAME.test(name) && !PLAIN_NAME.test(name);
+/** A switch or a limit is no secret, whatever it is about. */
+const isPlainValue = (name: string, value: string): boolean =>
+  /^(true|false)$/i.test(value) || (/(^|_)(MAX|MIN|LIMIT)(_|$)/i.test(name) && /^\d/.test(value));
+const isSecret = (name: string, value = ""): boolean => (isSecretName(name) && !isPlainValue(name, value)) || hasKeyShape(value);
 export const exampleFiles = (project: Project): string[] => project.files.filter((path) => EXAMPLE_FILE.test(path));
 
 /** Reads that are plain to see, including those in code that no request was found to reach. */
@@ -94,7 +98,7 @@ export function exampleEntries(project: Project): [name: string, value: string][
 
 /** The example file's values, less the secret ones. */
 export const exampleValues = (project: Project): Map<string, string> =>
-  new Map(exampleEntries(project).filter(([name, value]) => value && !isSecretName(name) && !hasKeyShape(value)));
+  new Map(exampleEntries(project).filter(([name, value]) => value && !isSecret(name, value)));
 
 export function findVariables(project: Project, files: Set<string>, facts: Fact[]): Variables {
   const written = [...files].filter(languageOf).flatMap((path) => writtenSettings(project.source(path)));
@@ -107,7 +111,7 @@ export function findVariables(project: Project, files: Set<string>, facts: Fact[
   for (const [name, settings] of byName) {
     const fallback = settings.map(byDefault).find((value) => value?.kind === "constant" && (value.value ?? undefined) !== undefined);
     const text = fallback?.kind === "constant" ? String(fallback.value) : undefined;
-    const secret = isSecretName(name) || hasKeyShape(text ?? "");
+    const secret = isSecret(name, text);
     // A secret's fallback is for development, and must not reach production by omission.
     const required =
       settings.some((setting) => setting.isRequired && !setting.fallback) ||
@@ -135,7 +139,7 @@ export function findVariables(project: Project, files: Set<string>, facts: Fact[
       .forEach((line, index) => {
         const [, name, value = ""] = line.match(pattern) ?? [];
         if (!name) return;
-        const secret = isSecretName(name) || hasKeyShape(value) || Boolean(variables.get(name)?.secret);
+        const secret = isSecret(name, value || variables.get(name)?.default) || Boolean(variables.get(name)?.secret);
         if (variables.has(name)) Object.assign(variables.get(name)!, secret && { secret, default: undefined });
         else if (!isSetByLambda(name)) variables.set(name, { name, required: false, secret, reserved: false, file, line: index + 1 });
       });

@@ -9,6 +9,17 @@ const flask = (code) =>
   compiled(appOf({ "requirements.txt": "flask\n", "app.py": `import os, flask\napp = flask.Flask(__name__)\n${code}\n` }));
 const kinds = ({ blueprint }) => blueprint.blockers.map(({ kind }) => kind);
 
+describe("settings", () => {
+  it("takes a switch or a limit for no secret, whatever its name", async () => {
+    const { report } = await flask(`import os
+os.getenv("CORS_CREDENTIALS", "true"), os.getenv("LLM_MAX_TOKENS", 500), os.getenv("ADMIN_PASSWORD", "1234"), os.getenv("MAX_API_KEY")`);
+    assert.deepEqual(
+      report.environment_variables.flatMap(({ name, secret }) => (secret ? [name] : [])),
+      ["ADMIN_PASSWORD", "MAX_API_KEY"],
+    );
+  });
+});
+
 describe("hazards", () => {
   it("blocks loguru's files however they are named, and not its streams", async () => {
     const kindsWith = async (call) => kinds(await flask(`import pathlib, sys\nfrom loguru import logger\nlogger.${call}`));

@@ -1,4 +1,6 @@
+import { posix } from "node:path";
 import type { Route } from "../../analysis/analysis";
+import { languageOf } from "../../analysis/languages/parse";
 import { textOf } from "../../analysis/languages/syntax";
 import type { Project } from "../../analysis/project/project";
 import { parseJson } from "../../local/http";
@@ -11,7 +13,12 @@ const MAX_CONSTANTS = 12;
 /** Values for a path variable that no answer shows: keys and ids in the data files that the route's code loads, and file names. */
 export function constantsFor(route: Route, project: Project): Json[] {
   if (!route.path.includes("{")) return [];
-  const files = [...project.closure(codeOf(route).map(({ file }) => file.path))].filter((path) => /(?<!package)\.json$/.test(path));
+  const loaded = new Set(project.closure(codeOf(route).map(({ file }) => file.path)));
+  const code = [...loaded].flatMap((path) => (languageOf(path) ? project.text(path) : [])).join("\n");
+  // One that is read from disk, and not imported, is at least named.
+  const files = project.files.filter(
+    (path) => /(?<!package)\.json$/.test(path) && (loaded.has(path) || code.includes(posix.basename(path))),
+  );
   const found = files.flatMap((path) => {
     const data = parseJson(project.text(path));
     const ids = leavesOf(data).filter(({ name }) => /^(id|slug|code|sku)$/.test(name));

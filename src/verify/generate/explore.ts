@@ -21,15 +21,16 @@ import { Draft, type Overrides, type Request } from "./draft";
 import { FieldFinder } from "../../analysis/fields/fields";
 import { type Identity, Memory, PARTY } from "./memory";
 import { headersIn } from "../../analysis/fields/reads";
-import { refusesCredentials } from "./refusals";
+import { refusesCredentials, withoutEcho } from "./refusals";
 import { seeded, snake } from "./samples";
 import { signInEveryone } from "./sign-in";
-import { variantsOf } from "./variants";
+import { spoiled, variantsOf } from "./variants";
 
 const MAX_ROUNDS = 6;
 const MAX_TRIES = 30;
 /** A route is given up after this many requests that end the monolith, or that fail only after the app's own retries. */
 const MAX_COSTLY = 4;
+const MAX_REFUSALS = 4;
 const SLOW_MS = 2000;
 const UNDOES = /cancel|(log|sign)[-_]?out|archive|close|revoke|deactivate|disable|retire|remove|delete|password/i;
 
@@ -56,6 +57,7 @@ class Explorer {
   private readonly lastRefusals = new Map<Draft, Request>();
   /** The last error that the monolith printed for each. */
   private readonly errors = new Map<Draft, string>();
+  private readonly refusals = new Map<Draft, Set<string>>();
   private readonly costly: Draft[] = [];
   private readonly random = seeded(1);
   private readonly client: Client;
@@ -179,6 +181,7 @@ class Explorer {
       if (status === 0 || (status >= 500 && performance.now() - start > SLOW_MS)) this.costly.push(draft);
       // That the last of all identities is refused says least.
       if (status > 0 && (status !== 401 || !this.lastRefusals.has(draft))) this.lastRefusals.set(draft, request);
+      this.keepIfNew(draft, request, answer);
       if (draft.reshape(answer, await this.errorBehind(answer, draft))) continue;
       if (identities.length > 1 && refusesCredentials(answer)) who++;
       // A guard may fail on a token that lacks a claim. The request is revised once all have had their turn.
@@ -187,6 +190,15 @@ class Explorer {
     }
     draft.revert();
     return undefined;
+  }
+
+  /** The refusals that are met on the way to a success are the app's rules at work, so the first few that differ are cases too. */
+  private keepIfNew(draft: Draft, request: Request, { status, body }: Observation): void {
+    const known = this.refusals.get(draft) ?? new Set();
+    const kind = `${status} ${JSON.stringify(withoutEcho(body)).replace(/[\w-]*(\d|sample)[\w-]*/g, "")}`;
+    if (status < 400 || status >= 500 || status === 401 || known.has(kind) || known.size >= MAX_REFUSALS) return;
+    this.refusals.set(draft, known.add(kind));
+    this.add(draft, request, "refused on the way");
   }
 
   /** A failure says little, but what the monolith prints of it often names the field that it missed. */
@@ -222,6 +234,7 @@ class Explorer {
       this.keep(draft, signed(draft.build(++this.serial, { ...reach.overrides, ...overrides }), identity), name);
     const { id: _id, name: _name, ...earlier } = this.cases.findLast((step) => step.name === `${draft.route.key}: valid`)!;
     if (!isSafeMethod(draft.route.method)) await this.keep(draft, earlier, "a second time");
+    for (const [name, request] of spoiled(earlier)) await this.keep(draft, request, name);
     if (reach.identity) {
       const forged = Object.fromEntries(
         Object.entries(reach.identity.headers).map(([name, value]) => [name, value.replace(/\{\{.*?\}\}/g, "wrong")]),

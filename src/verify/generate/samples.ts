@@ -40,6 +40,12 @@ const WELL_KNOWN: [RegExp, (serial: number) => Json[]][] = [
 const NUMERIC_NAME =
   /(^|_)(price|amount|total|cost|count|quantity|qty|age|year|stock|rating|score|limit|page|offset|size|km|hours?|minutes|days|seats|guests|stars|points|capacity|balance|weight|duration|cents|percent|lat|lng|latitude|longitude)$/;
 const BOOLEAN_NAME = /^(is|has)_|^(done|completed|active|enabled|published|public)$/;
+/** Small enough not to use up a stock, large for what fills one, and a price whose tax does not round to nothing. */
+const PREFERRED_NUMBERS: [RegExp, number[]][] = [
+  [/stock|change|copies|level|capacity|balance/, [400, 15, 2]],
+  [/quantity|qty|page$/, [1, 2]],
+  [/(price|cost).*cents/, [450, 2, 1000]],
+];
 const PRIVILEGED = /admin|owner|super|staff/i;
 
 export const snake = (name: string): string =>
@@ -86,14 +92,9 @@ export function sampleTable(sourceText: string, serial: number): string | undefi
   return `${names.join()}\n${names.map((name) => samplesFor(newField(name), serial)[0]).join()}\n`;
 }
 
-/** Small enough not to use up a stock, but large for what fills one. */
 function numbersWithin(bounds: number[], name: string): number[] {
   const [low, high] = [Math.min(...bounds), Math.max(...bounds)];
-  const preferred = /stock|change|copies|level|capacity|balance/.test(name)
-    ? [400, 15, 2]
-    : /quantity|qty|page$/.test(name)
-      ? [1, 2]
-      : [2, 10, 120, 1000, 2020];
+  const preferred = PREFERRED_NUMBERS.find(([pattern]) => pattern.test(name))?.[1] ?? [2, 10, 120, 1000, 2020];
   const within = preferred.filter((value) => bounds.length < 2 || (value >= low && value <= high));
   return [...new Set([...within, ...bounds.filter((value) => value > 0), 1, 0, 5000])];
 }

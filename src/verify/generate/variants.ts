@@ -1,6 +1,6 @@
 /** Changes to a request that has succeeded, to see what the route refuses and what else it takes. */
 import type { Json } from "../types";
-import type { Draft, Overrides, Slot } from "./draft";
+import type { Draft, Overrides, Request, Slot } from "./draft";
 import { kindOf } from "../../analysis/fields/hints";
 
 export interface Variant {
@@ -9,7 +9,7 @@ export interface Variant {
 }
 
 const UNKNOWN_IDS = ["00000000-0000-4000-8000-000000000000", "999999"];
-const MAX_VARIANTS = 24;
+const MAX_VARIANTS = 36;
 const MAX_TEXT = 5000;
 
 /** Each slot gets its turn before any gets a second, so that a wide form keeps within the limit. */
@@ -28,6 +28,16 @@ export function variantsOf(draft: Draft, serial: number): Variant[] {
   return [...known, ...(fields.length > 0 ? [empty] : []), ...turns.slice(0, MAX_VARIANTS).map(({ variant }) => variant)];
 }
 
+/** The same request with a body that cannot be read. Every runtime has the same words for JSON that ends early. */
+export function spoiled({ json, ...request }: Request): [name: string, request: Request][] {
+  if (json === undefined || JSON.stringify(json) === "{}") return [];
+  const as = (type: string, text: string): Request => ({ ...request, headers: { ...request.headers, "content-type": type }, text });
+  return [
+    ["with broken JSON", as("application/json", '{"a":')],
+    ["as plain text", as("text/plain", "Sample text")],
+  ];
+}
+
 function valuesFor({ field, noun }: Slot, options: (Json | undefined)[]): [string, Json | undefined][] {
   if (noun !== undefined) return UNKNOWN_IDS.map((id) => ["unknown", id]);
   const kind = kindOf(field);
@@ -44,5 +54,7 @@ function valuesFor({ field, noun }: Slot, options: (Json | undefined)[]): [strin
     ...labelled("changed", kind === "boolean" ? [true, false] : field.strings.length > 1 ? field.strings.slice(0, 3) : given.slice(1, 2)),
     ["of another type", isNumeric || kind === "boolean" || kind === "list" ? "wrong" : 7],
     ...labelled("at a limit", limits),
+    // More than is in stock, or in an account.
+    ...labelled("large", isNumeric ? [100_000] : []),
   ];
 }

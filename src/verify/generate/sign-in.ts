@@ -52,7 +52,7 @@ export async function signInEveryone(analysis: Analysis, drafts: Draft[], memory
     for (const role of memory.roles) {
       if (slot) await enter(door, { [slot.key]: kindOf(slot.field) === "list" || slot.key.endsWith("roles") ? [role] : role });
       // A strict schema refuses the names that it does not know.
-      else if (TAKES_ANY_FIELD.test(door.sourceText) && !(await enter(door, { role, roles: [role], scope: role }, 1)))
+      else if (TAKES_ANY_FIELD.test(door.sourceText) && !(await enter(door, { sub: role, role, roles: [role], scope: role }, 1)))
         await enter(door, { role }, 1);
     }
     await enter(door, Object.fromEntries(slots.map(({ key }) => [key, undefined])));

@@ -39,8 +39,6 @@ export function toJson(value: Value | undefined): unknown {
     const items = option.items.map(toJson);
     return items.includes(undefined) ? undefined : items;
   }
-  // The SDK's enums, such as `KeyType.HASH`, have their own names as values.
-  if (option?.kind === "external" && option.package.startsWith("@aws-sdk/")) return option.path.match(/\.([A-Z_]+)$/)?.[1];
   if (option?.kind !== "dict") return undefined;
   // An index's name may be built from a setting, as its table's is.
   return Object.fromEntries(

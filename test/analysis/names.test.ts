@@ -31,6 +31,13 @@ const JAVASCRIPT: [code: string, names: string][] = [
   [`[process.env.STAGE, "users"].filter(Boolean).join("-")`, "${STAGE}-users"],
   [`[process.env.OTHER, "users"].filter(Boolean).join("-")`, "${OTHER}-users users"],
   [`new URL("a.js", new URL("./routes/", "file:///app/index.js")).pathname.slice(5, 11)`, "routes"],
+  [`let name = "a"; switch (2) { case 1: name = "b"; default: name = "c"; case 3: name += "d"; break; case 4: name = "e"; }\nname`, "cd"],
+  [`const { type = "S" } = { type: require("@aws-sdk/client-dynamodb").ScalarAttributeType.N };\ntype`, "N"],
+  [`Object.groupBy(["ab", "c", "ad"], (name) => name[0]).a.join("")`, "abad"],
+  [`const keys = ["a"]; keys[1] = "b"; keys[0] = "c";\nkeys.join("")`, "cb"],
+  [`["a", "b", "a"].filter((x, i, all) => all.findIndex((y) => y === x) === i).reduce((text, x, i) => text + i + x, "")`, "0a1b"],
+  [`const { A_TABLE, B_TABLE } = process.env;\n[A_TABLE, B_TABLE].map((name) => (name === B_TABLE ? "y" : "n")).join("")`, "ny"],
+  [`const named = (name) => process.env.STAGE + name, ttl = { [named("a")]: "x" };\n(ttl[named("b")] ?? "y") + ttl[named("a")]`, "yx"],
 ];
 const PYTHON: [code: string, names: string][] = [
   [`"a.b.users".rpartition(".")[2]`, "users"],
@@ -58,6 +65,33 @@ const PYTHON: [code: string, names: string][] = [
   [`class A:\n    size: int\ngetattr(A, "table", "a") + ("N" if A.__annotations__["size"] is int else "S")`, "aN"],
   [`QaName, Other = "qa", "no"\nglobals()[os.environ["STAGE"].capitalize() + "Name"]`, "qa"],
   [`name = "a"\ngetattr(sys.modules[__name__], "name") + os.path.splitext(os.path.basename("x/b.py"))[0]`, "ab"],
+  [
+    `def f(key):
+    match key:
+        case str(name) if name != "z": return name
+        case (first, *_, last): return first + last
+        case {"name": "a" | "b" as name}: return name
+        case None: return "n"
+        case _: return "o"
+f("x") + f(("a", "b", "c")) + f({"name": "b"}) + f(None) + f("z") + f(["a"])`,
+    "xacbnoo",
+  ],
+  [`class K(typing.NamedTuple):\n    a: str\n    b: str\nmatch K("x", "y"):\n    case K(a, b="y"): found = a\nfound`, "x"],
+  [`"".join("t" if isinstance(key, tuple) else "o" for key in [("a",), ["a"], "a"])`, "too"],
+  [`class T(enum.Enum):\n    A = "a"\n"".join(t.name for t in {T.A: 1}) + "".join(k for k in {"b": 1, None: 2} if k)`, "Ab"],
+  [`types = {"a": "S"}\ntypes.update([("b", "N")])\n"".join(k + v for k, v in types.items())`, "aSbN"],
+  [`roles = iter("ab")\nnext(roles) + next(roles) + next(roles, "c") + next(x for x in "de")`, "abcd"],
+  [`"".join(x["n"] for x in sorted([{"n": "b"}, {"n": "a"}], key=lambda x: x["n"]))`, "ab"],
+  [`import functools, operator\n"".join(functools.reduce(operator.or_, [{"a": 1}, {"b": 2}]))`, "ab"],
+  [`"y" if f"{os.environ['STAGE']}-sessions".endswith("sessions") else "n"`, "y"],
+  [
+    `from pydantic import BaseModel, Field
+class K(BaseModel):
+    name: str = Field(serialization_alias="Name")
+    type: str = Field("S")
+"".join(k + v for k, v in K(name="id").model_dump(by_alias=True).items())`,
+    "NameidtypeS",
+  ],
 ];
 
 const nodeApp = (code: string) =>
@@ -83,6 +117,11 @@ def index(): boto3.client("dynamodb").scan(TableName=TABLE)`,
   });
 
 describe("names that an app computes", () => {
+  it("takes the default that replaces an empty setting", async () => {
+    const { blueprint } = await compiled(pythonApp(`os.getenv("USERS_TABLE", "").strip() or "users"`));
+    assert.equal(blueprint.dynamodb_tables[0]!.default_name, "users");
+  });
+
   for (const [cases, write] of [
     [JAVASCRIPT, nodeApp],
     [PYTHON, pythonApp],

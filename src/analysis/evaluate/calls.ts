@@ -12,7 +12,7 @@ import { type Frame, Scope } from "./scope";
 import { NAMES_RESOURCES, Shapes } from "./shapes";
 import { run } from "./statements";
 import type { Closure, Invocation, Site, Value } from "./values";
-import { allArguments, isNothing, knownString, NEVER, nativeFunction, somethingIn, UNDEFINED, UNKNOWN, union } from "./values";
+import { allArguments, isBlank, knownString, nativeFunction, NEVER, optionsOf, somethingIn, UNDEFINED, union, UNKNOWN } from "./values";
 
 const AWS_CLIENT = /^@aws-sdk\/.*\.(DynamoDB(Document)?|S3|SQS|SNS|SES|\w+Client)$/;
 const MAX_DEPTH = 250;
@@ -77,7 +77,7 @@ function constructWithFunction(machine: Machine, callee: Closure, invocation: In
   const prototype = callee.props.get("prototype");
   const self = { ...machine.dict(prototype?.kind === "dict" ? prototype.props : []), site: invocation.site };
   const result = callClosure(machine, { ...callee, self }, invocation);
-  return somethingIn(result).length > 0 ? result : self;
+  return union(optionsOf(result).map((option) => (option.kind === "constant" || option === UNKNOWN ? self : option)));
 }
 
 export function callClosure(machine: Machine, callee: Closure, invocation: Invocation): Value {
@@ -201,9 +201,9 @@ function enter(machine: Machine, callee: Closure, invocation: Invocation): Value
 function settingOrDefault(result: Value, given: Value[]): Value {
   const options = somethingIn(result);
   const setting = options.find((option) => option.kind === "setting");
-  const fallback = options.find((option) => option.kind === "constant" && given.includes(option));
+  const fallback = options.find((option) => /^(constant|text)$/.test(option.kind) && given.includes(option));
   if (options.length !== 2 || !setting || !fallback || !given.some((value) => knownString(value) === setting.name)) return result;
-  setting.fallback = isNothing(setting.fallback) ? fallback : setting.fallback;
+  setting.fallback = isBlank(setting.fallback) ? fallback : setting.fallback;
   return setting;
 }
 

@@ -99,7 +99,9 @@ export function entriesOf(machine: Machine, value: Value): { entries: [Value, Va
     return { entries: value.items.map((item, index) => [value.isOpen ? UNKNOWN : constant(index), item]), isOpen: value.isOpen };
   if (value.kind === "union") return { entries: somethingIn(value).flatMap((option) => entriesOf(machine, option).entries), isOpen: true };
   if (value.kind !== "dict") return { entries: [[UNKNOWN, UNKNOWN]], isOpen: true };
-  const known = [...value.props].filter(([key]) => key !== BASE).map(([key, item]): [Value, Value] => [constant(key), item]);
+  const known = [...value.props]
+    .filter(([key]) => key !== BASE)
+    .map(([key, item]): [Value, Value] => [value.typedKeys?.get(key) ?? constant(key), item]);
   const symbolic = symbolicPairs(value);
   if (symbolic) return { entries: [...known, ...symbolic], isOpen: false };
   const others = value.others.filter((item) => item !== UNDEFINED).map((item): [Value, Value] => [UNKNOWN, item]);
@@ -136,6 +138,7 @@ export function defaultEntry(machine: Machine, dict: Dict, key: Value, site: Sit
 export function setEntry(machine: Machine, dict: Dict, key: Value, value: Value, site: Site, isChange = false): void {
   if (key.kind === "constant") {
     const name = String(key.value);
+    if (dict.isMapping && (key.enum || typeof key.value !== "string")) (dict.typedKeys ??= new Map()).set(name, key);
     if (value.kind === "function") value.name ??= value.node.name ?? name;
     dict.props.set(name, machine.written(dict, dict.props.get(name) ?? UNDEFINED, value));
     machine.noteWrite(dict, name, value, site, isChange ? "change" : "set");
@@ -146,6 +149,11 @@ export function setEntry(machine: Machine, dict: Dict, key: Value, value: Value,
   machine.noteWrite(dict, isByName ? "[name]" : "[]", value, site, isChange ? "change" : "set");
 }
 
+function pairIn(machine: Machine, pair: Value): [Value, Value] {
+  const { items } = itemsOf(machine, pair, "python");
+  return [items[0] ?? UNKNOWN, items.at(-1) ?? UNKNOWN];
+}
+
 export function mergeInto(machine: Machine, dict: Dict, source: Value, site: Site): void {
   // Python cannot spread `None` or `False`, so those are not possibilities.
   const options = optionsOf(source).filter(({ kind }) => kind !== "constant" || site.file.language !== "python");
@@ -153,7 +161,9 @@ export function mergeInto(machine: Machine, dict: Dict, source: Value, site: Sit
     if (option.kind === "constant") continue;
     const merge = (): void => {
       if (option.kind === "native" && !option.keys) return void dict.others.push(option);
-      for (const [key, value] of entriesOf(machine, option).entries) setEntry(machine, dict, key, value, site);
+      const isPairs = option.kind === "list" && site.file.language === "python";
+      const entries = isPairs ? option.items.map((pair) => pairIn(machine, pair)) : entriesOf(machine, option).entries;
+      for (const [key, value] of entries) setEntry(machine, dict, key, value, site);
     };
     if (options.length > 1) machine.maybe(merge);
     else merge();

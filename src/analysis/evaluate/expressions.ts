@@ -10,7 +10,7 @@ import { callSpecial, getItem, getMember, removeEntry } from "./members";
 import { answer, asSet, binary, isAlwaysSet, truthy } from "./operators";
 import { Scope } from "./scope";
 import type { Closure, Site, Value } from "./values";
-import { concatenate, constant, isNothing, nativeFunction, NEVER, optionsOf, UNDEFINED, UNKNOWN, union } from "./values";
+import { concatenate, constant, isBlank, isNothing, nativeFunction, NEVER, optionsOf, UNDEFINED, union, UNKNOWN } from "./values";
 
 export function evaluate(machine: Machine, node: Expression, scope: Scope): Value {
   const { file } = scope;
@@ -79,7 +79,7 @@ export function evaluate(machine: Machine, node: Expression, scope: Scope): Valu
       if (test !== undefined) return evaluate(machine, test ? node.then : node.otherwise, scope);
       const [then, otherwise] = [node.then, node.otherwise].map((branch) => machine.maybe(() => evaluate(machine, branch, scope)));
       if (tested.kind === "setting" && then?.kind === "setting" && then.name === tested.name && !isNothing(otherwise)) {
-        then.fallback ??= otherwise;
+        if (isBlank(then.fallback)) then.fallback = otherwise;
         return then;
       }
       const [setting, fallback] = then?.kind === "setting" ? [then, otherwise!] : [otherwise!, then!];
@@ -174,7 +174,7 @@ function logical(machine: Machine, operator: string, left: Value, rightNode: Exp
     // `A || B || "x"` reads as A, then B, then "x".
     let last = left;
     while (last.fallback?.kind === "setting" && last.fallback !== right) last = last.fallback;
-    if (isNothing(last.fallback) && right !== last && right !== left) last.fallback = right;
+    if ((operator === "||" ? isBlank : isNothing)(last.fallback) && right !== last && right !== left) last.fallback = right;
     return left;
   }
   // Whatever the left side is, a guard's test comes out as the right side does.

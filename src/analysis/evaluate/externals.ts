@@ -2,7 +2,7 @@
 import { textOf } from "../languages/syntax";
 import type { Machine } from "./machine";
 import type { Closure, External, Invocation, Value } from "./values";
-import { allArguments, BASE, constant, isNothing, knownString, NEVER, optionsOf, UNKNOWN, union } from "./values";
+import { allArguments, BASE, constant, isBlank, knownString, NEVER, optionsOf, UNKNOWN, union } from "./values";
 
 /** At start-up these call their callback as part of starting; any other callback waits for a request. */
 const CONTINUES_STARTUP =
@@ -18,8 +18,6 @@ const KEEPS_STATE = /^swagger-ui-express\.setup$/;
 const VERIFIES_TOKEN = /^(jsonwebtoken|jose|jwt|aws-jwt-verify|itsdangerous)\b.*\.(verify|jwtVerify|decode|loads)$/;
 
 const COMPARES_SECRETS = /\.(compare_digest|timingSafeEqual)$/;
-
-const isBlank = (value: Value | undefined): boolean => isNothing(value) || knownString(value) === "";
 
 /** It throws, unless it has a callback to give the error to. */
 function refuseToken(machine: Machine, { positional, site }: Invocation): Value {

@@ -2,7 +2,7 @@
 import { append } from "./collections";
 import type { Machine } from "./machine";
 import { includes } from "./operators";
-import { type Invocation, knownString, type List, UNDEFINED, type Value } from "./values";
+import { type Invocation, knownString, type List, type Site, UNDEFINED, type Value } from "./values";
 
 const numberIn = (value: Value | undefined): number => (value?.kind === "constant" && typeof value.value === "number" ? value.value : NaN);
 
@@ -42,6 +42,14 @@ export function editExactly(machine: Machine, list: List, name: string, invocati
   list.items = list.items.toSpliced(from, count, ...added);
   append(machine, list, { items: [], isOpen: false }, invocation.site);
   return name === "splice" ? machine.list(removed) : /^(sort|reverse)$/.test(name) ? list : (removed[0] ?? UNDEFINED);
+}
+
+/** `list[index] = value`, where JavaScript may also write one past the end. */
+export function setAt(machine: Machine, list: List, index: Value, value: Value, site: Site): void {
+  const at = numberIn(index);
+  const isExact = !list.isOpen && list.region === machine.region && at >= 0 && at <= list.items.length;
+  if (isExact) list.items = list.items.toSpliced(at, 1, value);
+  append(machine, list, { items: isExact ? [] : [value], isOpen: !isExact }, site);
 }
 
 /** The items of the lists in a list, to the given depth. */

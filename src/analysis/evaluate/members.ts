@@ -2,11 +2,13 @@ import { posix } from "node:path";
 import { escapeRegExp } from "../../text";
 import { expectedData, OTHERWISE } from "./assumed";
 import { callMethod } from "./calls";
-import { append, defaultEntry, FIELDS, itemsOf, setEntry, sizeOf } from "./collections";
+import { defaultEntry, FIELDS, itemsOf, setEntry, sizeOf } from "./collections";
 import { annotationsOf } from "./records";
 import { symbolicValue } from "./symbolic-keys";
 import type { Machine } from "./machine";
 import type { Class, Closure, Dict, External, Site, Text, Value } from "./values";
+import { fieldsOf } from "./classes";
+import { setAt } from "./list-edits";
 import {
   ancestry,
   BASE,
@@ -140,6 +142,7 @@ function staticMember(machine: Machine, type: Class, name: string, site: Site): 
       true,
     );
   if (/^(__annotations__|model_fields)$/.test(name)) return annotationsOf(machine, type, name === "model_fields");
+  if (name === "__match_args__") return machine.list(fieldsOf(type).map((field) => constant(field.name)));
   if (name === "__subclasses__") return nativeFunction(() => machine.list(machine.classes.filter(({ bases }) => bases.includes(type))));
   if (name === "prototype") return { ...machine.dict(), props: type.methods, region: type.region, site: type.site };
   const base = mainBase(type);
@@ -279,7 +282,7 @@ export function setItem(machine: Machine, target: Value, key: Value, value: Valu
     const name = knownString(key);
     if (callSpecial(machine, object, ["__setitem__"], [key, value], site)) continue;
     if (object.kind === "dict") setEntry(machine, object, key, value, site, isChange);
-    else if (object.kind === "list") append(machine, object, { items: [value], isOpen: true }, site);
+    else if (object.kind === "list") setAt(machine, object, key, value, site);
     else if (name !== undefined) setMember(machine, object, name, value, site, isChange);
   }
 }

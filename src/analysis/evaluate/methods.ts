@@ -4,7 +4,7 @@ import { OTHERWISE } from "./assumed";
 import { editExactly, flattened, inOrder, positionOf } from "./list-edits";
 import type { Machine } from "./machine";
 import { lookUp, removeEntry } from "./members";
-import { answer, asSet, filtered, includes, truthy } from "./operators";
+import { answer, asSet, binary, filtered, includes, truthy } from "./operators";
 import { regexMethod, stringMethod } from "./strings";
 import { symbolicValue } from "./symbolic-keys";
 import type { Closure, Dict, Invocation, List, Value } from "./values";
@@ -55,7 +55,7 @@ function listMethod(machine: Machine, list: List, name: string, invocation: Invo
   const numbers = positional.flatMap((value) => (value.kind === "constant" && typeof value.value === "number" ? [value.value] : []));
   const joined = (): { items: Value[]; isOpen: boolean } => {
     const all = [list, ...positional].map((value) =>
-      value.kind === "function" || value.kind === "constant" || value.kind === "dict"
+      name === "concat" && /^(function|constant|setting|text|dict)$/.test(value.kind)
         ? { items: [value], isOpen: false }
         : itemsOf(machine, value, language),
     );
@@ -71,7 +71,8 @@ function listMethod(machine: Machine, list: List, name: string, invocation: Invo
       return UNKNOWN;
     case "extend":
     case "update":
-      append(machine, list, itemsOf(machine, first, language), site);
+      for (const source of positional) append(machine, list, itemsOf(machine, source, language), site);
+      if (list.isSet) list.items = (asSet(machine, list.items, false) as List).items;
       return UNKNOWN;
     case "unshift":
     case "insert":
@@ -89,6 +90,8 @@ function listMethod(machine: Machine, list: List, name: string, invocation: Invo
     }
     case "concat":
       return toList(machine, joined());
+    case "difference":
+      return binary(machine, "-", list, toList(machine, itemsOf(machine, first, language)), "python");
     case "union":
       return asSet(machine, joined().items, joined().isOpen);
     case "slice":
@@ -133,9 +136,10 @@ function listMethod(machine: Machine, list: List, name: string, invocation: Invo
     case "reduce":
     case "reduceRight": {
       const [start, ...rest] = [...positional.slice(1, 2), ...(name === "reduce" ? items : items.toReversed())];
-      const step = (total: Value, item: Value): Value => machine.call(first, [total, item, UNKNOWN], site);
+      const step = (total: Value, item: Value, index = UNKNOWN): Value => machine.call(first, [total, item, index, list], site);
+      const indexAt = (at: number): Value => constant(name === "reduce" ? items.length - rest.length + at : rest.length - 1 - at);
       return rest.reduce(
-        (total, item) => (isOpen ? union([total, machine.repeatedly(() => step(total, item))]) : step(total, item)),
+        (total, item, at) => (isOpen ? union([total, machine.repeatedly(() => step(total, item))]) : step(total, item, indexAt(at))),
         start ?? UNKNOWN,
       );
     }
@@ -169,6 +173,7 @@ function iterate(machine: Machine, list: List, name: string, callback: Value, { 
   if (name === "map") return machine.list(results, isOpen);
   if (name === "flatMap") return flattened(machine, { items: results, isOpen }, 1);
   if (/^find(Last)?$/.test(name)) return isUnsure ? union([...passing, UNDEFINED]) : (passing.at(name === "find" ? 0 : -1) ?? UNDEFINED);
+  if (name === "findIndex") return isUnsure ? UNKNOWN : constant(verdicts.indexOf(true));
   if (name === "some") return isUnsure ? UNKNOWN : constant(passing.length > 0);
   return name === "every" && !isUnsure ? constant(passing.length === items.length) : UNKNOWN;
 }
@@ -208,7 +213,7 @@ function mappingMethod(machine: Machine, dict: Dict, name: string, invocation: I
       for (const source of [...positional, machine.dict(named, true)]) mergeInto(machine, dict, source, site);
       return UNDEFINED;
     case "copy":
-      return { ...machine.dict(dict.props, true), others: [...dict.others] };
+      return { ...machine.dict(dict.props, true), others: [...dict.others], typedKeys: dict.typedKeys };
     case "keys":
       return toList(machine, keysOf(machine, dict));
     case "values":

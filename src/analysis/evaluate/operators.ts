@@ -4,8 +4,20 @@ import { isGenerated } from "../variables";
 import { assuming, exampleOf } from "./assumed";
 import type { Items } from "./collections";
 import type { Machine } from "./machine";
-import { isBuiltInType } from "./symbolic-keys";
-import { ancestry, concatenate, constant, defaultString, isNothing, knownString, optionsOf, union, UNKNOWN, type Value } from "./values";
+import { hasSymbolic, isBuiltInType, isSameName } from "./symbolic-keys";
+import {
+  ancestry,
+  concatenate,
+  constant,
+  defaultString,
+  isEnum,
+  isNothing,
+  knownString,
+  optionsOf,
+  union,
+  UNKNOWN,
+  type Value,
+} from "./values";
 
 /** Undefined when the value may be either. */
 export function truthy(value: Value, language: Language): boolean | undefined {
@@ -61,7 +73,9 @@ function equals(left: Value, right: Value, isLoose: boolean): boolean | undefine
   }
   if (left.kind === "class" && right.kind === "class") return left === right;
   if (isBuiltInType(left) && isBuiltInType(right)) return left === right;
-  return (isObject(left) && isNothing(right)) || (isObject(right) && isNothing(left)) ? false : undefined;
+  if (left.kind === "dict" && right.kind === "dict" && left.class && isEnum(left.class)) return left === right;
+  const isSomething = (value: Value): boolean => isObject(value) || value.kind === "text";
+  return (isSomething(left) && isNothing(right)) || (isSomething(right) && isNothing(left)) ? false : isSameName(left, right);
 }
 
 export function isInstance(value: Value, type: Value): boolean | undefined {
@@ -81,6 +95,7 @@ export function includes(container: Value, item: Value): boolean | undefined {
     const found = container.props.get(part);
     return found ? (optionsOf(found).some(isNothing) ? undefined : true) : false;
   }
+  if (container.kind === "dict") return hasSymbolic(container, item);
   if (container.kind !== "list" || container.isOpen) return undefined;
   const answers = container.items.map((other) => equals(item, other, false) ?? equals(other, item, false));
   return answers.includes(true) || (answers.includes(undefined) ? undefined : false);
@@ -154,7 +169,8 @@ export function binary(machine: Machine, operator: string, left: Value, right: V
     return asSet(machine, kept, left.isOpen || verdicts.includes(undefined));
   }
   if (operator === "|" && left.kind === "dict" && right.kind === "dict") {
-    return { ...machine.dict([...left.props, ...right.props], true), others: [...left.others, ...right.others] };
+    const typedKeys = new Map([...(left.typedKeys ?? []), ...(right.typedKeys ?? [])]);
+    return { ...machine.dict([...left.props, ...right.props], true), typedKeys, others: [...left.others, ...right.others] };
   }
   // `User | None` in an annotation.
   return operator === "|" && isNothing(right) ? left : UNKNOWN;

@@ -1,11 +1,11 @@
-import type { Declare, Define, Statement } from "../languages/syntax";
+import { type Declare, type Define, type Expression, type Statement, SUBJECT } from "../languages/syntax";
 import { assign } from "./assign";
 import { decorate } from "./calls";
 import { defineClass } from "./classes";
 import { itemsOf, keysOf } from "./collections";
 import { closure, evaluate, noteOrigin } from "./expressions";
 import type { Machine } from "./machine";
-import { includes, isInstance, truthy } from "./operators";
+import { truthy } from "./operators";
 import { Scope } from "./scope";
 import { NEVER, UNDEFINED, UNKNOWN, type Value } from "./values";
 
@@ -179,21 +179,28 @@ function define(machine: Machine, { node }: Define, scope: Scope): void {
 function cases(machine: Machine, { subject, selectors, bodies }: Statement & { kind: "cases" }, scope: Scope): Ending {
   const { language } = scope.file;
   const value = evaluate(machine, subject, scope);
-  const verdicts = selectors.map((written) => {
-    const options = written && machine.list(written.map((option) => evaluate(machine, option, scope)));
-    const isByClass = language === "python" && options?.items.some(({ kind }) => kind !== "constant");
-    return options && (isByClass ? isInstance(value, options) : includes(options, value));
-  });
-  const sure = verdicts.indexOf(true);
+  const verdicts: (boolean | undefined)[] = [];
+  const endings: Ending[] = [];
+  const passes = (selector: Expression): boolean | undefined => {
+    scope.variables.set(SUBJECT, value);
+    const verdict = truthy(evaluate(machine, selector, scope), language);
+    scope.variables.delete(SUBJECT);
+    return verdict;
+  };
+  for (const selector of selectors) verdicts.push(selector && !verdicts.includes(true) ? passes(selector) : false);
+  const isCertain = !verdicts.includes(undefined);
+  const isDefault = (index: number): boolean => !selectors[index] && !verdicts.includes(true);
   let fallsThrough = false;
-  const endings = bodies.map((body, index): Ending => {
-    const isSelected = verdicts[index] !== false && (sure === -1 || index <= sure || language === "python");
-    if (!isSelected && !fallsThrough) return "next";
-    const ending = machine.maybe(() => block(machine, body, scope));
+  for (const [index, body] of bodies.entries()) {
+    if (verdicts[index] === false && !isDefault(index) && !fallsThrough) continue;
+    const runBody = (): Ending => block(machine, body, scope);
+    const ending = isCertain && !endings.includes("maybe") ? runBody() : machine.maybe(runBody);
     fallsThrough = language === "javascript" && (ending === "next" || ending === "maybe");
-    return ending;
-  });
-  return endings.every((ending) => ending === "next" || ending === "break") ? "next" : "maybe";
+    // JavaScript's `break` ends only the switch, and Python's ends the loop around it.
+    endings.push(ending === "break" && language === "javascript" ? "next" : ending);
+  }
+  if (isCertain && !endings.includes("maybe")) return endings.at(-1) ?? "next";
+  return endings.every((ending) => ending === "next") ? "next" : "maybe";
 }
 
 function each(machine: Machine, statement: Statement & { kind: "each" }, scope: Scope): Ending {

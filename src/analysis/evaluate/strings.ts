@@ -140,6 +140,9 @@ export function stringMethod(machine: Machine, string: Value, name: string, invo
 function onSettings(machine: Machine, string: Value, name: string, invocation: Invocation): Value {
   if (string.kind === "constant") return UNKNOWN;
   const change = (part: Value): Value => stringMethod(machine, part, name, invocation) ?? UNKNOWN;
+  const ending = string.kind === "text" && /^endswith$/i.test(name) ? knownString(string.parts.at(-1)) : undefined;
+  const wanted = knownString(invocation.positional[0]);
+  if (ending && wanted && (ending.endsWith(wanted) || !wanted.endsWith(ending))) return constant(ending.endsWith(wanted));
   if (BY_PARTS.test(name)) {
     const parts = string.kind === "text" ? string.parts : [string];
     // A pattern may be tied to one end of the text, and then only that part changes.

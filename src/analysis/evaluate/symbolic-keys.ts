@@ -1,7 +1,7 @@
 /** Keys that are not constant but have a name: a class, or a setting such as a table's name. They are kept beside their values. */
 import type { Machine } from "./machine";
 import { identityOf } from "./shapes";
-import { type Dict, UNDEFINED, union, type Value } from "./values";
+import { defaultString, type Dict, type Text, UNDEFINED, union, type Value } from "./values";
 
 interface Keys {
   pairs: Map<unknown, [key: Value, value: Value]>;
@@ -21,6 +21,26 @@ const isNamed = (key: Value): boolean =>
   key.kind === "text" ? key.parts.every(isNamed) : /^(setting|constant|class)$/.test(key.kind) || isBuiltInType(key) || isToken(key);
 const idOf = (key: Value): unknown => (key.kind === "text" && isNamed(key) ? key.parts.map(identityOf).join("+") : identityOf(key));
 
+const namesTable = (value: Value): boolean => value.kind === "setting" && /TABLE/i.test(value.name);
+
+/** Whether two names that hold settings are the same. The settings of two tables are taken to differ, unless their defaults do not. */
+export function isSameName(left: Value, right: Value): boolean | undefined {
+  if (![left, right].every((side) => (side.kind === "text" ? isNamed(side) : namesTable(side)))) return undefined;
+  if (idOf(left) === idOf(right)) return true;
+  if (left.kind === "text" && right.kind === "text") {
+    const settingsOf = ({ parts }: Text): string => parts.map((part) => (part.kind === "constant" ? "" : identityOf(part))).join();
+    return settingsOf(left) === settingsOf(right) ? false : undefined;
+  }
+  const fallback = defaultString(left);
+  return fallback !== undefined && fallback === defaultString(right) ? undefined : false;
+}
+
+/** For `in`, when all of the dict's keys have names. */
+export function hasSymbolic(dict: Dict, key: Value): boolean | undefined {
+  const verdicts = dict.props.size === 0 ? symbolicPairs(dict)?.map(([other]) => isSameName(other, key)) : undefined;
+  return verdicts && (verdicts.includes(true) || (verdicts.includes(undefined) ? undefined : false));
+}
+
 function complete(dict: Dict): Keys | undefined {
   const kept = keys.get(dict);
   return dict.others.length === 1 && dict.others[0] === kept?.completeFor ? kept : undefined;
@@ -36,6 +56,7 @@ export function symbolicValue(dict: Dict, key: Value): Value | undefined {
   const kept = isNamed(key) ? complete(dict) : undefined;
   const [, found] = kept?.pairs.get(idOf(key)) ?? [];
   if (found) return kept!.isCertain ? found : union([found, UNDEFINED]);
+  if (hasSymbolic(dict, key) === false) return UNDEFINED;
   // A class equals no other key. In a cache that requests fill, another name's entry is of no use either.
   return kept && (key.kind === "class" || (!kept.isCertain && dict.props.size === 0)) ? UNDEFINED : undefined;
 }

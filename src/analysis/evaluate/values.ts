@@ -60,6 +60,8 @@ export interface List extends Holder {
 export interface Dict extends Holder {
   kind: "dict";
   props: Map<string, Value>;
+  /** The keys of a mapping that are more than their text: numbers, `None` and members of enums. */
+  typedKeys?: Map<string, Constant>;
   /** Values stored under keys that are not known. */
   others: Value[];
   /** A Python dict or a JavaScript Map, whose entries are not its members. */
@@ -163,6 +165,7 @@ export const nativeFunction = (call: (invocation: Invocation) => Value): Native 
 const MAX_PARTS = 64;
 
 export const isNothing = (value: Value | undefined): boolean => !value || (value.kind === "constant" && (value.value ?? null) === null);
+export const isBlank = (value: Value | undefined): boolean => isNothing(value) || knownString(value) === "";
 export const somethingIn = (value: Value | undefined): Value[] => optionsOf(value).filter((option) => !isNothing(option));
 
 export function argument(invocation: Invocation | undefined, position: number, ...names: string[]): Value | undefined {

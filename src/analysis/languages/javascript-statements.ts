@@ -1,6 +1,7 @@
 import { JavaScriptExpressions } from "./javascript-expressions";
 import type { Declare, Entry, Expression, ImportBinding, Statement } from "./syntax";
 import { childOf, childrenOf, field, fields, hasToken, markUse, spanOf, type TreeNode } from "./tree";
+import { SUBJECT } from "./syntax";
 import { declaredNames } from "./walk";
 
 export class JavaScriptStatements extends JavaScriptExpressions {
@@ -84,7 +85,9 @@ export class JavaScriptStatements extends JavaScriptExpressions {
           kind: "cases",
           subject: this.part(node, "value"),
           tests: values.flatMap((value) => value ?? []),
-          selectors: values.map((value) => value && [value]),
+          selectors: values.map(
+            (right) => right && { kind: "binary", operator: "===", left: { kind: "name", name: SUBJECT, ...span }, right, ...span },
+          ),
           bodies: cases.map((item) => this.statements(fields(item, "body"))),
           ...span,
         };

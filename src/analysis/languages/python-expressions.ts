@@ -59,7 +59,14 @@ export class PythonExpressions {
       case "tuple":
       case "set":
       case "expression_list":
-        return { kind: "list", items: node.children.map((item) => this.argument(item)), isSet: node.type === "set", start, end };
+        return {
+          kind: "list",
+          items: node.children.map((item) => this.argument(item)),
+          isSet: node.type === "set",
+          isTuple: !/^(list|set)$/.test(node.type),
+          start,
+          end,
+        };
       case "dictionary":
         return { kind: "object", entries: node.children.map((entry) => this.entry(entry)), start, end };
       case "list_comprehension":

@@ -1,8 +1,8 @@
-import { PythonExpressions } from "./python-expressions";
+import { PythonCases } from "./python-cases";
 import type { ClassNode, Decorator, Expression, FunctionNode, ImportBinding, Statement } from "./syntax";
 import { childOf, childrenOf, field, fields, hasToken, markUse, spanOf, type TreeNode } from "./tree";
 
-export class PythonStatements extends PythonExpressions {
+export class PythonStatements extends PythonCases {
   block(node: TreeNode | undefined): Statement[] {
     return node?.children.flatMap((child) => this.statement(child) ?? []) ?? [];
   }
@@ -78,7 +78,7 @@ export class PythonStatements extends PythonExpressions {
           kind: "cases",
           subject: this.part(node, "subject"),
           tests,
-          selectors: cases.map((item) => this.literalsOf(item.children.filter(({ type }) => type === "case_pattern"))),
+          selectors: cases.map((item) => this.selector(item)),
           bodies: cases.map((item) => this.block(field(item, "consequence"))),
           ...span,
         };
@@ -86,24 +86,6 @@ export class PythonStatements extends PythonExpressions {
       default:
         return undefined;
     }
-  }
-
-  /** The strings, constants or classes of a pattern such as `"a" | Kind.B | Placed()`. */
-  private literalsOf(patterns: TreeNode[]): Expression[] | undefined {
-    const [pattern] = patterns.length === 1 ? patterns[0]!.children : [];
-    const options =
-      pattern?.type === "union_pattern" && pattern.tokens.every(({ type }) => type === "|") ? pattern.children : pattern ? [pattern] : [];
-    const selectors = options.map((option): Expression | undefined => {
-      const name = option.type === "class_pattern" ? option.children[0]! : option;
-      if (name.type !== "dotted_name" || (name === option && name.children.length < 2))
-        return option.type === "string" ? this.expression(option) : undefined;
-      const [root, ...rest] = name.children;
-      return rest.reduce<Expression>(
-        (object, part) => ({ kind: "member", object, name: this.text(part), ...spanOf(name) }),
-        this.expression(root!),
-      );
-    });
-    return options.length > 0 && selectors.every((selector) => selector !== undefined) ? selectors : undefined;
   }
 
   private expressionStatement(node: TreeNode): Statement {

@@ -91,7 +91,7 @@ export type Expression =
   | Node<"literal", { value: Primitive; /** The name of a numbered member of an enum. */ label?: string }>
   | Node<"regex", { source: string; flags: string }>
   | Node<"template", { parts: Expression[] }>
-  | Node<"list", { items: Argument[]; isSet?: boolean }>
+  | Node<"list", { items: Argument[]; isSet?: boolean; isTuple?: boolean }>
   | Node<"object", { entries: Entry[] }>
   | Node<"binary", { operator: string; left: Expression; right: Expression }>
   | Node<"unary", { operator: string; operand: Expression }>
@@ -157,10 +157,14 @@ export type Statement =
         subject: Expression;
         tests: Expression[];
         bodies: Statement[][];
-        /** For each body, the values that select it. Undefined where any may. */ selectors: (Expression[] | undefined)[];
+        /** For each body, the test of `SUBJECT` that selects it. JavaScript's `default` has none. */
+        selectors: (Expression | undefined)[];
       }
     >
   | Node<"try", { body: Statement[]; handlers: { target?: Pattern; type?: Expression; body: Statement[] }[]; after: Statement[] }>;
+
+/** The name by which a selector reads the subject of its `switch` or `match`. */
+export const SUBJECT = "<subject>";
 
 export interface SourceFile {
   /** Relative to the app's folder, with forward slashes. */

@@ -148,23 +148,24 @@ const MADE_BY: Record<string, [kind: string, field: string]> = {
 const BOTO3 =
   /^(?:aio)?boto(?:3|core)(?:\.session)?(?:\.(?:Session|get_session)\(\))?\.(?:client|create_client|resource)\(\)(?:\.(?:[A-Z]\w+\(\)|meta\.client|objects|tables|(?:all|filter|limit|receive_messages)\(\)(?:\[\])?|get_paginator\(\)|get_waiter\(\)))*\.(\w+)$/;
 
-/** A queue's URL or a topic's ARN that AWS was asked for stands for the name that it was asked with. */
-function askedName(member: External): Value | undefined {
-  const inputs = lineage(member).flatMap(({ invocation }) => {
+/** A table, a queue's URL or a topic's ARN that AWS was asked for stands for the name that it was asked with. */
+function askedName(member: External, field: string): Value | undefined {
+  const names = lineage(member).map(({ invocation }) => {
     const [first] = invocation?.positional ?? [];
-    return invocation
-      ? [
-          (field: string) =>
-            invocation.named.get(field) ?? entry(first?.kind === "external" ? first.invocation?.positional[0] : first, field),
-        ]
-      : [];
+    return invocation?.named.get(field) ?? entry(first?.kind === "external" ? first.invocation?.positional[0] : first, field);
   });
-  return inputs.map((read) => read(member.path.endsWith("QueueUrl") ? "QueueName" : "Name")).find(Boolean);
+  return names.find(Boolean);
 }
 
 export const aws: Library = {
   members: [
-    [/\(\)\.(QueueUrl|TopicArn)$/, (_, __, ___, member) => askedName(member)],
+    // The SDK's enums have their own names as values.
+    [/\.(?:KeyType|ScalarAttributeType|ProjectionType|StreamViewType|BillingMode)\.([A-Z_]+)$/, (_, __, [, name]) => constant(name)],
+    [
+      /\(\)\.Table(Description)?\.TableName$/,
+      (_, __, ___, member) => askedName(member, "TableName") ?? argument(member.parent?.parent?.invocation, 0),
+    ],
+    [/\(\)\.(QueueUrl|TopicArn)$/, (_, __, ___, member) => askedName(member, member.path.endsWith("Url") ? "QueueName" : "Name")],
     [/^(?:aio)?boto3.*\.(Queue\(\)\.url|Topic\(\)\.arn)$/, (_, __, ___, member) => argument(member.parent?.invocation, 0, "url", "arn")],
     [
       /^(?:aio)?boto3.*\.Object\(\)\.(content_\w+|e_tag|last_modified|metadata)$/,

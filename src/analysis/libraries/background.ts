@@ -148,11 +148,7 @@ export const background: Library = {
     [/^threading\.Thread$/, (machine, invocation, callee) => (machine.atStartup ? undefined : machine.extend(callee, "()", invocation))],
     [/^threading\.(Thread|Timer)\(\)\.start$/, thread],
     [/Executor\(\)\.submit$/, submit],
-    [
-      /Executor\(\)\.map$/,
-      (machine, { positional, site }) =>
-        machine.atStartup ? undefined : machine.call(machine.package("builtins", "map"), positional, site),
-    ],
+    [/Executor\(\)\.map$/, (machine, { positional, site }) => machine.call(machine.package("builtins", "map"), positional, site)],
     [
       /\.BackgroundTasks?(\(\)\.add_task)?$/,
       (machine, invocation, callee, match) =>

@@ -28,6 +28,7 @@ import { javascript } from "./javascript";
 import { python } from "./python";
 import { schedules } from "./schedules";
 import { pythonSequences } from "./python-sequences";
+import { pydanticModels } from "./pydantic-models";
 import { pythonText } from "./python-text";
 import { settings } from "./settings";
 import { workerQueues } from "./worker-queues";
@@ -46,6 +47,7 @@ export function createMachine(project: Project): Machine {
     python,
     pythonSequences,
     pythonText,
+    pydanticModels,
     pythonReflection,
     configTrees,
     templates,

@@ -7,6 +7,7 @@ import type { Machine } from "../evaluate/machine";
 import { bindTo, getItem, getMember, setMember } from "../evaluate/members";
 import { answer, asSet, format, includes, truthy } from "../evaluate/operators";
 import type { Invocation, Value } from "../evaluate/values";
+import { identityOf } from "../evaluate/shapes";
 import { constant, entry, flatten, knownString, nativeFunction, NEVER, UNDEFINED, UNKNOWN, union } from "../evaluate/values";
 
 const MAX_COUNTED = 12;
@@ -70,6 +71,18 @@ const listOf =
   (machine, { positional }) =>
     toList(machine, read(machine, positional[0] ?? UNKNOWN));
 
+const groupBy: CallRule = (machine, { positional: [source = UNKNOWN, keyOf = UNKNOWN], site }, callee) => {
+  const { items, isOpen } = itemsOf(machine, source, "javascript");
+  if (isOpen) return undefined;
+  const keys = items.map((item, index) => machine.call(keyOf, [item, constant(index)], site));
+  const groups = { ...machine.dict([], callee.path.startsWith("Map")), site };
+  for (const key of keys) {
+    const members = items.filter((_, index) => identityOf(keys[index]!) === identityOf(key));
+    setEntry(machine, groups, key, machine.list(members, key.kind !== "constant"), site);
+  }
+  return groups;
+};
+
 export const javascript: Library = {
   packages: /^(global|stream|path|url|util|async_hooks|lodash|auto-bind)$/,
   calls: [
@@ -106,6 +119,7 @@ export const javascript: Library = {
         return positional.every(({ kind }) => kind === "constant") ? compute(positional) : assuming(machine, positional, compute);
       },
     ],
+    [/^(Object|Map)\.groupBy$/, groupBy],
     [/^Object\.values$/, listOf(valuesOf)],
     [/^Object\.entries$/, listOf(pairsOf)],
     [/^(Object\.assign|util\._extend|lodash\.(merge|assign|extend))$/, assignInto],

@@ -9,7 +9,7 @@ import { layersOf } from "../frameworks/model";
 import { Module } from "../evaluate/modules";
 import { answer, isInstance, truthy } from "../evaluate/operators";
 import { annotationsOf } from "../evaluate/records";
-import type { Closure, Dict, Invocation, Site, Value } from "../evaluate/values";
+import type { Closure, Dict, Invocation, List, Site, Value } from "../evaluate/values";
 import {
   ancestry,
   BASE,
@@ -40,6 +40,9 @@ function isOfType(value: Value, type: Value): boolean | undefined {
   if (own.kind === "native") return own.typeName ? own.typeName === name : modelOf(own, Module).length > 0 ? false : undefined;
   if (!/^(constant|class|dict|list|function)$/.test(own.kind)) return undefined;
   if (name === "str") return knownString(own) !== undefined;
+  const written = own.kind === "list" ? own.site?.node : undefined;
+  if (written && "isTuple" in written && /^(list|tuple)$/.test(name) && !(own as List).isSet) return written.isTuple === (name === "tuple");
+  if (/^(list|tuple|(frozen)?set|int|float)$/.test(name) && own.kind === "dict" && own.isMapping) return false;
   if (/^(list|tuple|(frozen)?set|int|float)$/.test(name) && /^(list|constant)$/.test(own.kind))
     return (own.kind === "list") === /^(int|float)$/.test(name) || knownString(own) !== undefined ? false : undefined;
   if (Object.hasOwn(KINDS_OF_TYPE, name)) return own.kind === KINDS_OF_TYPE[name] && (own.kind !== "dict" || Boolean(own.isMapping));

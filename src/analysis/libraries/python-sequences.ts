@@ -1,7 +1,7 @@
 /** Python's functions on sequences, from which set-up code builds keys and indexes. */
 import { type Items, itemsOf, sizeOf } from "../evaluate/collections";
 import type { CallRule, Library } from "../evaluate/library";
-import { inOrder } from "../evaluate/list-edits";
+import { editExactly, inOrder } from "../evaluate/list-edits";
 import type { Machine } from "../evaluate/machine";
 import { answer, binary, filtered, truthy } from "../evaluate/operators";
 import { argument, constant, isNothing, knownString, type List, NONE, union, UNKNOWN, type Value } from "../evaluate/values";
@@ -24,8 +24,10 @@ function zipped(machine: Machine, given: Value[], filler?: Value): List {
 const sorted: CallRule = (machine, { positional: [source], named, site }) => {
   const { items, isOpen } = itemsIn(machine, source);
   const key = named.get("key");
-  if (key) machine.maybe(() => machine.call(key, [union(items)], site));
-  const ordered = named.size === 0 ? inOrder(items) : undefined;
+  const keys = key && !isOpen ? items.map((item) => machine.call(key, [item], site)) : items;
+  if (key && isOpen) machine.maybe(() => machine.call(key, [union(items)], site));
+  const pairs = items.map((item, index) => machine.list([keys[index]!, item]));
+  const ordered = named.has("reverse") ? undefined : key ? inOrder(pairs)?.map((pair) => (pair as List).items[1]!) : inOrder(items);
   return machine.list(ordered ?? items, isOpen || !ordered);
 };
 
@@ -35,6 +37,14 @@ const range: CallRule = (machine, { positional }) => {
   return machine.list(Array.from({ length: to - from }, (_, index) => constant(from + index)));
 };
 
+/** An iterator is held as the list of what it has left. */
+const next: CallRule = (machine, { positional: [source, fallback], named, site }) => {
+  const { items, isOpen } = itemsIn(machine, source);
+  if (!isOpen && items.length === 0) return fallback ?? UNKNOWN;
+  const first = source?.kind === "list" ? editExactly(machine, source, "shift", { positional: [], named, site }) : undefined;
+  return first ?? union(fallback ? [...items, fallback] : items);
+};
+
 const length: CallRule = (machine, { positional: [value] }) => {
   if (value?.kind === "dict" && value.isMapping) return sizeOf(machine, value);
   const known = value?.kind === "list" && !value.isOpen ? value.items : knownString(value);
@@ -42,7 +52,7 @@ const length: CallRule = (machine, { positional: [value] }) => {
 };
 
 export const pythonSequences: Library = {
-  packages: /^(builtins|itertools)$/,
+  packages: /^(builtins|itertools|operator)$/,
   calls: [
     [/^sorted$/, sorted],
     [/^range$/, range],
@@ -50,10 +60,15 @@ export const pythonSequences: Library = {
     [/^itertools\.zip_longest$/, (machine, { positional, named }) => zipped(machine, positional, named.get("fillvalue") ?? NONE)],
     [/^len$/, length],
     [
+      /^operator\.(or_|add|concat)$/,
+      (machine, { positional: [left = UNKNOWN, right = UNKNOWN] }, _, [, name]) =>
+        binary(machine, name === "or_" ? "|" : "+", left, right, "python"),
+    ],
+    [
       /^reversed$/,
       (machine, { positional: [source] }) => machine.list(itemsIn(machine, source).items.reverse(), itemsIn(machine, source).isOpen),
     ],
-    [/^next$/, (machine, { positional: [source, fallback] }) => union([...itemsIn(machine, source).items, fallback ?? []].flat())],
+    [/^next$/, next],
     [
       /^(any|all)$/,
       (machine, { positional: [source] }, _, [name]) => {

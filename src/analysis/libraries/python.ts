@@ -50,9 +50,6 @@ const dict: CallRule = (machine, { positional: [source], named, site }, callee) 
   const result = { ...machine.dict([], true), site, defaults };
   if (callee.path.endsWith("defaultdict") || callee.path.endsWith("Counter"))
     result.others.push(source ? machine.call(source, [], site) : UNKNOWN);
-  else if (source?.kind === "list")
-    for (const pair of source.items)
-      setEntry(machine, result, itemsIn(machine, pair).items[0] ?? UNKNOWN, itemsIn(machine, pair).items.at(-1) ?? UNKNOWN, site);
   else if (source?.kind === "native" && source.item && !source.keys && named.size === 0) return source;
   else if (source) mergeInto(machine, result, source, site);
   mergeInto(machine, result, machine.dict(named, true), site);
@@ -131,6 +128,7 @@ export const python: Library = {
     /^(builtins|os|pathlib|functools|contextlib|dataclasses|typing|abc|collections|copy|importlib|pkgutil|glob|werkzeug|types|contextvars|pluggy|attrs?)$/,
   calls: [
     [/^str$/, (machine, { positional: [value], site }) => (value?.kind === "dict" ? asText(machine, value, site) : undefined)],
+    [/^iter$/, (machine, { positional: [source, sentinel] }) => (sentinel ? undefined : toList(machine, itemsIn(machine, source)))],
     [/^types\.MappingProxyType$/, firstArgument],
     [
       /^collections\.ChainMap$/,
@@ -141,7 +139,7 @@ export const python: Library = {
       },
     ],
     [
-      /^(str|iter|copy\.(deep)?copy|os\.fspath|os\.path\.(abspath|realpath|normpath)|contextlib\.closing)$/,
+      /^(str|copy\.(deep)?copy|os\.fspath|os\.path\.(abspath|realpath|normpath)|contextlib\.closing)$/,
       (machine, invocation, callee, match) =>
         /^(constant|setting|text|list|dict|external)$/.test(invocation.positional[0]?.kind ?? "")
           ? firstArgument(machine, invocation, callee, match)

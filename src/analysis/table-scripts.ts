@@ -2,7 +2,8 @@
 import { posix } from "node:path";
 import type { Machine } from "./evaluate/machine";
 import type { Module } from "./evaluate/modules";
-import { constant, type Site, UNKNOWN, type Value } from "./evaluate/values";
+import { type Closure, constant, type Site, UNKNOWN, type Value } from "./evaluate/values";
+import { type Parameter, textOf } from "./languages/syntax";
 import { createMachine } from "./libraries";
 import type { Project } from "./project/project";
 
@@ -14,9 +15,13 @@ function anyClient(machine: Machine, site: Site): Value {
 
 /** A module may only offer the function that a command or a test calls. */
 export function callOffered(machine: Machine, { scope, value: exported }: Module): void {
-  for (const value of [...scope.variables.values(), exported, ...(exported.kind === "dict" ? exported.props.values() : [])]) {
-    if (value.kind !== "function" || value.scope.file !== scope.file || (machine.atStartup && machine.invoked.has(value))) continue;
-    const required = value.node.params.filter(({ fallback }) => !fallback);
+  const offered = [exported, ...(exported.kind === "dict" ? exported.props.values() : []), ...scope.variables.values()];
+  const requiredBy = ({ node }: Closure): Parameter[] => node.params.filter(({ fallback }) => !fallback);
+  const own = offered.filter((value): value is Closure => value.kind === "function" && value.scope.file === scope.file);
+  // A helper is best reached through its caller, which knows its arguments.
+  for (const value of own.sort((a, b) => Math.sign(requiredBy(a).length) - Math.sign(requiredBy(b).length))) {
+    if (machine.atStartup && machine.invoked.has(value)) continue;
+    const required = requiredBy(value);
     machine.call(
       value,
       required.map(({ target }, index) => {
@@ -47,6 +52,12 @@ export function runScript(project: Project, path: string): Machine {
   // A command-line package calls the function that it was given for a command.
   for (const { closure } of [...machine.hooks])
     if (closure.scope.file.path === path && !closure.node.decorators.length) machine.call(closure, [], closure.site!, { isOpen: true });
+  // A factory may declare commands inside itself.
+  for (const [node, closure] of [...machine.closures]) {
+    const { file, frame } = closure.scope;
+    if (file.path === path && frame && node.decorators.some((decorator) => /\.command\b/.test(textOf(file, decorator))))
+      machine.call(closure, [], closure.site!, { isOpen: true });
+  }
   project.python.roots = roots;
   return machine;
 }

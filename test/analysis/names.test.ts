@@ -38,6 +38,18 @@ const JAVASCRIPT: [code: string, names: string][] = [
   [`["a", "b", "a"].filter((x, i, all) => all.findIndex((y) => y === x) === i).reduce((text, x, i) => text + i + x, "")`, "0a1b"],
   [`const { A_TABLE, B_TABLE } = process.env;\n[A_TABLE, B_TABLE].map((name) => (name === B_TABLE ? "y" : "n")).join("")`, "ny"],
   [`const named = (name) => process.env.STAGE + name, ttl = { [named("a")]: "x" };\n(ttl[named("b")] ?? "y") + ttl[named("a")]`, "yx"],
+  [`const base = { keys: ["a"] }; structuredClone(base).keys.push("b");\nstructuredClone(base).keys.join("")`, "a"],
+  [
+    `const all = [{ n: "b" }, { n: "a" }]; all.sort((x, y) => x.n.localeCompare(y.n));\nall.values().map(({ n }) => n).toArray().join("")`,
+    "ab",
+  ],
+  [`const parts = ["a"]; if (process.env.OTHER) parts.push(process.env.OTHER); parts.push("b");\nparts.join("-")`, "a-${OTHER}-b a-b"],
+  [
+    `const { z } = require("zod"), schema = z.object({ db: z.object({ table: z.string(), end: z.string().default("-a") }) });
+const { db: own } = schema.parse({ db: { table: process.env.STAGE } });
+own.table + own.end`,
+    "${STAGE}-a",
+  ],
 ];
 const PYTHON: [code: string, names: string][] = [
   [`"a.b.users".rpartition(".")[2]`, "users"],
@@ -92,6 +104,15 @@ class K(BaseModel):
 "".join(k + v for k, v in K(name="id").model_dump(by_alias=True).items())`,
     "NameidtypeS",
   ],
+  [`class Spec(typing.TypedDict):\n    key: str\n"".join(k + v for k, v in Spec(key="id").items())`, "keyid"],
+  [`import copy\nbase = {"keys": ["a"]}\ncopy.deepcopy(base)["keys"].append("b")\n"".join(copy.copy(base)["keys"])`, "a"],
+  [`parts = ["a"]\nif stage := os.getenv("STAGE"): parts.append(stage)\n"-".join(parts)`, "a-${STAGE}"],
+  [`class T(enum.Enum):\n    A = "a"\n    def __str__(self): return self.value + "s"\nf"{T.A}" + str(T.A)`, "asas"],
+  [`class Names(dict):\n    def __missing__(self, key): return key + "s"\nNames()["user"]`, "users"],
+  [`import itertools\n"".join(k + "".join(g) for k, g in itertools.groupby("a.b.c".split(".", maxsplit=1), lambda x: x[0]))`, "aabb.c"],
+  [`import pydantic\nclass S(pydantic.BaseModel):\n    table: str\nS.model_validate({"table": os.environ["STAGE"]}).table`, "${STAGE}"],
+  [`names = {"b", None, "a"}\nnames.discard(None)\nnames.discard("c")\n"".join(sorted(names))`, "ab"],
+  [`import dataclasses\n@dataclasses.dataclass\nclass K:\n    a: str\n    b: str = "S"\n"".join(dataclasses.astuple(K("id")))`, "idS"],
 ];
 
 const nodeApp = (code: string) =>
@@ -117,10 +138,20 @@ def index(): boto3.client("dynamodb").scan(TableName=TABLE)`,
   });
 
 describe("names that an app computes", () => {
-  it("takes the default that replaces an empty setting", async () => {
-    const { blueprint } = await compiled(pythonApp(`os.getenv("USERS_TABLE", "").strip() or "users"`));
-    assert.equal(blueprint.dynamodb_tables[0]!.default_name, "users");
-  });
+  const defaults = {
+    "replaces an empty setting": `os.getenv("USERS_TABLE", "").strip() or "users"`,
+    "a field has when its setting is not passed": `
+class Settings(typing.NamedTuple):
+    table: str = "users"
+given = {}
+if (raw := os.getenv("USERS_TABLE")) is not None: given["table"] = raw
+Settings(**given).table`,
+  };
+  for (const [which, code] of Object.entries(defaults))
+    it(`takes the default that ${which}`, async () => {
+      const { blueprint } = await compiled(pythonApp(code));
+      assert.equal(blueprint.dynamodb_tables[0]!.default_name, "users");
+    });
 
   for (const [cases, write] of [
     [JAVASCRIPT, nodeApp],

@@ -91,6 +91,15 @@ const SET_UPS: Record<string, Record<string, string>> = {
     "db.js": `require("commander").program.action(() => [${request("shop-dev-users", "email")}, ${request("shop-dev-orders", "id")}]
       .map((input) => new (require("aws-sdk").DynamoDB)().createTable(input)));`,
   },
+  "a command that a factory declares": {
+    "cli.py": `
+      import boto3
+      def register(app):
+          @app.cli.command("init-db")
+          def init():
+              for table in [${request("shop-dev-users", "email")}, ${request("shop-dev-orders", "id")}]:
+                  boto3.client("dynamodb").create_table(**table)`,
+  },
   heredocs: {
     "tables.sh": `cat > /tmp/users.json <<'END'\n${request("shop-dev-users", "email")}\nEND
 aws dynamodb create-table --cli-input-json file:///tmp/users.json

@@ -4,7 +4,7 @@ import { evaluate } from "./expressions";
 import type { Machine } from "./machine";
 import { getItem, setItem, setMember } from "./members";
 import type { Scope } from "./scope";
-import { constant, knownString, optionsOf, UNDEFINED, UNKNOWN, union, type Value } from "./values";
+import { constant, isNothing, knownString, optionsOf, UNDEFINED, union, UNKNOWN, type Value } from "./values";
 
 type Mode = "declare" | "set" | "change";
 
@@ -65,11 +65,13 @@ export function assign(machine: Machine, target: Pattern, value: Value, scope: S
 
 /** A default applies where the value is undefined, or may be. */
 export function withFallback(value: Value, fallback: () => Value): Value {
-  if (value.kind === "setting") {
-    value.fallback ??= fallback();
-    return value;
-  }
   const given = optionsOf(value).filter((option) => option.kind !== "constant" || option.value !== undefined);
+  const [only, another] = given;
+  if (only?.kind === "setting" && !another) {
+    if (!only.fallback || (only !== value && isNothing(only.fallback)))
+      Object.assign(only, { fallback: fallback() }, only !== value && { isRequired: false });
+    return only;
+  }
   const isCertain =
     given.length === optionsOf(value).length && given.every((option) => option.kind !== "unknown" && option.kind !== "external");
   return isCertain ? value : union([...given, fallback()]);

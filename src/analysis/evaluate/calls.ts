@@ -225,7 +225,7 @@ function bind(machine: Machine, params: Parameter[], positional: Value[], invoca
       named.delete(name);
       value = given ?? (isOpen ? UNKNOWN : UNDEFINED);
       const { fallback } = param;
-      if (fallback && !(isPython && given))
+      if (fallback && (!isPython || optionsOf(value).includes(UNDEFINED) || !given))
         value = withFallback(value, () => evaluate(machine, fallback, isPython ? scope.parent! : scope));
       if (value.kind === "unknown" && param.annotation) value = annotated(machine, param, scope) ?? value;
     }

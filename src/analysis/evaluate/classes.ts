@@ -1,5 +1,5 @@
 import { memoized } from "../../collections";
-import type { ClassNode, Declarator } from "../languages/syntax";
+import { type ClassNode, type Declarator, textOf } from "../languages/syntax";
 import { evaluateArguments } from "./call-expressions";
 import { annotated, call, callClosure } from "./calls";
 import { closure, evaluate } from "./expressions";
@@ -11,6 +11,7 @@ import { asNamedTuple, enumMember, memberFor } from "./records";
 import { Scope } from "./scope";
 import { run } from "./statements";
 import type { Class, Dict, Invocation, Site, Value } from "./values";
+import { withFallback } from "./assign";
 import {
   ancestry,
   BASE,
@@ -124,6 +125,8 @@ export const fieldsOf = memoized((type: Class): (Declarator & { name: string; ow
 
 export function construct(machine: Machine, type: Class, invocation: Invocation): Value {
   if (isEnum(type)) return memberFor(machine, type, invocation.positional[0]);
+  if (externalBases(type).some(({ path }) => path.endsWith(".TypedDict")))
+    return callExternal(machine, machine.package("builtins", "dict"), invocation);
   const instance: Dict = { ...machine.dict(), class: type, site: invocation.site };
   const isPartOfApp = machine.atStartup && (machine.conditions === 0 || machine.stack.length <= MAX_WIRING_DEPTH);
   if (isPartOfApp && !machine.instances.has(type)) machine.instances.set(type, instance);
@@ -176,9 +179,11 @@ function initialise(machine: Machine, line: ReturnType<typeof ancestry>, instanc
 function fillFields(machine: Machine, instance: Dict, invocation: Invocation): void {
   const type = instance.class!;
   const bases = externalBases(type);
-  fieldsOf(type).forEach((field, index) => {
-    const given = invocation.named.get(field.name) ?? invocation.positional[index];
+  const fields = fieldsOf(type).filter(({ annotation, owner }) => !/^[\w.]*ClassVar\b/.test(textOf(owner.scope.file, annotation!)));
+  fields.forEach((field, index) => {
+    const passed = invocation.named.get(field.name) ?? invocation.positional[index];
     const fallback = classMember(type, field.name);
+    const given = fallback && passed && optionsOf(passed).includes(UNDEFINED) ? withFallback(passed, () => fallback) : passed;
     // Settings that are only passed when they are set.
     if (given?.kind === "setting" && invocation.isOpen && fallback?.kind === "constant")
       Object.assign(given, { fallback, isRequired: false });

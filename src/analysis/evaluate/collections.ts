@@ -177,6 +177,8 @@ export function mergeInto(machine: Machine, dict: Dict, source: Value, site: Sit
 }
 
 export function append(machine: Machine, list: List, added: Items, site: Site): void {
+  const isInOrder = list.region === machine.region || added.items.every(({ kind }) => kind === "setting");
+  list.hasOptionalParts = (!list.isOpen || list.hasOptionalParts) && !added.isOpen && isInOrder;
   if (list.region === machine.region) {
     list.items.push(...added.items);
     list.isOpen ||= added.isOpen;

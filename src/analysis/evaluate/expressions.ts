@@ -83,7 +83,12 @@ export function evaluate(machine: Machine, node: Expression, scope: Scope): Valu
         return then;
       }
       const [setting, fallback] = then?.kind === "setting" ? [then, otherwise!] : [otherwise!, then!];
-      if (setting.kind !== "setting" || !isNothing(setting.fallback) || !testsPresence(node.test) || fallback.kind !== "constant")
+      if (
+        setting.kind !== "setting" ||
+        !isNothing(setting.fallback) ||
+        !testsPresence(node.test) ||
+        !/^(constant|text)$/.test(fallback.kind)
+      )
         return union([then!, otherwise!]);
       return Object.assign(setting, { fallback, isRequired: false });
     }
@@ -150,8 +155,10 @@ function augment(machine: Machine, operator: string, left: Value, right: Value, 
 }
 
 /** An object of the app may say how it is written, as a table's description gives its name. */
-export const asText = (machine: Machine, value: Value, site: Site): Value =>
-  callSpecial(machine, value, ["__str__", "toString"], [], site) ?? value;
+export function asText(machine: Machine, value: Value, site: Site): Value {
+  const ofEnum = value.kind === "constant" ? value.enum?.props.get("__str__") : undefined;
+  return ofEnum ? machine.call(ofEnum, [value], site) : (callSpecial(machine, value, ["__str__", "toString"], [], site) ?? value);
+}
 
 function compare(machine: Machine, node: Expression & { kind: "binary" }, scope: Scope): Value {
   const [left, right] = [evaluate(machine, node.left, scope), evaluate(machine, node.right, scope)];

@@ -1,8 +1,8 @@
 /** Changes to a list whose items and order are all known. Start-up takes routes and keys apart this way. */
-import { append } from "./collections";
+import { append, type Items } from "./collections";
 import type { Machine } from "./machine";
 import { includes } from "./operators";
-import { type Invocation, knownString, type List, type Site, UNDEFINED, type Value } from "./values";
+import { constant, type Invocation, knownString, type List, type Site, UNDEFINED, type Value } from "./values";
 
 const numberIn = (value: Value | undefined): number => (value?.kind === "constant" && typeof value.value === "number" ? value.value : NaN);
 
@@ -14,33 +14,55 @@ export function positionOf(list: List, wanted: Value): number {
 }
 
 /** Strings in their order. A pair goes by its first item. */
-export function inOrder(items: Value[]): Value[] | undefined {
+function inOrder(items: Value[]): Value[] | undefined {
   const keyOf = (item: Value): string | undefined => knownString(item.kind === "list" && !item.isOpen ? item.items[0] : item);
   return items.every(keyOf) ? items.toSorted((a, b) => Number(keyOf(a)! > keyOf(b)!) - Number(keyOf(a)! < keyOf(b)!)) : undefined;
 }
 
+/** Longer lists are data, whose order decides nothing. */
+const MAX_COMPARED = 12;
+
+/** The items in the order that JavaScript's comparator or Python's `key` gives, when that is known. */
+export function sortedBy(
+  machine: Machine,
+  { items, isOpen }: Items,
+  { positional: [compare], named, site }: Invocation,
+): Value[] | undefined {
+  const key = named.get("key");
+  if (isOpen || named.has("reverse") || ((key ?? compare) && items.length > MAX_COMPARED)) return undefined;
+  if (key)
+    return inOrder(items.map((item) => machine.list([machine.call(key, [item], site), item])))?.map((pair) => (pair as List).items[1]!);
+  if (!compare) return inOrder(items);
+  const verdicts: number[] = [];
+  const sorted = items.toSorted((a, b) => (verdicts.push(numberIn(machine.call(compare, [a, b], site))), verdicts.at(-1)!));
+  return verdicts.includes(NaN) ? undefined : sorted;
+}
+
 /** The method as the arguments of `splice`. */
-function spliceOf(list: List, name: string, { positional, named }: Invocation): [from: number, count: number, added: Value[]] | undefined {
+function spliceOf(machine: Machine, list: List, name: string, invocation: Invocation): [from: number, count: number, added: Value[]] {
+  const { positional } = invocation;
   const [first, second] = positional;
   const { items } = list;
-  const sorted = name === "sort" && !first && named.size === 0 ? inOrder(items) : undefined;
+  const sorted = name === "sort" ? sortedBy(machine, list, invocation) : undefined;
   if (sorted || name === "reverse") return [0, items.length, sorted ?? items.toReversed()];
   if (name === "pop") return [first ? numberIn(first) : -1, 1, []];
   if (name === "shift") return [0, 1, []];
   if (name === "unshift") return [0, 0, positional];
   if (name === "insert") return [numberIn(first), 0, positional.slice(1)];
   if (name === "splice") return [numberIn(first), second ? numberIn(second) : items.length, positional.slice(2)];
-  return name === "remove" && first && positionOf(list, first) >= 0 ? [positionOf(list, first), 1, []] : undefined;
+  const position = /^(remove|discard|delete)$/.test(name) && first ? positionOf(list, first) : NaN;
+  return [position, position === -1 ? 0 : 1, []];
 }
 
 /** Undefined when the change may not happen, or its outcome is not known. */
 export function editExactly(machine: Machine, list: List, name: string, invocation: Invocation): Value | undefined {
-  if (list.isOpen || list.isSet || invocation.isOpen || list.region !== machine.region) return undefined;
-  const [from = NaN, count = NaN, added = []] = spliceOf(list, name, invocation) ?? [];
+  if (list.isOpen || (list.isSet && name === "pop") || invocation.isOpen || list.region !== machine.region) return undefined;
+  const [from, count, added] = spliceOf(machine, list, name, invocation);
   if (Number.isNaN(from + count)) return undefined;
   const removed = list.items.slice(from).slice(0, count);
   list.items = list.items.toSpliced(from, count, ...added);
   append(machine, list, { items: [], isOpen: false }, invocation.site);
+  if (name === "delete") return constant(removed.length > 0);
   return name === "splice" ? machine.list(removed) : /^(sort|reverse)$/.test(name) ? list : (removed[0] ?? UNDEFINED);
 }
 

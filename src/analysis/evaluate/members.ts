@@ -13,6 +13,7 @@ import {
   ancestry,
   BASE,
   constant,
+  entry,
   isEnum,
   knownString,
   mainBase,
@@ -21,8 +22,8 @@ import {
   optionsOf,
   somethingIn,
   UNDEFINED,
-  UNKNOWN,
   union,
+  UNKNOWN,
 } from "./values";
 
 export const ENVIRONMENT = "Environ";
@@ -195,7 +196,10 @@ export function getItem(machine: Machine, target: Value, key: Value, site: Site)
       if (key.kind !== "constant" || target.isOpen) return union([...target.items, UNDEFINED]);
       return typeof key.value === "number" ? (target.items.at(key.value) ?? UNDEFINED) : getMember(machine, target, name!, site);
     case "dict": {
-      const custom = callSpecial(machine, target, ["__getitem__"], [key], site) ?? defaultEntry(machine, target, key, site);
+      const isStored = name !== undefined && (target.props.has(name) || entry(target.props.get(BASE), name));
+      const custom =
+        callSpecial(machine, target, isStored ? ["__getitem__"] : ["__getitem__", "__missing__"], [key], site) ??
+        defaultEntry(machine, target, key, site);
       if (custom) return custom;
       if (target.props.has(FIELDS)) return getItem(machine, machine.list(itemsOf(machine, target, "python").items), key, site);
       const fitting = key.kind === "text" && !symbolicValue(target, key) ? keysFitting(target, key) : [];

@@ -1,14 +1,14 @@
 /** The methods of the languages' own strings, lists, dicts and functions. */
 import { append, defaultEntry, entriesOf, itemsOf, keysOf, mergeInto, pairsOf, setEntry, toList, valuesOf } from "./collections";
 import { OTHERWISE } from "./assumed";
-import { editExactly, flattened, inOrder, positionOf } from "./list-edits";
+import { editExactly, flattened, positionOf, sortedBy } from "./list-edits";
 import type { Machine } from "./machine";
 import { lookUp, removeEntry } from "./members";
 import { answer, asSet, binary, filtered, includes, truthy } from "./operators";
-import { regexMethod, stringMethod } from "./strings";
+import { joined, regexMethod, stringMethod } from "./strings";
 import { symbolicValue } from "./symbolic-keys";
 import type { Closure, Dict, Invocation, List, Value } from "./values";
-import { concatenate, constant, isNothing, knownString, NONE, optionsOf, UNDEFINED, UNKNOWN, union } from "./values";
+import { constant, isNothing, knownString, NONE, optionsOf, UNDEFINED, UNKNOWN, union } from "./values";
 
 const MAX_FLAT_DEPTH = 6;
 
@@ -53,7 +53,7 @@ function listMethod(machine: Machine, list: List, name: string, invocation: Invo
   const { items, isOpen } = list;
   const { language } = site.file;
   const numbers = positional.flatMap((value) => (value.kind === "constant" && typeof value.value === "number" ? [value.value] : []));
-  const joined = (): { items: Value[]; isOpen: boolean } => {
+  const combined = (): { items: Value[]; isOpen: boolean } => {
     const all = [list, ...positional].map((value) =>
       name === "concat" && /^(function|constant|setting|text|dict)$/.test(value.kind)
         ? { items: [value], isOpen: false }
@@ -89,11 +89,11 @@ function listMethod(machine: Machine, list: List, name: string, invocation: Invo
       return name === "splice" ? machine.list([...items], true) : union([...items, UNDEFINED]);
     }
     case "concat":
-      return toList(machine, joined());
+      return toList(machine, combined());
     case "difference":
       return binary(machine, "-", list, toList(machine, itemsOf(machine, first, language)), "python");
     case "union":
-      return asSet(machine, joined().items, joined().isOpen);
+      return asSet(machine, combined().items, combined().isOpen);
     case "slice":
       return isOpen || numbers.length < positional.length
         ? machine.list([...items], true)
@@ -105,14 +105,7 @@ function listMethod(machine: Machine, list: List, name: string, invocation: Invo
       // A list of accepted keys has no empty place for a missing one to match.
       return machine.isProbing && isOpen && isNothing(first) ? constant(false) : answer(includes(list, first));
     case "join":
-      return isOpen
-        ? UNKNOWN
-        : concatenate(
-            items.flatMap((item, index) => [
-              index === 0 ? constant("") : (positional[0] ?? constant(",")),
-              isNothing(item) ? constant("") : item,
-            ]),
-          );
+      return joined(machine, list, positional[0] ?? constant(","), language);
     case "flat":
       return flattened(machine, list, positional.length > 0 ? Math.min(numbers[0] ?? Infinity, MAX_FLAT_DEPTH) : 1);
     case "index":
@@ -124,15 +117,18 @@ function listMethod(machine: Machine, list: List, name: string, invocation: Invo
     case "keys":
       return toList(machine, keysOf(machine, list));
     case "copy":
+    case "toArray":
     case "values":
       return { ...list, items: [...items], region: machine.region };
     case "entries":
       return toList(machine, pairsOf(machine, list));
     case "sort":
     case "toSorted":
-    case "reverse":
-      if (first.kind === "function") machine.maybe(() => machine.call(first, [union(items), union(items)], site));
-      return machine.list(inOrder(items) ?? [...items], isOpen || name === "reverse" || positional.length > 0 || !inOrder(items));
+    case "reverse": {
+      const sorted = name === "reverse" ? undefined : sortedBy(machine, list, invocation);
+      if (!sorted && first.kind === "function") machine.maybe(() => machine.call(first, [union(items), union(items)], site));
+      return machine.list(sorted ?? [...items], !sorted);
+    }
     case "reduce":
     case "reduceRight": {
       const [start, ...rest] = [...positional.slice(1, 2), ...(name === "reduce" ? items : items.toReversed())];

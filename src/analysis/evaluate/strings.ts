@@ -1,15 +1,16 @@
+import type { Language } from "../languages/syntax";
 import { assuming, expectations } from "./assumed";
 import type { Machine } from "./machine";
 import { itemsOf } from "./collections";
 import { getItem, getMember } from "./members";
-import { format, joinPath } from "./operators";
-import { concatenate, constant, flatten, type Invocation, knownString, optionsOf, union, UNKNOWN, type Value } from "./values";
+import { filtered, format, joinPath } from "./operators";
+import { concatenate, constant, flatten, type Invocation, isNothing, knownString, optionsOf, union, UNKNOWN, type Value } from "./values";
 
 type Plain = string | number | boolean | null | undefined | RegExp;
 type Result = Exclude<Plain, RegExp> | string[];
 
 const JAVASCRIPT =
-  /^(trim(Start|End)?|to(Locale)?(Lower|Upper)Case|at|normalize|split|replace(All)?|slice|substring|substr|(starts|ends)With|includes|(lastI|i)ndexOf|search|charAt|concat|toString)$/;
+  /^(trim(Start|End)?|to(Locale)?(Lower|Upper)Case|at|normalize|split|replace(All)?|slice|substring|substr|(starts|ends)With|includes|(lastI|i)ndexOf|search|charAt|concat|toString|localeCompare)$/;
 /** These leave a setting as good as unchanged, for the purpose of naming a table or a path. */
 const KEEPS_TEXT = /^(trim|strip|rstrip|toString|resolve|absolute|as_posix|encode|decode|get_secret_value)$/;
 const FILE_METHOD = /^(read_text|read_bytes|write_text|write_bytes|open|mkdir|touch|unlink|glob|rglob|iterdir|exists)$/;
@@ -73,6 +74,17 @@ export function plain(value: Value): [Plain] | [] {
   }
 }
 
+export function joined(machine: Machine, source: Value, separator: Value, language: Language): Value {
+  const join = (list: Value): Value => {
+    if (list.kind === "list" && list.isOpen && list.hasOptionalParts)
+      return joined(machine, filtered(machine, { items: list.items, isOpen: false }, list.items, language), separator, language);
+    const { items, isOpen } = itemsOf(machine, list, language);
+    const parts = items.map((item) => (isNothing(item) ? constant("") : item));
+    return isOpen ? UNKNOWN : concatenate(parts.flatMap((part, index) => (index === 0 ? [part] : [separator, part])));
+  };
+  return union(optionsOf(source).map(join));
+}
+
 export function stringMethod(machine: Machine, string: Value, name: string, invocation: Invocation): Value | undefined {
   const { positional, named, site } = invocation;
   const isPython = site.file.language === "python";
@@ -93,13 +105,7 @@ export function stringMethod(machine: Machine, string: Value, name: string, invo
     });
     return format(text, FIELD, fields);
   }
-  if (isPython && name === "join") {
-    const join = (list: Value): Value => {
-      const { items, isOpen } = itemsOf(machine, list, "python");
-      return isOpen ? UNKNOWN : concatenate(items.flatMap((item, index) => (index === 0 ? [item] : [string, item])));
-    };
-    return union(optionsOf(positional[0]).map(join));
-  }
+  if (isPython && name === "join") return joined(machine, positional[0] ?? UNKNOWN, string, "python");
   if (!isPython && name === "match" && positional[0]?.kind === "regex") {
     const [pattern] = plain(positional[0]);
     return pattern instanceof RegExp ? matchOf(machine, text.match(pattern)) : UNKNOWN;
@@ -108,6 +114,10 @@ export function stringMethod(machine: Machine, string: Value, name: string, invo
     const parts = flatten(positional).map(knownString);
     return parts.includes(undefined) ? UNKNOWN : constant(parts.some((part) => PYTHON[name]!(text, part!, "")));
   }
+
+  const limit = named.get("maxsplit");
+  if (limit && positional.length === 1)
+    return stringMethod(machine, string, name, { positional: [...positional, limit], named: new Map(), site });
 
   const args = positional.flatMap(plain);
   const [pattern] = args;

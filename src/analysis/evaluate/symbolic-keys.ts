@@ -46,6 +46,10 @@ function complete(dict: Dict): Keys | undefined {
   return dict.others.length === 1 && dict.others[0] === kept?.completeFor ? kept : undefined;
 }
 
+export function shareSymbolic(original: Dict, copy: Dict): void {
+  if (keys.has(original)) keys.set(copy, keys.get(original)!);
+}
+
 export const symbolicEntriesOf = (dict: Dict): [Value, Value][] => [...(keys.get(dict)?.pairs.values() ?? [])];
 export const symbolicKeysOf = (dict: Dict): Value[] => symbolicEntriesOf(dict).map(([key]) => key);
 /** The entries, when they are exactly what is stored under keys that are not constant. */

@@ -55,6 +55,8 @@ export interface List extends Holder {
   /** Each item may be there any number of times, in any position. */
   isOpen: boolean;
   isSet?: boolean;
+  /** It is open only because settings were added under a condition, as the optional parts of a name are. */
+  hasOptionalParts?: boolean;
 }
 
 export interface Dict extends Holder {

@@ -8,6 +8,7 @@ import { bindTo, getItem, getMember, setMember } from "../evaluate/members";
 import { answer, asSet, format, includes, truthy } from "../evaluate/operators";
 import type { Invocation, Value } from "../evaluate/values";
 import { identityOf } from "../evaluate/shapes";
+import { copyOf } from "../evaluate/copies";
 import { constant, entry, flatten, knownString, nativeFunction, NEVER, UNDEFINED, UNKNOWN, union } from "../evaluate/values";
 
 const MAX_COUNTED = 12;
@@ -87,7 +88,7 @@ export const javascript: Library = {
   packages: /^(global|stream|path|url|util|async_hooks|lodash|auto-bind)$/,
   calls: [
     [
-      /^(Object\.(freeze|seal)|Promise\.(resolve|all)|structuredClone|String|util\.promisify|url\.(fileURLToPath|pathToFileURL)|path\.normalize)$/,
+      /^(Object\.(freeze|seal)|Promise\.(resolve|all)|String|util\.promisify|url\.(fileURLToPath|pathToFileURL)|path\.normalize)$/,
       firstArgument,
     ],
     [
@@ -95,6 +96,7 @@ export const javascript: Library = {
       (_, { positional: [value] }) =>
         value?.kind === "constant" ? constant(Number(value.value)) : value?.kind === "setting" || isAssumed(value) ? value : UNKNOWN,
     ],
+    [/^structuredClone$/, (machine, { positional: [value = UNDEFINED] }) => copyOf(machine, value)],
     [/^Boolean$/, (_, { positional }) => answer(truthy(positional[0] ?? UNDEFINED, "javascript"))],
     [
       /^Array\.isArray$/,
@@ -153,8 +155,10 @@ export const javascript: Library = {
     ],
     [
       /^JSON\.parse$/,
-      (_, { positional: [text] }) =>
-        text?.kind === "external" && text.path === "JSON.stringify()" ? text.invocation?.positional[0] : undefined,
+      (machine, { positional: [text] }) =>
+        text?.kind === "external" && text.path === "JSON.stringify()"
+          ? copyOf(machine, text.invocation?.positional[0] ?? UNKNOWN)
+          : undefined,
     ],
     [
       /^util\.inherits$/,

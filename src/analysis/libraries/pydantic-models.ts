@@ -1,11 +1,12 @@
 /** The pydantic models that start-up fills in itself, to hold its settings or to describe its tables. */
 import { fieldsOf } from "../evaluate/classes";
-import type { Library } from "../evaluate/library";
+import type { CallRule, Library } from "../evaluate/library";
 import type { Machine } from "../evaluate/machine";
 import { classMember, getMember } from "../evaluate/members";
 import { truthy } from "../evaluate/operators";
 import type { Class, Dict, Invocation, Site, Value } from "../evaluate/values";
-import { ancestry, argument, isNothing, knownString, nativeFunction, optionsOf, union, UNKNOWN } from "../evaluate/values";
+import { withFallback } from "../evaluate/assign";
+import { ancestry, argument, isNothing, knownString, nativeFunction, optionsOf, UNDEFINED, union, UNKNOWN } from "../evaluate/values";
 
 /** The arguments of the field's `Field(...)`. */
 function optionsOfField(type: Class, name: string): Invocation | undefined {
@@ -41,11 +42,14 @@ function defaultOf(machine: Machine, options: Invocation | undefined, site: Site
 
 /** With no validator to change them, the fields hold what was passed. */
 function fillExactly(machine: Machine, instance: Dict, type: Class, { named, isOpen, site }: Invocation): void {
-  if (!machine.atStartup || isOpen || hasValidators(type)) return;
+  if (!machine.atStartup || hasValidators(type)) return;
   for (const { name } of fieldsOf(type)) {
     const options = optionsOfField(type, name);
-    const given = named.get(knownString(options?.named.get("alias")) ?? name) ?? named.get(name) ?? defaultOf(machine, options, site);
-    const value = given ?? union(optionsOf(instance.props.get(name)).filter((option) => option !== UNKNOWN));
+    const passed = named.get(knownString(options?.named.get("alias")) ?? name) ?? named.get(name);
+    if (!passed && isOpen) continue;
+    const own = (): Value =>
+      defaultOf(machine, options, site) ?? union(optionsOf(instance.props.get(name)).filter((option) => option !== UNKNOWN));
+    const value = passed && !optionsOf(passed).includes(UNDEFINED) ? passed : passed && options ? withFallback(passed, own) : own();
     instance.props.set(name, value);
   }
   if (classMember(type, "model_dump")) return;
@@ -55,7 +59,16 @@ function fillExactly(machine: Machine, instance: Dict, type: Class, { named, isO
   );
 }
 
+/** `Model.model_validate(data)` is `Model(**data)`. */
+const validated: CallRule = (machine, { positional: [data], site }, callee) => {
+  const type = callee.parent?.invocation?.positional[0];
+  if (type?.kind !== "class") return undefined;
+  const known = data?.kind === "dict" && data.isMapping ? data : undefined;
+  return machine.call(type, [], site, { named: new Map(known?.props), isOpen: known?.others.length !== 0 });
+};
+
 export const pydanticModels: Library = {
   packages: /^pydantic$/,
+  calls: [[/\.BaseModel\.(model_validate|parse_obj)$/, validated]],
   instances: [[/\.BaseModel$/, fillExactly]],
 };

@@ -190,14 +190,12 @@ export const pythonReflection: Library = {
             ),
     ],
     [
-      /^dataclasses\.asdict$/,
-      (machine, { positional: [given], site }) =>
-        given?.kind === "dict" && given.class
-          ? machine.dict(
-              fieldsOf(given.class).map(({ name }) => [name, getMember(machine, given, name, site)]),
-              true,
-            )
-          : undefined,
+      /^dataclasses\.as(dict|tuple)$/,
+      (machine, { positional: [given], site }, _, [, form]) => {
+        if (given?.kind !== "dict" || !given.class) return undefined;
+        const entries = fieldsOf(given.class).map(({ name }): [string, Value] => [name, getMember(machine, given, name, site)]);
+        return form === "dict" ? machine.dict(entries, true) : machine.list(entries.map(([, value]) => value));
+      },
     ],
     [/^(dir|inspect\.getmembers)$/, sortedMembers],
     [

@@ -1,9 +1,10 @@
 /** Python's functions on sequences, from which set-up code builds keys and indexes. */
 import { type Items, itemsOf, sizeOf } from "../evaluate/collections";
 import type { CallRule, Library } from "../evaluate/library";
-import { editExactly, inOrder } from "../evaluate/list-edits";
+import { editExactly, sortedBy } from "../evaluate/list-edits";
 import type { Machine } from "../evaluate/machine";
 import { answer, binary, filtered, truthy } from "../evaluate/operators";
+import { identityOf } from "../evaluate/shapes";
 import { argument, constant, isNothing, knownString, type List, NONE, union, UNKNOWN, type Value } from "../evaluate/values";
 
 /** A longer range is work, and not a part of the app's make-up. */
@@ -24,11 +25,9 @@ function zipped(machine: Machine, given: Value[], filler?: Value): List {
 const sorted: CallRule = (machine, { positional: [source], named, site }) => {
   const { items, isOpen } = itemsIn(machine, source);
   const key = named.get("key");
-  const keys = key && !isOpen ? items.map((item) => machine.call(key, [item], site)) : items;
-  if (key && isOpen) machine.maybe(() => machine.call(key, [union(items)], site));
-  const pairs = items.map((item, index) => machine.list([keys[index]!, item]));
-  const ordered = named.has("reverse") ? undefined : key ? inOrder(pairs)?.map((pair) => (pair as List).items[1]!) : inOrder(items);
-  return machine.list(ordered ?? items, isOpen || !ordered);
+  const ordered = sortedBy(machine, { items, isOpen }, { positional: [], named, site });
+  if (key && !ordered) machine.maybe(() => machine.call(key, [union(items)], site));
+  return machine.list(ordered ?? items, !ordered);
 };
 
 const range: CallRule = (machine, { positional }) => {
@@ -45,6 +44,15 @@ const next: CallRule = (machine, { positional: [source, fallback], named, site }
   return first ?? union(fallback ? [...items, fallback] : items);
 };
 
+const groupBy: CallRule = (machine, invocation) => {
+  const { items, isOpen } = itemsIn(machine, invocation.positional[0]);
+  const keyOf = argument(invocation, 1, "key");
+  const keys = items.map((item) => (keyOf && !isOpen ? machine.call(keyOf, [item], invocation.site) : item));
+  if (isOpen || keys.some(({ kind }) => kind !== "constant")) return undefined;
+  const starts = [...keys.keys()].filter((at) => at === 0 || identityOf(keys[at]!) !== identityOf(keys[at - 1]!));
+  return machine.list(starts.map((start, index) => machine.list([keys[start]!, machine.list(items.slice(start, starts[index + 1]))])));
+};
+
 const length: CallRule = (machine, { positional: [value] }) => {
   if (value?.kind === "dict" && value.isMapping) return sizeOf(machine, value);
   const known = value?.kind === "list" && !value.isOpen ? value.items : knownString(value);
@@ -58,6 +66,7 @@ export const pythonSequences: Library = {
     [/^range$/, range],
     [/^zip$/, (machine, { positional }) => zipped(machine, positional)],
     [/^itertools\.zip_longest$/, (machine, { positional, named }) => zipped(machine, positional, named.get("fillvalue") ?? NONE)],
+    [/^itertools\.groupby$/, groupBy],
     [/^len$/, length],
     [
       /^operator\.(or_|add|concat)$/,

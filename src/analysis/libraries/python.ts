@@ -15,6 +15,7 @@ import type { Closure, Invocation, Site, Value } from "../evaluate/values";
 import { argument, constant, defaultString, flatten, knownString, nativeFunction, NONE, union, UNKNOWN } from "../evaluate/values";
 import { filesMatching } from "./folders";
 import { itemsIn } from "./python-sequences";
+import { copyOf } from "../evaluate/copies";
 import { contextSlot, firstArgument } from "./javascript";
 
 const binding =
@@ -127,8 +128,17 @@ export const python: Library = {
   packages:
     /^(builtins|os|pathlib|functools|contextlib|dataclasses|typing|abc|collections|copy|importlib|pkgutil|glob|werkzeug|types|contextvars|pluggy|attrs?)$/,
   calls: [
-    [/^str$/, (machine, { positional: [value], site }) => (value?.kind === "dict" ? asText(machine, value, site) : undefined)],
+    [
+      /^str$/,
+      (machine, { positional: [value], site }) =>
+        value?.kind === "dict" || value?.kind === "constant" ? asText(machine, value, site) : undefined,
+    ],
     [/^iter$/, (machine, { positional: [source, sentinel] }) => (sentinel ? undefined : toList(machine, itemsIn(machine, source)))],
+    [
+      /^copy\.(deep)?copy$/,
+      (machine, { positional: [value] }, _, [, isDeep]) =>
+        value && "region" in value ? copyOf(machine, value, isDeep ? undefined : 1) : undefined,
+    ],
     [/^types\.MappingProxyType$/, firstArgument],
     [
       /^collections\.ChainMap$/,

@@ -91,12 +91,15 @@ const transformed = (machine: Machine, schema: External, input: Value, site: Sit
     .filter(({ path, invocation }) => invocation && path.endsWith(".transform()"))
     .reduceRight((value, step) => machine.call(step.invocation!.positional[0] ?? UNKNOWN, [value], site), input);
 
+const MAX_SECTIONS = 3;
+const holdsSettings = (value: Value, depth = MAX_SECTIONS): boolean =>
+  value.kind === "setting" ||
+  (value.kind === "dict" && depth > 0 && [...value.props.values()].some((item) => holdsSettings(item, depth - 1)));
+
 /** `schema.parse(process.env)`, `schema.validate(process.env)`, `cleanEnv(process.env, shape)`. */
-const validate: CallRule = (machine, invocation, callee) => {
+const validate: CallRule = (machine, invocation, callee, match) => {
   const given = allArguments(invocation);
-  const picked = given.find(
-    (value): value is Dict => value.kind === "dict" && [...value.props.values()].some(({ kind }) => kind === "setting"),
-  );
+  const picked = given.find((value): value is Dict => value.kind === "dict" && holdsSettings(value));
   if (!picked && !given.some((value) => isEnvironment(machine, value))) return undefined;
   const shapes = [...lineage(callee).flatMap((step) => allArguments(step.invocation)), ...given.filter((value) => value !== picked)];
   const fields = shapes
@@ -107,8 +110,9 @@ const validate: CallRule = (machine, invocation, callee) => {
     const { fallback, isRequired } = fieldDetails(field);
     const own = picked?.props.get(name);
     if (own?.kind === "setting") own.fallback ??= fallback;
+    const section = own?.kind === "dict" && validate(machine, { ...invocation, positional: [own] }, field as External, match);
     const read =
-      own ??
+      (section || own) ??
       (picked
         ? (fallback ?? UNKNOWN)
         : readSetting(machine, constant(name), (field as External).site ?? invocation.site, { fallback, isRequired }));

@@ -50,6 +50,9 @@ const { db: own } = schema.parse({ db: { table: process.env.STAGE } });
 own.table + own.end`,
     "${STAGE}-a",
   ],
+  [`function name() { const own = process.env.OTHER; if (own) return own; return process.env.STAGE + "-a"; }\nname()`, "${OTHER}"],
+  [`const names = { a: "users" }; if ("OTHER" in process.env) names.a = process.env.OTHER;\nnames.a`, "${OTHER}"],
+  [`const leaf = (tree) => tree.name ?? leaf(tree.a);\nleaf({ a: { a: { a: { name: "users" } } } })`, "users"],
 ];
 const PYTHON: [code: string, names: string][] = [
   [`"a.b.users".rpartition(".")[2]`, "users"],
@@ -113,6 +116,20 @@ class K(BaseModel):
   [`import pydantic\nclass S(pydantic.BaseModel):\n    table: str\nS.model_validate({"table": os.environ["STAGE"]}).table`, "${STAGE}"],
   [`names = {"b", None, "a"}\nnames.discard(None)\nnames.discard("c")\n"".join(sorted(names))`, "ab"],
   [`import dataclasses\n@dataclasses.dataclass\nclass K:\n    a: str\n    b: str = "S"\n"".join(dataclasses.astuple(K("id")))`, "idS"],
+  [
+    `import dataclasses
+@dataclasses.dataclass
+class K:
+    parts: list = dataclasses.field(default_factory=list)
+first, second = K(), K()
+first.parts.append(second)
+second.parts.append("ab"[min(3, 1)])
+dataclasses.asdict(first)["parts"][0]["parts"][0]`,
+    "b",
+  ],
+  [`import pydantic_settings\nclass S(pydantic_settings.BaseSettings):\n    stage: str\nS().model_dump()["stage"]`, "${STAGE}"],
+  [`"".join("SN"[keys != []] for keys in [[], ["a"]])`, "SN"],
+  [`"".join(["a"] + {k: v for k, v in {"x": os.getenv("OTHER")}.items() if v}.get("y", ["b"]))`, "ab"],
 ];
 
 const nodeApp = (code: string) =>

@@ -12,6 +12,7 @@ import { type Frame, Scope } from "./scope";
 import { NAMES_RESOURCES, Shapes } from "./shapes";
 import { run } from "./statements";
 import type { Closure, Invocation, Site, Value } from "./values";
+import { withDefault } from "./presence";
 import { allArguments, isBlank, knownString, nativeFunction, NEVER, optionsOf, somethingIn, UNDEFINED, union, UNKNOWN } from "./values";
 
 const AWS_CLIENT = /^@aws-sdk\/.*\.(DynamoDB(Document)?|S3|SQS|SNS|SES|\w+Client)$/;
@@ -19,6 +20,8 @@ const MAX_DEPTH = 250;
 const MAX_RECURSION = 2;
 /** Start-up walks folders and trees of routes, whose names it knows. */
 const MAX_WALK_DEPTH = 6;
+/** It walks nested settings and schemas too, which are small. */
+const MAX_WALK_VISITS = 60;
 /** In one handler, a function is followed afresh this often, and after that only for arguments that it has not yet seen. */
 const FRESH_VISITS = 1;
 /** A function made by the request may see variables that changed between calls, so it gets more. */
@@ -94,10 +97,12 @@ export function callClosure(machine: Machine, callee: Closure, invocation: Invoc
   }
   let recursions = 0;
   for (const active of stack) if (active.node === callee.node && active.scope === callee.scope) recursions++;
-  const isWalking = recursions > 0 && machine.atStartup && invocation.positional.some((value) => knownString(value)?.includes("/"));
+  const visits = trace.visits.get(callee.node) ?? 0;
+  const isTree = (value: Value): boolean => /^(dict|list)$/.test(value.kind) && visits < MAX_WALK_VISITS && !machine.region.holdsData;
+  const isWalking =
+    recursions > 0 && machine.atStartup && invocation.positional.some((value) => knownString(value)?.includes("/") || isTree(value));
   if (recursions >= (isWalking ? MAX_WALK_DEPTH : MAX_RECURSION) || stack.length >= MAX_DEPTH) return UNKNOWN;
 
-  const visits = trace.visits.get(callee.node) ?? 0;
   const isRepeat = machine.atStartup
     ? visits >= MAX_VISITS && machine.region.holdsData
     : visits >= (callee.scope.region.atStartup ? FRESH_VISITS : FRESH_INNER_VISITS);
@@ -194,7 +199,8 @@ function enter(machine: Machine, callee: Closure, invocation: Invocation): Value
     return generator;
   }
   const results = ending === "exit" ? frame.returned : [...frame.returned, UNDEFINED];
-  return results.length > 0 ? settingOrDefault(union(results), allArguments(invocation)) : NEVER;
+  if (results.length === 0) return NEVER;
+  return (frame.tested && withDefault(results, frame.tested)) || settingOrDefault(union(results), allArguments(invocation));
 }
 
 /** A helper such as `env(name, fallback)` returns a setting or its own argument, which is then that setting's default. */

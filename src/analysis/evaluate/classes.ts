@@ -196,7 +196,7 @@ function fillFields(machine: Machine, instance: Dict, invocation: Invocation): v
           : fallback;
     // A package's class may convert or fill in its fields, so what was passed is only one possibility.
     if (isMadeByPackage(type) || (!given && invocation.isOpen)) instance.props.set(field.name, union([given ?? own ?? UNKNOWN, UNKNOWN]));
-    else if (given) instance.props.set(field.name, given);
+    else if (given || (own !== fallback && field.owner.node.decorators.length > 0)) instance.props.set(field.name, (given ?? own)!);
   });
   if (bases.some(({ path }) => path.endsWith(".NamedTuple"))) {
     const names = fieldsOf(type).map(({ name }) => name);

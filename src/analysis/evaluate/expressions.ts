@@ -1,4 +1,4 @@
-import { type Comprehension, dottedName, type Expression, type FunctionNode, textOf } from "../languages/syntax";
+import { type Comprehension, type Expression, type FunctionNode, textOf } from "../languages/syntax";
 import { assign } from "./assign";
 import { evaluateArguments, evaluateCall } from "./call-expressions";
 import { callMethod } from "./calls";
@@ -10,7 +10,20 @@ import { callSpecial, getItem, getMember, removeEntry } from "./members";
 import { answer, asSet, binary, isAlwaysSet, truthy } from "./operators";
 import { Scope } from "./scope";
 import type { Closure, Site, Value } from "./values";
-import { concatenate, constant, isBlank, isNothing, nativeFunction, NEVER, optionsOf, UNDEFINED, union, UNKNOWN } from "./values";
+import { testsPresence } from "./presence";
+import {
+  concatenate,
+  constant,
+  isBlank,
+  isNothing,
+  nativeFunction,
+  NEVER,
+  optionsOf,
+  somethingIn,
+  UNDEFINED,
+  union,
+  UNKNOWN,
+} from "./values";
 
 export function evaluate(machine: Machine, node: Expression, scope: Scope): Value {
   const { file } = scope;
@@ -78,8 +91,8 @@ export function evaluate(machine: Machine, node: Expression, scope: Scope): Valu
       const test = truthy(tested, file.language);
       if (test !== undefined) return evaluate(machine, test ? node.then : node.otherwise, scope);
       const [then, otherwise] = [node.then, node.otherwise].map((branch) => machine.maybe(() => evaluate(machine, branch, scope)));
-      if (tested.kind === "setting" && then?.kind === "setting" && then.name === tested.name && !isNothing(otherwise)) {
-        if (isBlank(then.fallback)) then.fallback = otherwise;
+      if (tested.kind === "setting" && then?.kind === "setting" && then.name === tested.name) {
+        if (isBlank(then.fallback) && !isNothing(otherwise)) then.fallback = otherwise;
         return then;
       }
       const [setting, fallback] = then?.kind === "setting" ? [then, otherwise!] : [otherwise!, then!];
@@ -119,14 +132,6 @@ export function closure(machine: Machine, node: FunctionNode, scope: Scope): Clo
   const made: Closure = { kind: "function", node, scope, props: new Map(), region: machine.region, site: { file: scope.file, node } };
   machine.closures.set(node, made);
   return made;
-}
-
-/** `value == null`, `value is not None` or `name in os.environ`. */
-function testsPresence(test: Expression): boolean {
-  if (test.kind !== "binary") return false;
-  if (/^(&&|\|\|)$/.test(test.operator)) return testsPresence(test.left);
-  const other = test.right.kind === "literal" ? (test.right.value ?? "") : dottedName(test.right);
-  return /^([=!]==?|(not )?in)$/.test(test.operator) && /^(|undefined|(process\.)?env|(os\.)?environ)$/.test(String(other));
 }
 
 /** `(function walk() { ... })` knows its own name. */
@@ -177,12 +182,13 @@ function logical(machine: Machine, operator: string, left: Value, rightNode: Exp
   if (optionsOf(left).every(keepsLeft)) return left;
   if (kept.length === 0) return evaluate(machine, rightNode, scope);
   const right = machine.maybe(() => evaluate(machine, rightNode, scope));
-  if (left.kind === "setting" && operator !== "&&") {
+  const [setting, another] = somethingIn(left);
+  if (setting?.kind === "setting" && !another && operator !== "&&") {
     // `A || B || "x"` reads as A, then B, then "x".
-    let last = left;
+    let last = setting;
     while (last.fallback?.kind === "setting" && last.fallback !== right) last = last.fallback;
-    if ((operator === "||" ? isBlank : isNothing)(last.fallback) && right !== last && right !== left) last.fallback = right;
-    return left;
+    if ((operator === "||" ? isBlank : isNothing)(last.fallback) && right !== last && right !== setting) last.fallback = right;
+    return setting;
   }
   // Whatever the left side is, a guard's test comes out as the right side does.
   if (machine.isProbing && right.kind === "constant" && operator !== "??" && right.value === (operator === "||")) return right;

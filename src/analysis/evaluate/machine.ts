@@ -15,6 +15,7 @@ import { Modules } from "./modules";
 import type { Class, Closure, Dict, External, Holder, Invocation, List, Region, Site, Value } from "./values";
 import { NAMES_RESOURCES } from "./shapes";
 import { distinct } from "./unions";
+import { withDefault } from "./presence";
 import { isNothing, optionsOf, UNKNOWN, union } from "./values";
 
 const MAX_STEPS = 2_000_000;
@@ -260,7 +261,8 @@ export class Machine {
       /^(text|constant)$/.test(value.kind)
     )
       return Object.assign(old, { fallback: value });
-    return this.widen(holder, old, value);
+    const isOverride = value.kind === "setting" && holder.region.atStartup === this.atStartup;
+    return (isOverride && withDefault([old, value], this.region.tested)) || this.widen(holder, old, value);
   }
 
   /** The same for a write that may miss the slot. */

@@ -190,6 +190,8 @@ export function getItem(machine: Machine, target: Value, key: Value, site: Site)
   if (key.kind === "union") return union(key.options.map((option) => getItem(machine, target, option, site)));
   if (target.kind === "native" && target.item) return target.item(key, site);
   const isPython = site.file.language === "python";
+  const isByTruth = isPython && key.kind === "constant" && typeof key.value === "boolean" && /^(list|constant)$/.test(target.kind);
+  if (isByTruth) return getItem(machine, target, constant(Number(key.value)), site);
   const name = key.kind === "constant" ? String(key.value) : undefined;
   switch (target.kind) {
     case "list":
@@ -252,7 +254,7 @@ function methodsOf(object: Dict): Value[] {
 
 export function lookUp(dict: Dict, key: string, missing: Value): Value {
   const found = dict.props.get(key);
-  if (!found) return union([...dict.others, missing]);
+  if (!found) return union([...dict.others.filter((other) => other !== UNDEFINED), missing]);
   return union(optionsOf(found).map((option) => (option === UNDEFINED ? missing : option)));
 }
 

@@ -71,6 +71,9 @@ function equals(left: Value, right: Value, isLoose: boolean): boolean | undefine
       ? undefined
       : left.value === right.value;
   }
+  // Python compares lists by their items.
+  if (left.kind === "list" && right.kind === "list" && !left.isOpen && !right.isOpen && isLoose)
+    return left.items.length !== right.items.length ? false : left.items.length === 0 || undefined;
   if (left.kind === "class" && right.kind === "class") return left === right;
   if (isBuiltInType(left) && isBuiltInType(right)) return left === right;
   if (left.kind === "dict" && right.kind === "dict" && left.class && isEnum(left.class)) return left === right;
@@ -168,6 +171,8 @@ export function binary(machine: Machine, operator: string, left: Value, right: V
     const kept = left.items.filter((_, index) => verdicts[index] !== true);
     return asSet(machine, kept, left.isOpen || verdicts.includes(undefined));
   }
+  if (operator === "|" && left.kind === "dict" && right.kind === "union")
+    return union(right.options.map((option) => binary(machine, operator, left, option, language)));
   if (operator === "|" && left.kind === "dict" && right.kind === "dict") {
     const typedKeys = new Map([...(left.typedKeys ?? []), ...(right.typedKeys ?? [])]);
     return { ...machine.dict([...left.props, ...right.props], true), typedKeys, others: [...left.others, ...right.others] };

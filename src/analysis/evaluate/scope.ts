@@ -5,6 +5,8 @@ import type { Closure, Holder, Region, Value } from "./values";
 export interface Frame {
   closure: Closure;
   returned: Value[];
+  /** The setting whose presence decided which `return` ran. */
+  tested?: string;
   yielded: Value[];
   /** The region in which a `yield` is sure to happen once, until one is met elsewhere. */
   yieldsIn?: Region;

@@ -7,6 +7,7 @@ import { closure, evaluate, noteOrigin } from "./expressions";
 import type { Machine } from "./machine";
 import { truthy } from "./operators";
 import { Scope } from "./scope";
+import { settingTested } from "./presence";
 import { NEVER, UNDEFINED, UNKNOWN, type Value } from "./values";
 
 /** How a statement ends. "maybe" means that some paths leave the block and some go on. */
@@ -114,11 +115,8 @@ export function execute(machine: Machine, statement: Statement, scope: Scope): E
       return statement.to;
     case "block":
       return block(machine, statement.body, scope);
-    case "if": {
-      const test = truthy(evaluate(machine, statement.test, scope), scope.file.language);
-      if (test !== undefined) return block(machine, test ? statement.then : statement.otherwise, scope);
-      return either([statement.then, statement.otherwise].map((body) => machine.maybe(() => block(machine, body, scope))));
-    }
+    case "if":
+      return branch(machine, statement, scope);
     case "cases":
       return cases(machine, statement, scope);
     case "each":
@@ -141,6 +139,20 @@ export function execute(machine: Machine, statement: Statement, scope: Scope): E
       return block(machine, statement.after, scope) === "exit" ? "exit" : either(endings);
     }
   }
+}
+
+function branch(machine: Machine, { test, then, otherwise }: Statement & { kind: "if" }, scope: Scope): Ending {
+  const { facts } = machine.trace;
+  const before = facts.length;
+  const verdict = truthy(evaluate(machine, test, scope), scope.file.language);
+  if (verdict !== undefined) return block(machine, verdict ? then : otherwise, scope);
+  const tested = settingTested(test, scope, facts.slice(before));
+  if (scope.frame && then.at(-1)?.kind === "return") scope.frame.tested ??= tested;
+  const runBody = (body: Statement[]): Ending => {
+    machine.region.tested = tested;
+    return block(machine, body, scope);
+  };
+  return either([then, otherwise].map((body) => machine.maybe(() => runBody(body))));
 }
 
 function declare(machine: Machine, statement: Declare, scope: Scope): Ending {

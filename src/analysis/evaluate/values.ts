@@ -18,6 +18,8 @@ export interface Region {
   atStartup: boolean;
   /** Start-up under several unknown conditions works on data, as a handler does, and is not building the app. */
   holdsData?: boolean;
+  /** The setting whose presence decides whether it runs. */
+  tested?: string;
 }
 
 export interface Holder {

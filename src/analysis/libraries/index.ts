@@ -28,7 +28,7 @@ import { javascript } from "./javascript";
 import { python } from "./python";
 import { schedules } from "./schedules";
 import { pythonSequences } from "./python-sequences";
-import { pydanticModels } from "./pydantic-models";
+import { pythonModels } from "./python-models";
 import { pythonText } from "./python-text";
 import { settings } from "./settings";
 import { workerQueues } from "./worker-queues";
@@ -47,7 +47,7 @@ export function createMachine(project: Project): Machine {
     python,
     pythonSequences,
     pythonText,
-    pydanticModels,
+    pythonModels,
     pythonReflection,
     configTrees,
     templates,

@@ -190,12 +190,11 @@ export const pythonReflection: Library = {
             ),
     ],
     [
-      /^dataclasses\.as(dict|tuple)$/,
-      (machine, { positional: [given], site }, _, [, form]) => {
-        if (given?.kind !== "dict" || !given.class) return undefined;
-        const entries = fieldsOf(given.class).map(({ name }): [string, Value] => [name, getMember(machine, given, name, site)]);
-        return form === "dict" ? machine.dict(entries, true) : machine.list(entries.map(([, value]) => value));
-      },
+      /^dataclasses\.astuple$/,
+      (machine, { positional: [given], site }) =>
+        given?.kind === "dict" && given.class
+          ? machine.list(fieldsOf(given.class).map(({ name }) => getMember(machine, given, name, site)))
+          : undefined,
     ],
     [/^(dir|inspect\.getmembers)$/, sortedMembers],
     [

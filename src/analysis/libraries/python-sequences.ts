@@ -67,6 +67,13 @@ export const pythonSequences: Library = {
     [/^zip$/, (machine, { positional }) => zipped(machine, positional)],
     [/^itertools\.zip_longest$/, (machine, { positional, named }) => zipped(machine, positional, named.get("fillvalue") ?? NONE)],
     [/^itertools\.groupby$/, groupBy],
+    [
+      /^(min|max)$/,
+      (_, { positional }, __, [, name]) => {
+        const result = Math[name as "min" | "max"](...positional.map(numberIn));
+        return Number.isFinite(result) ? constant(result) : undefined;
+      },
+    ],
     [/^len$/, length],
     [
       /^operator\.(or_|add|concat)$/,

@@ -1,4 +1,4 @@
-/** The pydantic models that start-up fills in itself, to hold its settings or to describe its tables. */
+/** The pydantic models and dataclasses that an app fills in itself, to hold its settings or to describe its tables. */
 import { fieldsOf } from "../evaluate/classes";
 import type { CallRule, Library } from "../evaluate/library";
 import type { Machine } from "../evaluate/machine";
@@ -6,7 +6,21 @@ import { classMember, getMember } from "../evaluate/members";
 import { truthy } from "../evaluate/operators";
 import type { Class, Dict, Invocation, Site, Value } from "../evaluate/values";
 import { withFallback } from "../evaluate/assign";
-import { ancestry, argument, isNothing, knownString, nativeFunction, optionsOf, UNDEFINED, union, UNKNOWN } from "../evaluate/values";
+import {
+  ancestry,
+  argument,
+  externalBases,
+  isEnum,
+  isNothing,
+  knownString,
+  nativeFunction,
+  optionsOf,
+  UNDEFINED,
+  union,
+  UNKNOWN,
+} from "../evaluate/values";
+
+const MAX_DEPTH = 6;
 
 /** The arguments of the field's `Field(...)`. */
 function optionsOfField(type: Class, name: string): Invocation | undefined {
@@ -19,12 +33,16 @@ const hasValidators = (type: Class): boolean =>
     .flatMap((base) => (base.kind === "class" ? [...base.props.values()] : []))
     .some((member) => member.kind === "function" && member.decorators?.some(({ path }) => path.includes("validator")));
 
-function dumped(machine: Machine, value: Value, invocation: Invocation): Value {
-  const dump = (inner: Value): Value => dumped(machine, inner, invocation);
+const isSettings = (type: Class): boolean => externalBases(type).some(({ path }) => path.endsWith(".BaseSettings"));
+
+function dumped(machine: Machine, value: Value, invocation: Invocation, depth = 0): Value {
+  const dump = (inner: Value): Value => dumped(machine, inner, invocation, depth + 1);
   const isOn = (option: string): boolean => truthy(invocation.named.get(option) ?? UNKNOWN, "python") === true;
+  if (depth === MAX_DEPTH) return value;
   if (value.kind === "list") return machine.list(value.items.map(dump), value.isOpen);
   if (value.kind !== "dict" || !value.class) return value;
   const { class: type } = value;
+  if (isEnum(type)) return value;
   const entries = fieldsOf(type).map(({ name }): [string, Value] => {
     const alias = isOn("by_alias") ? knownString(argument(optionsOfField(type, name), -1, "serialization_alias", "alias")) : undefined;
     return [alias ?? name, dump(getMember(machine, value, name, invocation.site))];
@@ -52,7 +70,10 @@ function fillExactly(machine: Machine, instance: Dict, type: Class, { named, isO
     const value = passed && !optionsOf(passed).includes(UNDEFINED) ? passed : passed && options ? withFallback(passed, own) : own();
     instance.props.set(name, value);
   }
-  if (classMember(type, "model_dump")) return;
+}
+
+function addDump(machine: Machine, instance: Dict, type: Class): void {
+  if (classMember(type, "model_dump") || (!machine.atStartup && !isSettings(type))) return;
   instance.props.set(
     "model_dump",
     nativeFunction((invocation) => dumped(machine, instance, invocation)),
@@ -67,8 +88,14 @@ const validated: CallRule = (machine, { positional: [data], site }, callee) => {
   return machine.call(type, [], site, { named: new Map(known?.props), isOpen: known?.others.length !== 0 });
 };
 
-export const pydanticModels: Library = {
-  packages: /^pydantic$/,
-  calls: [[/\.BaseModel\.(model_validate|parse_obj)$/, validated]],
-  instances: [[/\.BaseModel$/, fillExactly]],
+export const pythonModels: Library = {
+  packages: /^(pydantic(_settings)?|dataclasses)$/,
+  calls: [
+    [/^dataclasses\.asdict$/, (machine, invocation) => dumped(machine, invocation.positional[0] ?? UNKNOWN, invocation)],
+    [/\.BaseModel\.(model_validate|parse_obj)$/, validated],
+  ],
+  instances: [
+    [/\.BaseModel$/, fillExactly],
+    [/\.Base(Model|Settings)$/, addDump],
+  ],
 };

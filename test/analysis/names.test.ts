@@ -53,6 +53,9 @@ own.table + own.end`,
   [`function name() { const own = process.env.OTHER; if (own) return own; return process.env.STAGE + "-a"; }\nname()`, "${OTHER}"],
   [`const names = { a: "users" }; if ("OTHER" in process.env) names.a = process.env.OTHER;\nnames.a`, "${OTHER}"],
   [`const leaf = (tree) => tree.name ?? leaf(tree.a);\nleaf({ a: { a: { a: { name: "users" } } } })`, "users"],
+  [`let name = process.env.OTHER; if (!name) name = "app-" + process.env.STAGE;\nname`, "${OTHER}"],
+  [`function name(raw) { if (!raw) return raw; return raw + "-a"; }\nname(process.env.STAGE)`, "${STAGE} ${STAGE}-a"],
+  [`["a", ["b"]].map((key) => (key instanceof Array ? key[0] : key)).join("")`, "ab"],
 ];
 const PYTHON: [code: string, names: string][] = [
   [`"a.b.users".rpartition(".")[2]`, "users"],
@@ -130,6 +133,8 @@ dataclasses.asdict(first)["parts"][0]["parts"][0]`,
   [`import pydantic_settings\nclass S(pydantic_settings.BaseSettings):\n    stage: str\nS().model_dump()["stage"]`, "${STAGE}"],
   [`"".join("SN"[keys != []] for keys in [[], ["a"]])`, "SN"],
   [`"".join(["a"] + {k: v for k, v in {"x": os.getenv("OTHER")}.items() if v}.get("y", ["b"]))`, "ab"],
+  [`def name():\n    try: return os.environ["OTHER"]\n    except KeyError: return os.environ["STAGE"] + "-a"\nname()`, "${OTHER}"],
+  [`"".join(["a"] * 2 + sorted({"b", "c"} & {"c"})) + "".join(typing.get_args(typing.Literal["d", "e"]))`, "aacde"],
 ];
 
 const nodeApp = (code: string) =>

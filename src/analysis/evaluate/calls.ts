@@ -12,7 +12,7 @@ import { type Frame, Scope } from "./scope";
 import { NAMES_RESOURCES, Shapes } from "./shapes";
 import { run } from "./statements";
 import type { Closure, Invocation, Site, Value } from "./values";
-import { withDefault } from "./presence";
+import { canBeDefault, withDefault } from "./presence";
 import { allArguments, isBlank, knownString, nativeFunction, NEVER, optionsOf, somethingIn, UNDEFINED, union, UNKNOWN } from "./values";
 
 const AWS_CLIENT = /^@aws-sdk\/.*\.(DynamoDB(Document)?|S3|SQS|SNS|SES|\w+Client)$/;
@@ -207,7 +207,7 @@ function enter(machine: Machine, callee: Closure, invocation: Invocation): Value
 function settingOrDefault(result: Value, given: Value[]): Value {
   const options = somethingIn(result);
   const setting = options.find((option) => option.kind === "setting");
-  const fallback = options.find((option) => /^(constant|text)$/.test(option.kind) && given.includes(option));
+  const fallback = options.find((option) => setting && canBeDefault(option, setting) && given.includes(option));
   if (options.length !== 2 || !setting || !fallback || !given.some((value) => knownString(value) === setting.name)) return result;
   setting.fallback = isBlank(setting.fallback) ? fallback : setting.fallback;
   return setting;

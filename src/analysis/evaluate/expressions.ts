@@ -10,7 +10,7 @@ import { callSpecial, getItem, getMember, removeEntry } from "./members";
 import { answer, asSet, binary, isAlwaysSet, truthy } from "./operators";
 import { Scope } from "./scope";
 import type { Closure, Site, Value } from "./values";
-import { testsPresence } from "./presence";
+import { canBeDefault, testsPresence } from "./presence";
 import {
   concatenate,
   constant,
@@ -66,7 +66,7 @@ export function evaluate(machine: Machine, node: Expression, scope: Scope): Valu
     case "list": {
       const { positional, isOpen = false } = evaluateArguments(machine, node.items, scope);
       const list = node.isSet ? asSet(machine, positional, isOpen) : machine.list(positional, isOpen);
-      return Object.assign(list, { site: { file, node } });
+      return Object.assign(list, { site: { file, node }, isTuple: node.isTuple });
     }
     case "object": {
       const object = machine.dict([], file.language === "python");
@@ -96,12 +96,7 @@ export function evaluate(machine: Machine, node: Expression, scope: Scope): Valu
         return then;
       }
       const [setting, fallback] = then?.kind === "setting" ? [then, otherwise!] : [otherwise!, then!];
-      if (
-        setting.kind !== "setting" ||
-        !isNothing(setting.fallback) ||
-        !testsPresence(node.test) ||
-        !/^(constant|text)$/.test(fallback.kind)
-      )
+      if (setting.kind !== "setting" || !isNothing(setting.fallback) || !testsPresence(node.test) || !canBeDefault(fallback, setting))
         return union([then!, otherwise!]);
       return Object.assign(setting, { fallback, isRequired: false });
     }
@@ -267,7 +262,7 @@ function comprehend(machine: Machine, node: Comprehension, outer: Scope): Value 
   };
   run(0);
   const values = results.map(({ value }) => value);
-  if (!node.key) return node.isSet ? asSet(machine, values, isOpen) : machine.list(values, isOpen);
+  if (!node.key) return node.isSet ? asSet(machine, values, isOpen) : { ...machine.list(values, isOpen), isTuple: false };
   const dict = machine.dict([], true);
   for (const { key, value } of results) setEntry(machine, dict, key!, value, { file: scope.file, node });
   if (isOpen && dict.others.length === 0) dict.others.push(UNDEFINED);

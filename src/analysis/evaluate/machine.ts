@@ -261,7 +261,7 @@ export class Machine {
       /^(text|constant)$/.test(value.kind)
     )
       return Object.assign(old, { fallback: value });
-    const isOverride = value.kind === "setting" && holder.region.atStartup === this.atStartup;
+    const isOverride = (this.region.isAbsent ? old : value).kind === "setting" && holder.region.atStartup === this.atStartup;
     return (isOverride && withDefault([old, value], this.region.tested)) || this.widen(holder, old, value);
   }
 

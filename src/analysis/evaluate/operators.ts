@@ -86,6 +86,7 @@ export function isInstance(value: Value, type: Value): boolean | undefined {
     const answers = type.items.map((option) => isInstance(value, option));
     return answers.includes(true) || (type.isOpen ? undefined : agreed(answers));
   }
+  if (type.kind === "external" && type.path === "Array" && /^(list|dict|constant|text)$/.test(value.kind)) return value.kind === "list";
   if (type.kind !== "class") return undefined;
   if (value.kind === "dict") return value.class !== undefined && ancestry(value.class).includes(type);
   return value.kind === "function" || value.kind === "class" ? false : undefined;
@@ -103,6 +104,8 @@ export function includes(container: Value, item: Value): boolean | undefined {
   const answers = container.items.map((other) => equals(item, other, false) ?? equals(other, item, false));
   return answers.includes(true) || (answers.includes(undefined) ? undefined : false);
 }
+
+const MAX_REPEATED = 12;
 
 const ARITHMETIC: Record<string, (a: number, b: number) => Primitive> = {
   "+": (a, b) => a + b,
@@ -166,9 +169,16 @@ export function binary(machine: Machine, operator: string, left: Value, right: V
     const isOpen = sides.some((side) => side.isOpen);
     return operator === "|" ? asSet(machine, items, isOpen) : machine.list(items, isOpen);
   }
-  if (operator === "-" && left.kind === "list") {
+  if (
+    operator === "*" &&
+    left.kind === "list" &&
+    right.kind === "constant" &&
+    Number(right.value) * (left.items.length || 1) <= MAX_REPEATED
+  )
+    return machine.list(Array.from({ length: Number(right.value) }, () => left.items).flat(), left.isOpen);
+  if ((operator === "-" || operator === "&") && left.kind === "list") {
     const verdicts = left.items.map((item) => includes(right, item));
-    const kept = left.items.filter((_, index) => verdicts[index] !== true);
+    const kept = left.items.filter((_, index) => verdicts[index] !== (operator === "-"));
     return asSet(machine, kept, left.isOpen || verdicts.includes(undefined));
   }
   if (operator === "|" && left.kind === "dict" && right.kind === "union")

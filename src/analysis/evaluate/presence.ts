@@ -1,8 +1,10 @@
 /** Tests of whether a setting is there. What the code uses when it is not is the setting's default. */
 import { dottedName, type Expression } from "../languages/syntax";
+import { isSecretName } from "../variables";
 import { type Fact, factsOf } from "./facts";
+import type { Machine } from "./machine";
 import type { Scope } from "./scope";
-import { isBlank, knownString, somethingIn, type Value } from "./values";
+import { isBlank, knownString, type Setting, somethingIn, type Value } from "./values";
 
 /** `value == null`, `value is not None` or `name in os.environ`. */
 export function testsPresence(test: Expression): boolean {
@@ -16,7 +18,8 @@ export function testsPresence(test: Expression): boolean {
 export function settingTested(test: Expression, scope: Scope, facts: Fact[]): string | undefined {
   if (test.kind === "unary" && test.operator === "!") return settingTested(test.operand, scope, facts);
   if (test.kind === "binary") {
-    if (!testsPresence(test)) return undefined;
+    // In `!value && isLocal` the absence alone does not decide.
+    if (!testsPresence(test) || test.operator === (holdsWhenAbsent(test) ? "&&" : "||")) return undefined;
     const { left } = test;
     if (!test.operator.endsWith("in")) return settingTested(left, scope, facts);
     return left.kind === "literal" ? String(left.value) : knownString(left.kind === "name" ? scope.lookup(left.name) : undefined);
@@ -26,10 +29,34 @@ export function settingTested(test: Expression, scope: Scope, facts: Fact[]): st
   return value?.kind === "setting" && !another ? value.name : undefined;
 }
 
+export function holdsWhenAbsent(test: Expression): boolean {
+  if (test.kind === "unary" && test.operator === "!") return !holdsWhenAbsent(test.operand);
+  if (test.kind !== "binary") return false;
+  return /^(&&|\|\|)$/.test(test.operator) ? holdsWhenAbsent(test.left) : /^(===?|not in)$/.test(test.operator);
+}
+
+/** Python's `except KeyError` around the reading of one setting runs when that setting is not there. */
+export function noteAbsent({ region }: Machine, { frame }: Scope, facts: Fact[]): void {
+  const [read, another] = factsOf(facts, "setting");
+  if (!read || another) return;
+  Object.assign(region, { tested: read.setting.name, isAbsent: true });
+  if (frame) frame.tested ??= read.setting.name;
+}
+
+/** A name that is built from a setting cannot be that setting's default. */
+export function canBeDefault(value: Value, setting: Setting): boolean {
+  const holds = (part: Value | undefined): boolean => {
+    if (part?.kind === "setting") return part.name === setting.name || holds(part.fallback);
+    return part?.kind === "text" ? part.parts.some(holds) : part?.kind === "union" && part.options.some(holds);
+  };
+  return value.kind === "constant" || (value.kind === "text" && !holds(value));
+}
+
 /** Of a tested setting and a name, the setting with that name as its default. */
 export function withDefault(options: Value[], tested: string | undefined): Value | undefined {
   const setting = options.filter((option) => option.kind === "setting").find(({ name }) => name === tested);
   const fallback = options.find((option) => option.kind === "text" || knownString(option));
-  if (options.length !== 2 || !setting || !fallback || !isBlank(setting.fallback)) return undefined;
-  return Object.assign(setting, { fallback, isRequired: false });
+  if (options.length !== 2 || !setting || !fallback || !isBlank(setting.fallback) || !canBeDefault(fallback, setting)) return undefined;
+  // A secret's stand-in may be meant for development alone.
+  return isSecretName(setting.name) ? undefined : Object.assign(setting, { fallback, isRequired: false });
 }

@@ -1,4 +1,4 @@
-import { type Declare, type Define, type Expression, type Statement, SUBJECT } from "../languages/syntax";
+import { type Declare, type Define, type Expression, type Statement, SUBJECT, textOf } from "../languages/syntax";
 import { assign } from "./assign";
 import { decorate } from "./calls";
 import { defineClass } from "./classes";
@@ -7,7 +7,7 @@ import { closure, evaluate, noteOrigin } from "./expressions";
 import type { Machine } from "./machine";
 import { truthy } from "./operators";
 import { Scope } from "./scope";
-import { settingTested } from "./presence";
+import { holdsWhenAbsent, noteAbsent, settingTested } from "./presence";
 import { NEVER, UNDEFINED, UNKNOWN, type Value } from "./values";
 
 /** How a statement ends. "maybe" means that some paths leave the block and some go on. */
@@ -126,11 +126,14 @@ export function execute(machine: Machine, statement: Statement, scope: Scope): E
     case "try": {
       const attempt = (): Ending => block(machine, statement.body, scope);
       const returns = scope.frame?.returned.length;
+      const before = machine.trace.facts.length;
       const endings = [statement.handlers.length > 0 && !machine.atStartup ? machine.maybe(attempt) : attempt()];
       const hasThrown = machine.isProbing && endings[0] === "exit" && scope.frame?.returned.length === returns;
       for (const handler of statement.handlers) {
         const handle = (): Ending => {
           const handlerScope = inner(machine, scope);
+          if (statement.body.length === 1 && handler.type && /^except KeyError\b/.test(textOf(scope.file, handler.type)))
+            noteAbsent(machine, scope, machine.trace.facts.slice(before));
           if (handler.target) assign(machine, handler.target, UNKNOWN, handlerScope, "declare");
           return run(machine, handler.body, handlerScope);
         };
@@ -149,7 +152,7 @@ function branch(machine: Machine, { test, then, otherwise }: Statement & { kind:
   const tested = settingTested(test, scope, facts.slice(before));
   if (scope.frame && then.at(-1)?.kind === "return") scope.frame.tested ??= tested;
   const runBody = (body: Statement[]): Ending => {
-    machine.region.tested = tested;
+    Object.assign(machine.region, { tested, isAbsent: holdsWhenAbsent(test) === (body === then) });
     return block(machine, body, scope);
   };
   return either([then, otherwise].map((body) => machine.maybe(() => runBody(body))));

@@ -20,6 +20,8 @@ export interface Region {
   holdsData?: boolean;
   /** The setting whose presence decides whether it runs. */
   tested?: string;
+  /** It runs when that setting is not there. */
+  isAbsent?: boolean;
 }
 
 export interface Holder {
@@ -57,6 +59,8 @@ export interface List extends Holder {
   /** Each item may be there any number of times, in any position. */
   isOpen: boolean;
   isSet?: boolean;
+  /** Undefined when it is not known whether Python holds a list or a tuple. */
+  isTuple?: boolean;
   /** It is open only because settings were added under a condition, as the optional parts of a name are. */
   hasOptionalParts?: boolean;
 }

@@ -9,7 +9,7 @@ import { layersOf } from "../frameworks/model";
 import { Module } from "../evaluate/modules";
 import { answer, isInstance, truthy } from "../evaluate/operators";
 import { annotationsOf } from "../evaluate/records";
-import type { Closure, Dict, Invocation, List, Site, Value } from "../evaluate/values";
+import type { Closure, Dict, Invocation, Site, Value } from "../evaluate/values";
 import {
   ancestry,
   BASE,
@@ -40,8 +40,8 @@ function isOfType(value: Value, type: Value): boolean | undefined {
   if (own.kind === "native") return own.typeName ? own.typeName === name : modelOf(own, Module).length > 0 ? false : undefined;
   if (!/^(constant|class|dict|list|function)$/.test(own.kind)) return undefined;
   if (name === "str") return knownString(own) !== undefined;
-  const written = own.kind === "list" ? own.site?.node : undefined;
-  if (written && "isTuple" in written && /^(list|tuple)$/.test(name) && !(own as List).isSet) return written.isTuple === (name === "tuple");
+  if (own.kind === "list" && own.isTuple !== undefined && !own.isSet && /^(list|tuple)$/.test(name))
+    return own.isTuple === (name === "tuple");
   if (/^(list|tuple|(frozen)?set|int|float)$/.test(name) && own.kind === "dict" && own.isMapping) return false;
   if (/^(list|tuple|(frozen)?set|int|float)$/.test(name) && /^(list|constant)$/.test(own.kind))
     return (own.kind === "list") === /^(int|float)$/.test(name) || knownString(own) !== undefined ? false : undefined;
@@ -178,6 +178,11 @@ export const pythonReflection: Library = {
     [
       /^typing\.get_type_hints$/,
       (machine, { positional: [type] }) => (type?.kind === "class" ? annotationsOf(machine, type, false) : undefined),
+    ],
+    [
+      /^typing\.get_args$/,
+      (machine, { positional: [type] }) =>
+        type?.kind === "external" && type.path === "typing.Literal[]" ? machine.list(type.invocation?.positional ?? []) : undefined,
     ],
     [/^globals$/, (machine, { site }) => machine.dict(namesIn(machine.modules.loaded.get(site.file.path)!), true)],
     [

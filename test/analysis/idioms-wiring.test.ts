@@ -59,6 +59,23 @@ describe("routes, in the ways that apps find their routers", () => {
     assert.deepEqual(routes.sort(), ["GET /api/b", "GET /pages/a"]);
   });
 
+  it("finds an app that a setting may mount in itself", async () => {
+    const { routes } = await compiled(
+      python({
+        "app.py": `
+          import os
+          from flask import Flask
+          from werkzeug.middleware.dispatcher import DispatcherMiddleware
+          app = Flask("app")
+          @app.get("/a")
+          def a(): ...
+          if os.getenv("ROOT"):
+              app.wsgi_app = DispatcherMiddleware(app.wsgi_app, {os.getenv("ROOT"): app})`,
+      }),
+    );
+    assert.deepEqual(routes, ["GET /a"]);
+  });
+
   it("takes a container's own cache of services for a cache", async () => {
     const { blockers } = await compiled(
       expressApp({

@@ -258,8 +258,13 @@ export const flaskLibrary: Library = {
     [
       /^werkzeug\..*\.DispatcherMiddleware$/,
       (machine, invocation) => {
-        for (const [prefix, app] of entriesOf(machine, argument(invocation, 1, "mounts") ?? NONE).entries)
+        const first = invocation.call?.args[0]?.value;
+        const outer = first?.kind === "member" && first.object.kind === "name" ? invocation.scope?.lookup(first.object.name) : undefined;
+        for (const [prefix, app] of entriesOf(machine, argument(invocation, 1, "mounts") ?? NONE).entries) {
+          // An app that a setting may move below a prefix of its own stays at the root.
+          if (app === outer && machine.conditions > 0) continue;
           for (const router of modelOf(app, Blueprint)) machine.store(Blueprints).mounts.set(router, prefix);
+        }
       },
     ],
     [/^(flask\w*|werkzeug\.exceptions)\.abort$/, (machine) => (machine.isProbing ? NEVER : undefined)],

@@ -36,16 +36,9 @@ async function analyseAll(folder: string, options: AnalysisOptions, notes: strin
       for (const { folder: inner } of error.choices) {
         const prefix = `${relative(folder, inner).replaceAll("\\", "/")}/`;
         const unsaved = [...(options.unsaved ?? [])].filter(([path]) => path.startsWith(prefix));
-        if (prefix === "/") notes.push(`The app at the top of ${folder} was left out, because it has no dependency list of its own.`);
-        else
-          analyses.push(
-            ...(await analyseAll(
-              inner,
-              { unsaved: new Map(unsaved.map(([path, text]) => [path.slice(prefix.length), text])) },
-              notes,
-              true,
-            )),
-          );
+        analyses.push(
+          ...(await analyseAll(inner, { unsaved: new Map(unsaved.map(([path, text]) => [path.slice(prefix.length), text])) }, notes, true)),
+        );
       }
       return analyses;
     }

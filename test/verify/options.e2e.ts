@@ -73,3 +73,20 @@ describe("verify, on an app that is hard to try out", function () {
     );
   });
 });
+
+describe("verify, on an app that names another Region", function () {
+  this.timeout(600_000);
+
+  it("gives the monolith its tables there", async () => {
+    const client = `import boto3\ndb = boto3.client("dynamodb", region_name="eu-west-1")\n`;
+    const app = folderWith({
+      "requirements.txt": "flask\nboto3\n",
+      "app.py": `${client}import flask\napp = flask.Flask(__name__)\n@app.post("/a")\ndef add():\n    db.put_item(TableName="notes", Item={"id": {"S": "1"}})\n    return {}\n`,
+      "create_tables.py": `${client}db.create_table(TableName="notes", KeySchema=[{"AttributeName": "id", "KeyType": "HASH"}], AttributeDefinitions=[{"AttributeName": "id", "AttributeType": "S"}])\n`,
+    });
+    const out = folderWith();
+    await run(app, "migrate", { out });
+    const { routes, differences } = await verify(app, out, {});
+    assert.deepEqual([routes.map(({ result }) => result), differences], [["passed"], []]);
+  });
+});

@@ -142,7 +142,7 @@ export class Rig {
   private surroundings(variables: Variables): Surroundings {
     return {
       variables,
-      awsUrl: this.stores.moto.url,
+      awsUrl: this.stores.forMonolith.url,
       databaseUrl: this.stores.databaseUrl,
       ownPorts: this.options.allowExternal ? undefined : this.stores.ports,
     };

@@ -1,10 +1,13 @@
 /** The tables, buckets and database that one side after the other runs on. */
 import { createHash } from "node:crypto";
+import { buffer } from "node:stream/consumers";
 import type { Analysis } from "../../analysis/analysis";
 import { factsOf } from "../../analysis/evaluate/facts";
 import type { TableSchema } from "../../analysis/report-types";
 import { namesOf, variablesIn } from "../../analysis/resources";
+import { parseCall } from "../../local/aws/call";
 import { Moto } from "../../local/aws/moto";
+import { endToEndHeaders, listen, type Listener } from "../../local/http";
 import type { Variables } from "../../local/parameters";
 import type { Supervisor } from "../../local/processes";
 import type { Tools } from "../../local/tools";
@@ -15,11 +18,22 @@ import type { Settings } from "./settings";
 
 type Item = Record<string, Record<string, unknown>>;
 
+/** moto keeps each Region apart, and a monolith may name its own. Calls that come this way all reach the stack's. */
+const inOneRegion = (moto: Moto): Promise<Listener> =>
+  listen(0, async (incoming) => {
+    const { method = "GET", url: path = "/", headers } = incoming;
+    const body = await buffer(incoming);
+    const request = { method, path, headers: { ...endToEndHeaders(headers), "content-length": body.length }, body };
+    const reply = await moto.call(parseCall(method, path, headers, body).service, request);
+    return { ...reply, headers: endToEndHeaders(reply.headers) };
+  });
+
 export class Stores {
   private readonly messaging: Messaging;
 
   private constructor(
     readonly moto: Moto,
+    readonly forMonolith: Listener,
     private readonly analysis: Analysis,
     private readonly settings: Settings,
     private readonly undescribed: string[],
@@ -31,7 +45,8 @@ export class Stores {
   /** `undescribed` are the tables whose keys are to be guessed. */
   static async start(analysis: Analysis, settings: Settings, undescribed: string[], tools: Tools, supervisor: Supervisor): Promise<Stores> {
     const moto = await Moto.start(await tools.moto(), supervisor);
-    return new Stores(moto, analysis, settings, undescribed, settings.database && (await openDatabase(settings.database.kind)));
+    const database = settings.database && (await openDatabase(settings.database.kind));
+    return new Stores(moto, await inOneRegion(moto), analysis, settings, undescribed, database);
   }
 
   get databaseUrl(): string | undefined {
@@ -39,7 +54,7 @@ export class Stores {
   }
 
   get ports(): string[] {
-    return [this.moto, this.database].flatMap((server) => (server ? new URL(server.url).port : []));
+    return [this.moto, this.forMonolith, this.database].flatMap((server) => (server ? new URL(server.url).port : []));
   }
 
   /** Empties everything, and gives the app's settings with the way to the new database. */
@@ -88,6 +103,7 @@ export class Stores {
   }
 
   async close(): Promise<void> {
+    await this.forMonolith.close();
     await this.database?.close();
   }
 

@@ -11,6 +11,9 @@ const SHAPES = [...KEY_SHAPES, /\b(?:[sr]k_test_|sk-|AIza|SG\.|whsec_)[\w.-]{16,
 /** A name, what may stand between it and its value or fallback, and a string. */
 const NAMED =
   /\b([A-Za-z_][\w-]{0,80})(?=(?:["']?[\])]?\s*(?:: *\w+ *=|[:=]|[!=]==?|\|\||\?\?|\bor\b)|["'],)\s*b?(["'`])([^\n]{1,2000}?)\2)/g;
+/** A name, and the default that a schema gives it. */
+const DEFAULTED =
+  /\b([A-Za-z_]\w{0,80})(?=["']?\s*[:=,][^;]{0,200}?(?:[dD]efault\s*[(:=]|Field\(|SecretStr\()\s*b?(["'`])([^\n]{1,2000}?)\2)/g;
 /** The key of a call that signs or checks something. */
 const SIGNS =
   /\b(?:(?:jwt\.(?:sign|verify|encode|decode)|createHmac)\((?:[^()]|\([^()]*\)){1,500}?,\s*|cookieParser\()b?(["'])([^\n]+?)\1\s*[,)]/dg;
@@ -30,7 +33,7 @@ export class Redactor {
   private readonly placeholders = new Map<string, string>();
 
   hide(path: string, text: string): string {
-    const patterns = /\.(py|[cm]?[jt]sx?|json)$/.test(path) ? [NAMED] : [NAMED, UNQUOTED];
+    const patterns = /\.(py|[cm]?[jt]sx?|json)$/.test(path) ? [NAMED, DEFAULTED] : [NAMED, UNQUOTED];
     const spans = [
       ...SHAPES.flatMap((shape) => Array.from(text.matchAll(shape), (match) => match.indices![0]!)),
       ...Array.from(text.matchAll(SIGNS), (match) => match.indices![2]!),

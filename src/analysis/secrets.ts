@@ -28,6 +28,10 @@ const TAKING = [
   { callee: /^cookieParser$/, position: 0, name: "COOKIE_SECRET" },
 ];
 
+const READ_WITH_FALLBACK =
+  /^((process\.env\.\w+|(os\.)?(getenv|environ\.get)\(["']\w+["']\))\s*(\|\||\?\?|or)|(os\.)?(getenv|environ\.get)\(\s*["']\w+["'],\s*(default=)?)\s*$/;
+const GIVES_DEFAULT = /(^|\.)(default|devDefault|fallback|Field|SecretStr)$/;
+
 /** Whether text is a credential by its form alone. */
 export const hasKeyShape = (text: string): boolean => KEY_SHAPES.some((shape) => shape.test(text));
 export const asVariableName = (name: string): string => kebab(name).replaceAll("-", "_").toUpperCase();
@@ -37,6 +41,14 @@ export interface WrittenSecret extends Span {
   /** What the code calls it, as the name of an environment variable. */
   name: string;
   value: string;
+  /** A plain read of a variable together with this fallback, as in `process.env.KEY || "…"`. */
+  read?: Span;
+}
+
+/** Whether a value that is written under a name is a secret. */
+export function isWrittenSecret(name: string, value: string): boolean {
+  const isNamedSo = NAMES_A_KEY.test(name) || (MAY_NAME_ONE.test(name) && /\d/.test(value));
+  return value.length >= MIN_LENGTH && (hasKeyShape(value) || (isNamedSo && !IS_NO_SECRET.test(value) && asVariableName(value) !== name));
 }
 
 /** A stretch of code that may be quoted in a report. */
@@ -51,10 +63,10 @@ export const writtenSecrets = memoized((file: SourceFile): WrittenSecret[] => {
     const parent = ancestors.at(-1);
     // A docstring, or a piece of a longer string.
     if (!value || value.length < MIN_LENGTH || !parent || parent.kind === "expression" || parent.kind === "template") return;
-    const name = asVariableName(nameOf(node as Expression, parent) ?? "");
-    const isNamedSo = NAMES_A_KEY.test(name) || (MAY_NAME_ONE.test(name) && /\d/.test(value));
-    if (hasKeyShape(value) || (isNamedSo && !IS_NO_SECRET.test(value) && asVariableName(value) !== name))
-      found.push({ file, name: /^[A-Z]\w+$/.test(name) ? name : "SECRET", value, start: node.start, end: node.end });
+    const name = asVariableName(nameOf(node, ancestors) ?? "");
+    if (!isWrittenSecret(name, value)) return;
+    const read = READ_WITH_FALLBACK.test(file.text.slice(parent.start, node.start)) ? parent : undefined;
+    found.push({ file, name: /^[A-Z]\w+$/.test(name) ? name : "SECRET", value, start: node.start, end: node.end, read });
   });
   return found;
 });
@@ -65,24 +77,34 @@ function lastName(target: Pattern | undefined): string | undefined {
   return target?.kind === "name" || target?.kind === "member" ? target.name : target?.kind === "literal" ? stringOf(target) : undefined;
 }
 
-/** The name that a string is given to, or compared with. */
-function nameOf(literal: Expression, parent: SyntaxNode): string | undefined {
-  const holds = ({ value }: { value?: Expression }): boolean => value === literal;
-  switch (parent.kind) {
+/** The name that a value is given to, is compared with, or is the fallback of. */
+function nameOf(node: SyntaxNode, ancestors: readonly SyntaxNode[]): string | undefined {
+  const parent = ancestors.at(-1);
+  const holds = ({ value }: { value?: Expression }): boolean => value === node;
+  const outer = (): string | undefined => nameOf(parent!, ancestors.slice(0, -1));
+  switch (parent?.kind) {
     case "declare":
       return lastName(parent.declarators.find(holds)?.target);
     case "assign":
+    case "defaultPattern":
       return lastName(parent.target);
     case "binary":
-      return /^[=!]==?$/.test(parent.operator) ? lastName(parent.left === literal ? parent.right : parent.left) : undefined;
-    case "object":
-      return lastName(parent.entries.find(holds)?.key);
+      if (/^(\|\||\?\?|or)$/.test(parent.operator)) return lastName(parent.left) ?? outer();
+      return /^[=!]==?$/.test(parent.operator) ? lastName(parent.left === node ? parent.right : parent.left) : undefined;
+    case "object": {
+      const key = lastName(parent.entries.find(holds)?.key);
+      return GIVES_DEFAULT.test(key ?? "") ? outer() : key;
+    }
     case "class":
       return parent.members.find(holds)?.name;
     case "call": {
-      const callee = dottedName(parent.callee) ?? "";
+      const callee = dottedName(parent.callee) ?? lastName(parent.callee) ?? "";
       const position = parent.args.findIndex(holds);
-      return parent.args[position]?.name ?? TAKING.find((call) => call.position === position && call.callee.test(callee))?.name;
+      const keyword = parent.args[position]?.name;
+      if (keyword !== undefined && !GIVES_DEFAULT.test(keyword)) return keyword;
+      const taken = TAKING.find((call) => call.position === position && call.callee.test(callee));
+      const variable = position > 0 ? stringOf(parent.args[0]!.value)?.match(/^[A-Z][A-Z\d_]+$/)?.[0] : undefined;
+      return taken?.name ?? variable ?? (keyword || GIVES_DEFAULT.test(callee) || node.kind === "object" ? outer() : undefined);
     }
     default:
       return undefined;

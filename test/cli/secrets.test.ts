@@ -37,23 +37,33 @@ const APPS = {
               const headers = { Authorization: "Bearer planted16aaaaaaaaaaaa" };
               res.json([await fetch(hook), await fetch("https://rates.example.com/v1?apiKey=planted17", { headers })]);
             });
+            const { SESSION_SECRET = "planted18" } = process.env;
+            const { z } = require("zod");
+            const env = z.object({ CSRF_SECRET: z.string().min(8).default("planted19") }).parse(process.env);
+            app.get("/link", (req, res) => res.json([SESSION_SECRET, env.CSRF_SECRET, process.env.LINK_SECRET ?? "planted20"]));
             app.listen(3000);`,
         },
-        { jsonwebtoken: "9", "@aws-sdk/client-dynamodb": "3" },
+        { jsonwebtoken: "9", zod: "3", "@aws-sdk/client-dynamodb": "3" },
       ),
-    count: 11,
-    read: /signingKey = process\.env\.SIGNING_KEY;/,
+    count: 14,
+    reads: [
+      /signingKey = process\.env\.SIGNING_KEY;/,
+      /payments = process\.env\.PAYMENTS;/,
+      /env\.CSRF_SECRET, process\.env\.LINK_SECRET\]/,
+    ],
   },
   Flask: {
     make: () =>
       appOf({
         ...ENV_FILES,
-        "requirements.txt": "flask\npyjwt\nredis\n",
+        "requirements.txt": "flask\npyjwt\nredis\npydantic-settings\n",
         "app.py": `
           """An app."""
           from __future__ import annotations
 
           import jwt
+          from os import getenv
+          from pydantic_settings import BaseSettings
           import redis
           from flask import Flask
 
@@ -64,16 +74,28 @@ const APPS = {
           class Mail:
               API_KEY = b"planted9"
 
+          class Settings(BaseSettings):
+              link_secret: str = "planted10"
+
+          @app.get("/link")
+          def link():
+              return [Settings().link_secret, getenv("CSRF_SECRET", "planted11")]
+
           @app.post("/login")
           def login():
               return [jwt.encode({}, "planted7"), Mail.API_KEY.decode(), cache.get("a")]`,
       }),
-    count: 3,
-    read: /API_KEY = os\.environ\["API_KEY_2"\]\.encode\(\)[^]*annotations\n\nimport os\n/,
+    count: 5,
+    reads: [
+      /API_KEY = os\.environ\["API_KEY_2"\]\.encode\(\)/,
+      /annotations\n\nimport os\n/,
+      /link_secret: str = os\.environ\["LINK_SECRET"\]/,
+      /link_secret, os\.environ\["CSRF_SECRET"\]\]/,
+    ],
   },
 };
 
-for (const [framework, { make, count, read }] of Object.entries(APPS)) {
+for (const [framework, { make, count, reads }] of Object.entries(APPS)) {
   describe(`secrets planted in an app (${framework})`, function () {
     this.timeout(60_000);
     const [app, out] = [make(), join(scratchFolder(), "out")];
@@ -104,13 +126,28 @@ for (const [framework, { make, count, read }] of Object.entries(APPS)) {
       const { fixed, findings } = JSON.parse(samshift("check", out, "--fix", "--json").stdout);
       assert.deepEqual([fixed.map(({ check }) => check), findings], [Array(count).fill("written-secrets"), []]);
       assert.deepEqual(holders(out), []);
-      assert.match(
-        filesIn(out)
-          .filter(isCode)
-          .map((path) => readFileSync(join(out, path), "utf8"))
-          .join(""),
-        read,
-      );
+      const code = filesIn(out)
+        .filter(isCode)
+        .map((path) => readFileSync(join(out, path), "utf8"));
+      for (const read of reads) assert.match(code.join(""), read);
     });
   });
 }
+
+describe("a secret in a file of settings", () => {
+  it("is a finding at its line, which does not show it", function () {
+    this.timeout(60_000);
+    const app = expressApp({
+      "config/default.json": '{\r\n\t"port": 3000,\r\n\t"jwt": { "secret": "planted1" }\r\n}',
+      "settings.yaml": "mail:\n  user: orders2024\n  password: planted2\n",
+      "openapi.yaml": "example:\n  password: password123\n",
+      "server.js": `const app = require("express")(); app.get("/", (req, res) => res.end()); app.listen(3000);`,
+    });
+    const { stdout } = samshift("migrate", app, "--out", join(scratchFolder(), "out"), "--json");
+    assert.deepEqual(
+      JSON.parse(stdout).findings.map(({ file, range }) => `${file}:${range.start.line + 1}`),
+      ["shared/config/default.json:3", "shared/settings.yaml:3"],
+    );
+    assert.doesNotMatch(stdout, /planted/);
+  });
+});

@@ -16,10 +16,11 @@ def use_lambda_search_path(opt: str) -> None:
     """The function's code, then its layers, and only then the standard library and the runtime's boto3."""
     here = os.path.dirname(os.path.abspath(__file__))
     version = f"python{sys.version_info.major}.{sys.version_info.minor}"
+    layers = [os.path.join(opt, "python", "lib", version, "site-packages"), os.path.join(opt, "python")]
     sys.path[:] = [
         os.environ["LAMBDA_TASK_ROOT"],
-        os.path.join(opt, "python", "lib", version, "site-packages"),
-        os.path.join(opt, "python"),
+        # Lambda leaves the layers to a function that has a PYTHONPATH of its own.
+        *([] if "PYTHONPATH" in os.environ else layers),
         *(folder for folder in sys.path if os.path.realpath(folder) != os.path.realpath(here)),
     ]
 

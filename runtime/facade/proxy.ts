@@ -37,6 +37,8 @@ export const REVISION_PATH = "/_rollout/revision";
 export const OTHER_ROUTES = "other";
 /** Of the 50 ms that shadowing may add, the rest is for the facade's own work and a late timer. */
 const QUEUE_WAIT_MS = 35;
+/** Lambda freezes a call that is left unfinished, and the automatic rollback needs to hear of each failure. */
+const FAILURE_WAIT_MS = 500;
 const STATE_FRESH_MS = 1000;
 const STATE_USABLE_MS = 5000;
 const STATE_WAIT_MS = 1000;
@@ -90,7 +92,7 @@ export function createProxy({ plan, backends, store, enqueue }: ProxyParts): (ev
     if (mode === "shadow" && isRead && !report.legacy?.failed && !question.body?.length && answer.body.length <= MAX_SHADOWED_BYTES) {
       report.shadow = { question: { ...question, body: undefined }, answer: observe(answer, backends.legacy) };
     }
-    await within(QUEUE_WAIT_MS, enqueue(report));
+    await within(report.new?.failed ? FAILURE_WAIT_MS : QUEUE_WAIT_MS, enqueue(report));
     const location = throughFacade(answer.headers.location, backends[report.servedBy]);
     return toResult({ ...answer, headers: { ...answer.headers, ...(location && { location }), "x-correlation-id": correlationId } });
   };

@@ -13,8 +13,7 @@ Parameters:
     Description: The address of the migrated stack.
   NewStackName:
     Type: String
-    Description: The name of the migrated stack. Leave its own schedules disabled.
-    Default: local
+    Description: The name of the migrated stack, in this Region. Leave its own schedules disabled.
   SecretId:
     Type: String
     Description: A Secrets Manager secret, a JSON object with ROLLOUT_TOKEN and ROLLOUT_JOB_TOKEN of 16 characters or more.

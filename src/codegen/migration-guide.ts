@@ -65,7 +65,9 @@ function deploying({ plan }: Sources, blueprint: Blueprint, settings: Settings, 
   ];
   const hasStorage =
     blueprint.dynamodb_tables.some(({ schema }) => schema) || blueprint.s3_buckets.length > 0 || blueprint.created_channels !== undefined;
-  const fixed = blueprint.dynamodb_tables.filter(({ name, variable }) => !variable && !name.includes("${")).map(({ name }) => code(name));
+  const fixed = [...blueprint.dynamodb_tables.filter(({ variable }) => !variable), ...blueprint.s3_buckets]
+    .filter(({ name }) => !name.includes("${"))
+    .map(({ name }) => code(name));
   const region = homeRegionOf(plan.analysis);
   const secrets = settings.secrets.map(code).join(", ");
   return section(
@@ -73,16 +75,18 @@ function deploying({ plan }: Sources, blueprint: Blueprint, settings: Settings, 
     fence("sh", steps.join("\n")),
     `That makes the stack ${code(`${blueprint.name}-staging`)}. Add \`--config-env production\` to both \`sam\` commands for ${code(`${blueprint.name}-production`)}. A stack's name may have up to 27 characters.`,
     bullets([
+      "`--guided` asks of each function whether it may have no authentication. Answer `y`: your app's own checks run as before.",
       secrets &&
         (settings.secretsAreReferences
           ? `First create a Secrets Manager secret for each stage: a JSON object with ${secrets}. Use an empty string for one that you do not need, and give the secret's name as \`SecretId\`. It is read when a function is deployed, so a changed value takes effect when that function next changes.`
-          : `${secrets} are hidden parameters, because a template may only have 60 references to Secrets Manager.`),
+          : `${secrets} are hidden parameters, because a template may only have 60 references to Secrets Manager. \`--guided\` takes no empty answer for them; to leave one unset, list the other parameters in \`samconfig.toml\` and deploy without it.`),
       region && `The app keeps its data in ${region}, so \`samconfig.toml\` deploys there. The functions use the Region that they run in.`,
       hasStorage &&
-        "`StorageMode` is `existing` to use the live tables and buckets, or `create` for new, empty ones, which are kept when the stack is deleted. Staging's names are in `samconfig.toml`.",
+        "`StorageMode` is `existing` to use the live tables and buckets, or `create` for new, empty ones, which are kept when the stack is deleted. Staging's names are in `samconfig.toml`; `--parameter-overrides` replaces that whole list, and the defaults are the live names.",
       blueprint.created_channels !== undefined &&
         "With `create`, the stack also makes the app's queues and topics, under the names in their URLs and ARNs. Their subscriptions and other settings are not carried over.",
-      fixed.length > 0 && `${fixed.join(", ")} cannot be renamed by a setting, so stages in one account and Region share the data.`,
+      fixed.length > 0 &&
+        `${fixed.join(", ")} cannot be renamed by a setting, so the stages share the data, and only one of them can have \`create\`.`,
       blueprint.schedules.length > 0 &&
         "Set `Schedules` to `ENABLED` only after the monolith has stopped running the same jobs. They run in UTC unless the app named a time zone; one with a rate first runs when it is enabled.",
       blueprint.monolith_routes.length > 0 &&

@@ -1,9 +1,10 @@
-import { homeRegionOf } from "../analysis/clients";
 import { join } from "node:path";
+import { homeRegionOf } from "../analysis/clients";
 import type { Plan } from "../blueprint/plan";
 import type { Blueprint } from "../blueprint/types";
+import { samconfigOf } from "../template/samconfig";
 import { Settings } from "../template/settings";
-import { samconfigOf, templateOf } from "../template/template";
+import { templateOf } from "../template/template";
 import { markSignIn } from "./cognito";
 import { copiedFiles, namesOnlyExamples } from "./copied-files";
 import { handlers } from "./handlers";

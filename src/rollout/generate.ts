@@ -6,6 +6,7 @@ import { devDependencies } from "../../package.json";
 import { isSafeMethod } from "../../runtime/facade/match";
 import { DEFAULT_ROLLBACK, type Plan, type PlannedRoute } from "../../runtime/facade/state";
 import type { Route } from "../analysis/analysis";
+import { homeRegionOf } from "../analysis/clients";
 import type { Fact } from "../analysis/evaluate/facts";
 import { packageJsonOf } from "../analysis/project/node-manifest";
 import type { Hazard } from "../analysis/report-types";
@@ -16,6 +17,8 @@ import { json } from "../codegen/node-project";
 import type { Files } from "../codegen/sources";
 import { pascal } from "../names";
 import { checkOutput, writeOutput } from "../output/write";
+import { stageConfig } from "../template/samconfig";
+import { scheduleEvent } from "../template/schedules";
 import { sub } from "../template/yaml";
 import { type Effect, effectsOf, LOCAL_STATE } from "../verify/effects";
 import { analyseFor } from "../verify/routes";
@@ -49,13 +52,11 @@ export async function writeFacade(dir: string, project: string, out: string, { f
   const runtime = assetPath("runtime", "facade");
   const guard = blueprint.framework === "express" ? "job-guard.js" : "job_guard.py";
   const dependencies = { aws4fetch: devDependencies.aws4fetch, esbuild: devDependencies.esbuild };
+  const stage = { stackName: `${blueprint.name}-facade`, isNode: true, region: homeRegionOf(analysis) };
   const files: Files = new Map([
     ["template.yaml", templateFor(blueprint, readFileSync(join(runtime, "template.yaml"), "utf8"))],
     ["package.json", json({ name: `${blueprint.name}-facade`, version: "1.0.0", private: true, dependencies })],
-    [
-      "samconfig.toml",
-      `version = 0.1\n\n[default.global.parameters]\nstack_name = "${blueprint.name}-facade"\n\n[default.build.parameters]\nbuild_in_source = true\n`,
-    ],
+    ["samconfig.toml", `version = 0.1\n\n${stageConfig("default", stage)}`],
     [".gitignore", ".aws-sam\nnode_modules\n"],
     [CONFIG, json(config)],
     [PLAN, json(plan)],
@@ -96,14 +97,17 @@ function planRoute({ key, method, path, facts, auth }: Route, hazards: Hazard[])
   return { key, method, path, writes, externalCalls, stores, needsCredentials: auth.requirement !== "none", timeoutMs };
 }
 
-function templateFor({ schedules }: Blueprint, text: string): string {
+function templateFor({ name, schedules }: Blueprint, text: string): string {
   const document = parseDocument(text, { logLevel: "error" });
+  document.setIn(["Parameters", "NewStackName", "Default"], `${name}-production`);
   const jobs = ["Resources", "Jobs", "Properties"];
   for (const { job, function: target, expressions, timezone = "UTC" } of schedules) {
     const Input = JSON.stringify({ job, target, time: "<aws.scheduler.scheduled-time>" });
-    expressions.forEach((ScheduleExpression, index) => {
-      const Properties = { ScheduleExpression, ScheduleExpressionTimezone: timezone, Input };
-      document.setIn([...jobs, "Events", `${pascal(job)}${index || ""}`], document.createNode({ Type: "ScheduleV2", Properties }));
+    expressions.forEach((expression, index) => {
+      document.setIn(
+        [...jobs, "Events", `${pascal(job)}${index || ""}`],
+        document.createNode(scheduleEvent(expression, timezone, { Input })),
+      );
     });
     const Resource = sub(`arn:\${AWS::Partition}:lambda:\${AWS::Region}:\${AWS::AccountId}:function:\${NewStackName}-${target}`);
     document.addIn(

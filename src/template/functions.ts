@@ -8,6 +8,7 @@ import { cognitoFor, routeAuth } from "./cognito";
 import { messagingFor } from "./messaging";
 import { alarm } from "./operations";
 import { invokeStatement, statementsFor } from "./policies";
+import { scheduleEvent } from "./schedules";
 import type { Settings } from "./settings";
 import { stateFor } from "./state";
 import { inline, ref, sub, when } from "./yaml";
@@ -70,10 +71,7 @@ export function functionResources(context: FunctionContext, planned: PlannedFunc
     ]),
     ...(schedule?.expressions ?? []).map((expression, index) => [
       numbered("Schedule", index),
-      {
-        Type: "ScheduleV2",
-        Properties: { ScheduleExpression: expression, ScheduleExpressionTimezone: schedule!.timezone, State: ref("Schedules") },
-      },
+      scheduleEvent(expression, schedule!.timezone, { State: ref("Schedules") }),
     ]),
   ];
   // SAM installs the packages where a function's CodeUri has a package.json. Doing that once is what keeps builds short.

@@ -1,21 +1,23 @@
-import { takesNoResource } from "../analysis/libraries/aws-actions";
+import { isOnBucket, takesNoResource } from "../analysis/libraries/aws-actions";
 import type { Permission } from "../blueprint/types";
+import { groupBy } from "../collections";
 import type { Settings } from "./settings";
 import { call, inline, literal, ref, sub } from "./yaml";
 
 const arn = (service: string, rest: string): string => `arn:\${AWS::Partition}:${service}:\${AWS::Region}:\${AWS::AccountId}:${rest}`;
 
+/** A role's inline policies hold 10,240 characters, and a statement takes about 200. */
+const MAX_STATEMENTS = 20;
+
 /** What comes before a resource's name in its ARN. */
 const PREFIXES: Record<string, string> = {
   dynamodb: "table/",
-
   events: "event-bus/",
   lambda: "function:",
   kinesis: "stream/",
   "cognito-idp": "userpool/",
   kms: "key/",
 };
-const ON_BUCKET = /^s3:(ListBucket\w*|CreateBucket|(Get|Put)Bucket\w+)$/;
 
 function resourceOf({ action, resource, index, file }: Permission, settings: Settings): unknown {
   const [service = "", operation = ""] = action.split(":");
@@ -24,33 +26,44 @@ function resourceOf({ action, resource, index, file }: Permission, settings: Set
   if (resource.startsWith("arn:") || (resource === "*" && !isAnyTable))
     return resource.includes("${") ? settings.value(resource) : resource;
   const name = settings.text(resource);
-  if (service === "s3") return settings.sub(`arn:\${AWS::Partition}:s3:::${name}${ON_BUCKET.test(action) ? "" : "/*"}`);
+  if (service === "s3") return settings.sub(`arn:\${AWS::Partition}:s3:::${name}${isOnBucket(action) ? "" : "/*"}`);
   if (/^s[nq]s$/.test(service) && settings.isChannelName(resource)) return sub(arn(service, name));
   if (service === "sns" || service === "states" || /^\$\{\w*ARN\}$/i.test(resource)) return settings.value(resource);
   // Mail is often sent from another Region than the app's.
   if (service === "ses") return sub(`arn:\${AWS::Partition}:ses:*:\${AWS::AccountId}:identity/${name}`);
   // Secrets Manager adds six characters to a secret's name.
-  if (service === "secretsmanager") return sub(arn(service, `secret:${name}-??????`));
-  if (service === "ssm") return sub(arn(service, `parameter${resource.startsWith("/") || resource.startsWith("$") ? "" : "/"}${name}`));
+  if (service === "secretsmanager") return settings.arnOr(resource, sub(arn(service, `secret:${name}-??????`)));
+  // A parameter's ARN has one slash before its name, which may or may not begin with one.
+  if (service === "ssm" && resource.startsWith("$")) return ["", "/"].map((slash) => sub(arn(service, `parameter${slash}${name}`)));
+  if (service === "ssm") return sub(arn(service, `parameter/${name.replace(/^\//, "")}`));
   if (service === "sqs" && /^\$.*\//.test(resource)) return sub(arn(service, settings.text(resource.replace(/.*\//, ""))));
   if (service === "sqs" && (file !== undefined || /^http|URL/i.test(resource))) {
     // A queue's URL ends with its account and its name.
     const part = (position: number): unknown => call("Select", position, call("Split", "/", settings.value(resource)));
     return call("Join", ":", ["arn", ref("AWS::Partition"), "sqs", ref("AWS::Region"), part(3), part(4)]);
   }
-  return settings.sub(arn(service, `${PREFIXES[service] ?? ""}${name}${index ? `/index/${settings.text(index)}` : ""}`));
+  const byName = settings.sub(arn(service, `${PREFIXES[service] ?? ""}${name}${index ? `/index/${settings.text(index)}` : ""}`));
+  return service === "lambda" || service === "kms" ? settings.arnOr(resource, byName) : byName;
 }
 
 export const allow = (actions: string[], Resource: unknown): object => ({ Effect: "Allow", Action: inline(actions), Resource });
 
-/** One statement for each resource. */
+/** One statement for each resource. When those are many, resources with the same actions share one. */
 export function statementsFor(permissions: Permission[], settings: Settings): object[] {
-  const groups = new Map<string, Permission[]>();
-  for (const permission of permissions) {
-    const key = [permission.action.split(":")[0], permission.resource, permission.index, ON_BUCKET.test(permission.action)].join(" ");
-    groups.set(key, [...(groups.get(key) ?? []), permission]);
-  }
-  return [...groups.values()].map((group) => allow([...new Set(group.map(({ action }) => action))], resourceOf(group[0]!, settings)));
+  const byResource = groupBy(permissions, ({ action, resource, index }) =>
+    [action.split(":")[0], resource, index, isOnBucket(action)].join(),
+  );
+  const grants = [...byResource.values()].map((group) => ({
+    actions: [...new Set(group.map(({ action }) => action))],
+    resource: resourceOf(group[0], settings),
+  }));
+  if (grants.length <= MAX_STATEMENTS) return grants.map(({ actions, resource }) => allow(actions, resource));
+  return [...groupBy(grants, ({ actions }) => actions.join()).values()].map((group) =>
+    allow(
+      group[0].actions,
+      group.flatMap(({ resource }) => resource),
+    ),
+  );
 }
 
 /** By name and not by `!GetAtt`, because two functions may hand requests to each other. */

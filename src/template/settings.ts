@@ -9,10 +9,9 @@ import { call, literal, NO_VALUE, ref, sub } from "./yaml";
 
 /** CloudFormation's limit for one template. Whether repeats count is not documented, so they are counted. */
 const MAX_DYNAMIC_REFERENCES = 60;
-const OWN_PARAMETERS =
-  "Api StorageMode Schedules SecretId MonolithUrl DomainName CertificateArn AlarmTopicArn LogRetentionDays ThrottleRate ThrottleBurst SubnetIds SecurityGroupIds UserPool UserPoolClient".split(
-    " ",
-  );
+/** Parameters and resources share one set of names. `AlarmTopic` is here for its condition. */
+const OWN_NAMES = `Api StorageMode Schedules SecretId MonolithUrl Domain DomainMapping DomainName CertificateArn AlarmTopic AlarmTopicArn
+  LogRetentionDays ThrottleRate ThrottleBurst SubnetIds SecurityGroupIds UserPool UserPoolClient`.split(/\s+/);
 
 export class Settings {
   readonly parameters: Record<string, object> = {};
@@ -124,6 +123,15 @@ export class Settings {
     return text.includes("${") ? this.sub(text) : name;
   }
 
+  /** Many calls take an ARN in place of a name, and only a deploy decides which of the two a variable holds. */
+  arnOr(resource: string, byName: unknown): unknown {
+    const variable = resource.match(/^\$\{(\w+)\}$/)?.[1];
+    if (!variable) return byName;
+    const parameter = this.parameterOf(variable);
+    this.conditions[`${parameter}IsArn`] = call("Equals", call("Select", 0, call("Split", ":", ref(parameter))), "arn");
+    return call("If", `${parameter}IsArn`, ref(parameter), byName);
+  }
+
   /** The app may do without a queue or a topic for which it has no default. */
   private mayBeEmpty(name: string): boolean {
     const variable = this.plan.analysis.variables.find((other) => other.name === name);
@@ -152,7 +160,7 @@ export class Settings {
     let parameter = pascal(name).replace(/(Table|Bucket)$/, "$1Name");
     while (
       parameter in this.parameters ||
-      OWN_PARAMETERS.includes(parameter) ||
+      OWN_NAMES.includes(parameter) ||
       /(Function|Alarm|Layer|Logs|Policy)$|^Stored(Sessions|Uploads)$|^Work(Bus|Deliveries|Messages)$|WorkQueue/.test(parameter)
     )
       parameter += "Setting";

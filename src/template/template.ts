@@ -40,7 +40,8 @@ function fixedVariables(sources: Sources, packaging: NodePackaging | undefined):
   return {
     STACK_NAME: ref("AWS::StackName"),
     APP_FILES: packaging ? (packaging.needsFiles ? "/opt" : undefined) : root ? "/opt/python" : undefined,
-    PYTHONPATH: !packaging && root ? `/opt/python/${root}` : undefined,
+    // With PYTHONPATH set, Lambda no longer adds the layers' own folder.
+    PYTHONPATH: !packaging && root ? `/opt/python/${root}:/opt/python` : undefined,
     // Lambda turns `require` of ES modules off, and stock Node.js has it on. SAM replaces a value that lacks the first flag.
     NODE_OPTIONS: packaging?.layered.length ? "--enable-source-maps --experimental-require-module" : undefined,
   };
@@ -130,19 +131,4 @@ export function templateOf(sources: Sources, blueprint: Blueprint, settings: Set
     Outputs: { ...outputs(), ...cognitoOutputs(blueprint) },
   };
   return toYaml(template, comments, "bundle");
-}
-
-export function samconfigOf({ name }: Blueprint, settings: Settings, isNode: boolean, region?: string): string {
-  const staging = [...settings.storageNames].flatMap(([parameter, value]) =>
-    value && /^[\w.-]+$/.test(value) ? [`${parameter}=${value.replace(/([^A-Za-z\d]?)$/, (_, last: string) => `-staging${last}`)}`] : [],
-  );
-  const stage = (env: string, stack: string, overrides: string[]): string =>
-    [
-      `[${env}.global.parameters]\nstack_name = "${name}-${stack}"\n${region ? `region = "${region}"\n` : ""}`,
-      ...(isNode
-        ? [`[${env}.build.parameters]\n# The functions share one node_modules, beside package.json.\nbuild_in_source = true\n`]
-        : []),
-      `[${env}.deploy.parameters]\ncapabilities = "CAPABILITY_IAM"\nconfirm_changeset = true\nresolve_s3 = true\n${overrides.length > 0 ? `parameter_overrides = [\n${overrides.map((item) => `  "${item}",\n`).join("")}]\n` : ""}`,
-    ].join("\n");
-  return `version = 0.1\n\n# Staging is the default. Add \`--config-env production\` for the other stack.\n${stage("default", "staging", staging)}\n${stage("production", "production", [])}`;
 }

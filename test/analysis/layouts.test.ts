@@ -18,7 +18,7 @@ describe("the layout of an app", () => {
       const files = { "requirements.txt": "fastapi\n", "src/app/main.py": main(importing), "src/app/routers/a.py": ROUTER, ...others };
       const { routes, text } = await compiled(appOf(files));
       assert.deepEqual(routes, ["GET /a"]);
-      assert.equal(text("template.yaml").match(/PYTHONPATH: (.*)/)?.[1], path);
+      assert.equal(text("template.yaml").match(/PYTHONPATH: (.*)/)?.[1], path && `${path}:/opt/python`);
     });
   }
 

@@ -133,6 +133,14 @@ def handler(urls, context):
       ]);
     });
 
+    it("finds a layer's modules only if a PYTHONPATH lists their folder", async () => {
+      const layerDirs = [folderWith({ "python/util.py": "" })];
+      const files = { "handler.py": "import util\ndef handler(event, context):\n    return {}" };
+      const errorWith = async (PYTHONPATH: string) =>
+        (await (await deployPython(files, { layerDirs, variables: { PYTHONPATH } }))()).errorType;
+      assert.deepEqual([await errorWith("/opt/python/src"), await errorWith("/opt/python")], ["Runtime.ImportModuleError", undefined]);
+    });
+
     it("uses shipped bytecode, and writes none into the build", async () => {
       const codeDir = folderWith({ "get-todos/handler.py": "def handler(event, context): return 'bytecode'" });
       execFileSync(python, ["-m", "compileall", "-q", "--invalidation-mode", "unchecked-hash", codeDir]);

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import type { IncomingMessage } from "node:http";
+import { setTimeout as sleep } from "node:timers/promises";
 import { p95, bucketOf, stageId } from "../../runtime/facade/figures";
 import type { GatewayEvent } from "../../runtime/facade/gateway";
 import { createMonitor } from "../../runtime/facade/monitor";
@@ -76,6 +77,13 @@ describe("the facade", () => {
     const { send } = start({ mode: "shadow" }, () => new Promise(() => undefined));
     assert.equal((await send("GET", "/a/1")).side, "legacy");
     assert.equal(asked.new.length, 0);
+  });
+
+  it("waits until a slow queue has taken a failure of the new side", async () => {
+    answers.new = () => jsonReply(500, {});
+    const { send } = start({ mode: "new" }, (report) => sleep(100).then(() => void reports.push(report)));
+    await send("GET", "/a/1");
+    assert.equal(reports[0]?.new?.failed, true);
   });
 
   it("gives both sides one correlation id and the same path, and keeps only the names of differing fields", async () => {

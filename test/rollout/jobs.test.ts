@@ -56,7 +56,9 @@ describe("a job that calls a migrated capability", function () {
   });
 
   it("has its schedule in the facade", () => {
-    assert.match(readFileSync(join(folder, "template.yaml"), "utf8"), /ScheduleExpression: cron\(30 5 [^]*aws\.scheduler\.scheduled-time/);
+    const template = readFileSync(join(folder, "template.yaml"), "utf8");
+    assert.match(template, /ScheduleExpression: cron\(30 5 [^]*OmitName: true[^]*aws\.scheduler\.scheduled-time/);
+    assert.match(template, /NewStackName:(\n.*){3}Default: ordering-api-production/);
   });
 
   it("is not switched while the sides have stores of their own", async () => {

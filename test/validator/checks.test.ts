@@ -50,6 +50,8 @@ describe("the checks, on projects without a blueprint", () => {
       "error policy +fix",
       "warning policy",
     ));
+  it("refuse a parameter with the name of a resource", () =>
+    expectFindings(python("return 1", "Parameters:\n  Items: { Type: String }\n"), "error references"));
   it("do not guess what a managed policy allows", () => expectFindings(python(GET, "      Policies: AmazonDynamoDBFullAccess\n")));
   it("do not guess what a connector allows", () =>
     expectFindings(python(GET, "    Connectors:\n      Read:\n        Properties: { Destination: { Id: Items }, Permissions: [Read] }\n")));
@@ -88,6 +90,13 @@ describe("the checks, on projects without a blueprint", () => {
       python("pass", more, { "src/app.py": "import util\n\ndef handler(event, context):\n    pass\n", [path]: "" });
     it("resolve under python/ when not built", () => expectFindings(using(layer(""), "layer/python/util.py")));
     it("resolve at the top when built", () => expectFindings(using(layer(built), "layer/util.py")));
+    it("are hidden by a PYTHONPATH that lacks their folder", async () => {
+      const project = using(`          PYTHONPATH: /opt/python/src\n${layer(built)}`, "layer/util.py");
+      await expectFindings(project, "warning layers +fix");
+      await project.fix();
+      assert.match(project.read("template.yaml"), /PYTHONPATH: "?\/opt\/python\/src:\/opt\/python\b/);
+      await expectFindings(project);
+    });
     it("fail without python/", () => expectFindings(using(layer(""), "layer/util.py"), "error layers +fix"));
     it("fail with python/ twice", () => expectFindings(using(layer(built), "layer/python/util.py"), "error layers +fix"));
     it("may hold anything when given by ARN", () =>

@@ -48,7 +48,11 @@ const ACTIONS: Record<string, [RegExp, string[]][]> = {
     [/^((Create|Generate)PresignedPost|Put)$/, ["PutObject"]],
     [/^(DeleteObjects|Delete)$/, ["DeleteObject"]],
     [/^Copy(Object|From)?$/, [...READ_OBJECT, "PutObject"]],
+    [/^UploadPartCopy$/, UPLOAD],
     [/^ListBuckets$/, ["ListAllMyBuckets"]],
+    [/^ListObjectVersions$/, ["ListBucketVersions"]],
+    [/^ListMultipartUploads$/, ["ListBucketMultipartUploads"]],
+    [/^ListParts$/, ["ListMultipartUploadParts"]],
   ],
   sqs: [
     [/^(\w+)Batch$/, ["$1"]],
@@ -58,8 +62,11 @@ const ACTIONS: Record<string, [RegExp, string[]][]> = {
   ],
   sns: [[/^PublishBatch$/, ["Publish"]]],
   ses: [[/^SendEmail$/, ["SendEmail", "SendRawEmail"]]],
-  lambda: [[/^Invoke$/, ["InvokeFunction"]]],
-  bedrock: [[/^Converse$/, ["InvokeModel"]]],
+  lambda: [[/^Invoke(WithResponseStream)?$/, ["InvokeFunction"]]],
+  bedrock: [
+    [/^Converse$/, ["InvokeModel"]],
+    [/^ConverseStream$/, ["InvokeModelWithResponseStream"]],
+  ],
 };
 
 export const TRANSACTION_ACTIONS: Record<string, string> = {
@@ -96,6 +103,9 @@ const WITHOUT_RESOURCE: Record<string, RegExp> = {
 
 export const takesNoResource = ({ service, action }: { service: string; action: string }): boolean =>
   WITHOUT_RESOURCE[service]?.test(action) ?? false;
+
+/** Whether IAM checks the action on a bucket, and not on its objects. */
+export const isOnBucket = (action: string): boolean => /^s3:(\w+Bucket\w*|\w+Configuration)$/.test(action);
 
 export function serviceOf(name: string): string {
   const plain = name.toLowerCase().replaceAll("-", "");

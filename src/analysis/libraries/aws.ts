@@ -28,8 +28,10 @@ function fieldOf(input: Value | undefined, name: string): Value | undefined {
   return found.length > 0 ? union(found) : undefined;
 }
 
-/** What S3 also checks: the source of a copy, and the tags or the ACL that come with an object. */
+/** What S3 also checks: a version, the source of a copy, and the tags or the ACL that come with an object. */
 function furtherNeeds(operation: string, input: Value | undefined): [action: string, bucket?: Value][] {
+  const verb = operation.match(/^(get|head|delete)_?object$/i)?.[1];
+  if (verb && fieldOf(input, "VersionId")) return [[/delete/i.test(verb) ? "DeleteObjectVersion" : "GetObjectVersion"]];
   if (!/^(put|copy|upload|create_?multi)/i.test(operation) || /bucket|acl|tagging/i.test(operation)) return [];
   const has = (name: string): boolean => Boolean(fieldOf(input, name) ?? fieldOf(fieldOf(input, "ExtraArgs"), name));
   const source = fieldOf(input, "CopySource");

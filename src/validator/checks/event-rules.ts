@@ -1,5 +1,6 @@
 import type { Resource, TemplatePath } from "../../sam/template";
 import { asFields } from "../../sam/values";
+import { scheduleEvent } from "../../template/schedules";
 import { type Check, error, fixOf, type Problem, warning } from "../check";
 import { QUEUE } from "../stack/consumers";
 import { propertyPath, type Stack } from "../stack/stack";
@@ -36,12 +37,8 @@ export const eventRules: Check = {
       );
       if (!fn || isTargeted || events.some((event) => event.fn === fn) || expressions.length === 0) continue;
       const state = "Schedules" in stack.template.section("Parameters") ? { State: { Ref: "Schedules" } } : {};
-      const eventOf = (expression: string): unknown => ({
-        Type: "ScheduleV2",
-        Properties: { ScheduleExpression: expression, ...(timezone && { ScheduleExpressionTimezone: timezone }), ...state },
-      });
       const added = Object.fromEntries(
-        expressions.map((expression, index) => [`Schedule${index === 0 ? "" : index + 1}`, eventOf(expression)]),
+        expressions.map((expression, index) => [`Schedule${index === 0 ? "" : index + 1}`, scheduleEvent(expression, timezone, state)]),
       );
       const fix = fn.properties.Events ? undefined : fixOf(`Schedule ${job}`, source.set(propertyPath(fn, "Events"), added));
       yield error(

@@ -7,6 +7,8 @@ import { unmetImports } from "../code/unmet";
 import type { Edit } from "../finding";
 import { propertyPath, type Stack } from "../stack/stack";
 
+const PYTHON_LAYERS = /^\/opt\/python(\/?|\/lib\/.*)$/;
+
 function attach({ source, functions: all }: Stack, functions: Resource[], layer: Resource): (Edit | undefined)[] {
   const isGlobal = functions.length > 1 && functions.length === all.length && source.has(["Globals", "Function"]);
   const homes = isGlobal ? [["Globals", "Function"]] : functions.map((fn) => propertyPath(fn));
@@ -50,6 +52,15 @@ export const layers: Check = {
         const fix = hasOuterManifest ? undefined : fixOf(`Use ${inner}`, source.set(path, inner));
         yield report(subject, source.at(path), `Building ${resource.id} adds ${prefix}/ a second time, so ${failure}.`, fix);
       }
+    }
+
+    for (const { fn, isPython, pythonPath, layers: attached } of context.code) {
+      const hidden = attached.find(({ folder, isBuilt }) => isBuilt || files.exists(posix.join(folder, "python")));
+      if (!isPython || !hidden || pythonPath.length === 0 || pythonPath.some((entry) => PYTHON_LAYERS.test(entry))) continue;
+      const path = stack.pathOf(fn, "Environment", "Variables", "PYTHONPATH");
+      const fix = fixOf("Add /opt/python", source.set(path, [...pythonPath, "/opt/python"].join(":")));
+      const message = `With PYTHONPATH set, Lambda does not look in /opt/python, so nothing there could be imported from ${hidden.resource.id}.`;
+      yield (stack.blueprint ? error : warning)(`${path[1]}:PYTHONPATH`, source.at(path), message, fix);
     }
 
     // A bundle holds no data files: the generated app reads them from a layer of its shared folder.

@@ -7,7 +7,10 @@ export const references: Check = {
   *run({ stack }) {
     const { template, source } = stack;
     if (stack.hasMacros) return;
-    const names = [...template.resources.keys(), ...Object.keys(template.section("Parameters"))];
+    const parameters = Object.keys(template.section("Parameters"));
+    for (const name of parameters.filter((each) => template.resources.has(each)))
+      yield error(name, source.atKey(["Parameters", name]), `A resource is called ${name} too, so the deploy would fail.`);
+    const names = [...template.resources.keys(), ...parameters];
     const serverless = [...template.resources.values()].filter(({ type }) => type.startsWith("AWS::Serverless::"));
     // SAM names the resources that it makes after the one that it makes them from.
     const isMadeBySam = (id: string): boolean =>

@@ -1,4 +1,5 @@
 /** Whether a statement's resource is the one that a call uses, as far as can be told before a deploy. */
+import { isOnBucket } from "../../analysis/libraries/aws-actions";
 import { matchesPattern } from "../../sam/policy";
 import type { Stack } from "./stack";
 import { ANYTHING, ARN_PREFIXES, arnOf, tokensIn } from "./symbols";
@@ -14,7 +15,6 @@ export interface Access {
 
 const SEGMENT = String.raw`(?:\$\{[^}]*\}|[^:])*`;
 const ARN = new RegExp(`^arn:${SEGMENT}:([\\w-]+):${SEGMENT}:${SEGMENT}:(.+)$`);
-const ON_BUCKET = /^s3:(ListBucket\w*|\w+Bucket\w*|\w+Configuration)$/;
 
 export const serviceIn = (action: string): string => action.split(":")[0]!.toLowerCase();
 
@@ -39,7 +39,7 @@ export function nameIn(stack: Stack, service: string, text: string): string | un
 export function arnFor({ action, name, index }: Access): string | undefined {
   const service = serviceIn(action);
   if (name === undefined || index === "*") return undefined;
-  const rest = index ? `/index/${index}` : service === "s3" && !ON_BUCKET.test(action) ? "/*" : "";
+  const rest = index ? `/index/${index}` : service === "s3" && !isOnBucket(action) ? "/*" : "";
   return arnOf(service, ARN_PREFIXES[service] + name + rest);
 }
 
@@ -50,7 +50,7 @@ export function mayCover(stack: Stack, resource: string, { action, name, index }
   if (granted.service !== serviceIn(action)) return false;
   if (name !== undefined && !mayBeSame(stack, granted.name, name)) return false;
   if (granted.name.endsWith("*")) return true;
-  if (granted.service === "s3") return ON_BUCKET.test(action) === (granted.rest === "");
+  if (granted.service === "s3") return isOnBucket(action) === (granted.rest === "");
   if (granted.service !== "dynamodb" || index === "*" || /Stream|Records|Shard/.test(action)) return true;
   if (index === undefined) return granted.rest === "";
   return (index + granted.rest).includes("${") ? granted.rest !== "" : matchesPattern(granted.rest, `/index/${index}`);

@@ -45,6 +45,6 @@ export async function runBoundaries(folder: string, options: BoundariesOptions):
     const { name, assignment } = advice.mapping;
     files.set(`${name}.csv`, mappingCsv(assignment)).set(`${name}.edits.json`, textOfEdits(advice.edits));
   }
-  writeOutput(out, files, { force, isComplete: false });
+  writeOutput(out, files, { force, isComplete: false, isApart: true });
   return boundaries;
 }

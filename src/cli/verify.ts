@@ -42,7 +42,7 @@ export function addVerifyCommands(program: Command): void {
     .description("add cases from a HAR file or a Postman collection")
     .argument("<file>", "the HAR file or the collection")
     .argument("<out>", "the generated project")
-    .option("--env <file>", "settings; a credential that equals one is stored as a reference to it")
+    .option("--env <file>", "values for a collection's variables; a credential that equals one is stored as a reference to it")
     .action(importFile);
 
   program
@@ -51,7 +51,7 @@ export function addVerifyCommands(program: Command): void {
     .argument("<dir>", "the monolith")
     .requiredOption("--out <dir>", "where to write them")
     .option("--entry <file>", "the file that starts the app")
-    .option("--force", "replace a map that you have edited")
+    .option("--force", "replace a map that you have edited, and any openapi.json there")
     .option("--json", "print the map")
     .action(async (dir: string, flags: { out: string; entry?: string; force?: boolean; json?: boolean }) => {
       const map = await (await import("../verify/map/write")).writeMap(dir, flags.out, flags);
@@ -86,9 +86,13 @@ async function record(url: string, out: string, { port, env }: { port: number; e
 }
 
 async function importFile(file: string, out: string, { env }: { env?: string }): Promise<void> {
-  const [{ importCases }, { addSession }] = await Promise.all([import("../verify/cases/import"), import("../verify/cases/suite")]);
+  const [{ importCases }, { addSession }, { readEnvFile }] = await Promise.all([
+    import("../verify/cases/import"),
+    import("../verify/cases/suite"),
+    import("../local/parameters"),
+  ]);
   const { capture, save } = addSession(out, "imported", env);
-  importCases(file, capture);
+  for (const note of importCases(file, capture, readEnvFile(env))) progress(`Note: ${note}`);
   save();
   progress(`Added ${count(capture.cases.length, "case")}.`);
 }

@@ -16,6 +16,8 @@ export interface WriteOptions {
   merged?: string[];
   /** These are all of the project's files, so others that were written earlier go. */
   isComplete: boolean;
+  /** These are no part of the project, so writing that leaves them alone. */
+  isApart?: boolean;
   /** The user's answer to each conflict, by path. */
   resolutions?: ReadonlyMap<string, Resolution>;
 }
@@ -40,12 +42,12 @@ export const contentsOf = (files: Files): Map<string, Buffer> => new Map([...fil
 export function changesTo(out: string, contents: Map<string, Buffer>, options: WriteOptions): Change[] {
   const { force, merged = [], isComplete, resolutions } = options;
   const record = readRecord(out);
-  const { files: written, pending = {} } = record;
+  const { files: written, pending = {}, apart = [] } = record;
   const moves = isComplete && !force ? movedEdits(out, record, contents) : new Map<string, string>();
   const left = new Set(moves.values());
   let base: Base | undefined;
 
-  const recorded = isComplete ? Object.keys({ ...written, ...pending }) : [];
+  const recorded = isComplete ? Object.keys({ ...written, ...pending }).filter((path) => !apart.includes(path)) : [];
   return [...new Set([...contents.keys(), ...recorded, ...moves.keys(), ...left])].flatMap((path): Change[] => {
     const [next, from] = [contents.get(path), moves.get(path)];
     const source = from ?? path;
@@ -73,6 +75,8 @@ export function changesTo(out: string, contents: Map<string, Buffer>, options: W
 
 /** Whether these are the very files that were last generated, whatever the user has done to them since. */
 export function isUpToDate(out: string, contents: Map<string, Buffer>): boolean {
-  const { files } = readRecord(out);
-  return Object.keys(files).length === contents.size && [...contents].every(([path, bytes]) => files[path] === hashOf(bytes));
+  const { files, apart = [] } = readRecord(out);
+  return (
+    Object.keys(files).length === contents.size + apart.length && [...contents].every(([path, bytes]) => files[path] === hashOf(bytes))
+  );
 }

@@ -14,6 +14,8 @@ export interface WriteRecord {
   version: 1;
   files: Record<string, string>;
   pending?: Record<string, string>;
+  /** Those of `files` that are no part of the project. */
+  apart?: string[];
 }
 
 /** Generated text by its hash. It is compressed, so that searches and tools do not find the code a second time. */

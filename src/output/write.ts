@@ -21,12 +21,18 @@ import { BASE, hashOf, isText, packBase, readBase, readRecord, textOf, type Writ
 
 const STAGE = ".samshift/stage";
 
-export function checkOutput(source: string, out: string): void {
+/** Each has a template of its own, and writing one removes the other's files with the user's choices in them. */
+const KINDS = { project: "blueprint.json", facade: "rollout.json" };
+
+export function checkOutput(source: string, out: string, kind: keyof typeof KINDS = "project"): void {
   const stats = statSync(out, { throwIfNoEntry: false });
   if (!stats) return;
   if (!stats.isDirectory()) throw new UserError(`${out} is a file.`, "Give --out a new or empty folder.");
   if (existsSync(source) && isInside(realpathSync(out), realpathSync(source)))
     throw new UserError(`The output folder ${out} holds the app itself.`, "Give --out a new or empty folder.");
+  const otherKind = kind === "project" ? "facade" : "project";
+  if (existsSync(join(out, RECORD)) && existsSync(join(out, KINDS[otherKind])))
+    throw new UserError(`${out} holds a ${otherKind}, which this would replace.`, "Give --out a folder of its own.");
   const others = existsSync(join(out, RECORD)) ? [] : readdirSync(out).filter((name) => !/^\.(git|DS_Store|samshift)$/.test(name));
   if (others.length > 0) {
     throw new UserError(
@@ -55,12 +61,14 @@ export function writeOutput(folder: string, files: Files, options: WriteOptions)
   refuseConflicts(folder, changes);
 
   const hashes: WriteRecord["files"] = {};
-  const base = options.isComplete ? {} : readBase(out);
+  const base = options.isComplete && !record.apart ? {} : readBase(out);
   for (const [path, bytes] of [...contents].sort(([a], [b]) => compareText(a, b))) {
     const hash = (hashes[path] = hashOf(bytes));
     if (isText(bytes)) base[hash] = textOf(bytes);
   }
-  const final: WriteRecord = { version: 1, files: options.isComplete ? hashes : { ...record.files, ...hashes } };
+  const staying = Object.entries(record.files).filter(([path]) => !options.isComplete || record.apart?.includes(path));
+  const apart = options.isApart ? [...new Set([...(record.apart ?? []), ...contents.keys()])] : record.apart;
+  const final: WriteRecord = { version: 1, files: { ...Object.fromEntries(staying), ...hashes }, apart };
   const changed = changes.filter(({ kind }) => kind !== "kept");
 
   const isNew = !existsSync(out);

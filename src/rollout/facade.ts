@@ -22,25 +22,34 @@ export class Refusal extends Error {
 }
 
 export class Facade {
-  readonly config: RolloutConfig;
   readonly routes: PlannedRoute[];
   readonly jobs: Plan["jobs"];
-  /** The monolith's folder and the generated project's. */
-  readonly app: string;
-  readonly project: string;
+  private knownConfig?: RolloutConfig;
 
   constructor(
-    folder: string,
+    private readonly folder: string,
     private readonly url: string,
     private readonly token: string,
   ) {
     if (!/^https:|^http:\/\/(127\.0\.0\.1|localhost|\[::1\])([:/]|$)/i.test(url)) {
       throw new UserError("The token would travel unencrypted.", "Give --url an https address, or one on this machine.");
     }
-    this.config = readConfig(folder);
     ({ routes: this.routes, jobs: this.jobs } = readPlan(folder));
-    this.app = resolve(folder, this.config.app);
-    this.project = resolve(folder, this.config.project);
+  }
+
+  /** Read on first use, so that a slip in the file cannot hold up a rollback. */
+  get config(): RolloutConfig {
+    return (this.knownConfig ??= readConfig(this.folder));
+  }
+
+  /** The monolith's folder. */
+  get app(): string {
+    return resolve(this.folder, this.config.app);
+  }
+
+  /** The generated project's folder. */
+  get project(): string {
+    return resolve(this.folder, this.config.project);
   }
 
   /** Each name is `METHOD /path`, a capability, `all`, or failing those a context or a wave such as `wave-2`. */

@@ -33,7 +33,7 @@ const TIMEOUT_MS = { base: 4000, store: 1500, external: 8000 };
 const MAX_TIMEOUT_MS = { read: 14_000, write: 27_000 };
 
 export async function writeFacade(dir: string, project: string, out: string, { force = false } = {}): Promise<Plan> {
-  checkOutput(dir, out);
+  checkOutput(dir, out, "facade");
   const { blueprint } = readBlueprint(join(project, "blueprint.json"));
   const analysis = await analyseFor(dir, project);
   const scheduled = analysis.jobs.filter(({ name }) =>

@@ -120,4 +120,15 @@ describe("samshift migrate", function () {
       assert.deepEqual(await generated(app), await generated(join(APPS, name, "app")));
     });
   }
+
+  it("leaves what other commands wrote, and shares no folder with a facade", () => {
+    const [app, out, facade] = [expressApp({ "server.js": SERVER }), newOut(), newOut()];
+    assert.equal(samshift("boundaries", app, "--out", out).status, 0);
+    assert.equal(samshift("migrate", app, "--out", out).status, 0);
+    assert.match(samshift("rollout", "init", app, out, "--out", out).stderr, /holds a project, which this would replace/);
+    assert.equal(samshift("rollout", "init", app, out, "--out", facade).status, 0);
+    assert.match(samshift("migrate", app, "--out", facade).stderr, /holds a facade, which this would replace/);
+    for (const file of [join(out, "DECISION.md"), join(out, "blueprint.json"), join(facade, "rollout.json")])
+      assert.ok(existsSync(file), file);
+  });
 });

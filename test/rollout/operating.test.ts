@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { noteRun } from "../../runtime/facade/guards/job-guard";
 import { parsePeople } from "../../runtime/facade/people";
@@ -45,8 +46,17 @@ describe("operating a facade", function () {
     store.state = withRoutes(store.state, ["GET /id"], () => ({ mode: "new", percent: 100 }), "test", "moved");
     assert.deepEqual(await rollout.checkCompletion(facade, ["id"]), []);
     const monolith_routes = [{ method: "GET", path: "/id" }];
-    const passing = Object.assign(facade, { project: folderWith({ "blueprint.json": JSON.stringify({ monolith_routes }) }) });
-    assert.match((await rollout.checkCompletion(passing, ["id"]))[0]!.evidence, /passes it on to the monolith/);
+    facade.config.project = folderWith({ "blueprint.json": JSON.stringify({ monolith_routes }) });
+    assert.match((await rollout.checkCompletion(facade, ["id"]))[0]!.evidence, /passes it on to the monolith/);
+  });
+
+  it("rolls back although rollout.json is broken", async () => {
+    const broken = folderWith({ "rollout.json": "{", "src/plan.json": readFileSync(join(shop, "src/plan.json"), "utf8") });
+    const facade = new rollout.Facade(broken, (await open()).url, TOKEN);
+    store.state = withRoutes(store.state, ["GET /id"], () => ({ mode: "new", percent: 100 }), "test", "moved");
+    await rollout.rollback(facade, facade.select(["all"]), "ada");
+    assert.equal(stateOf(store.state, "GET /id").mode, "legacy");
+    await assert.rejects(rollout.shadow(facade, facade.select(["GET /id"]), "ada"), /rollout\.json:1: This is not valid JSON/);
   });
 
   it("does not run a route twice that calls a package of which nothing is known", async () => {

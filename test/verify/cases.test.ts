@@ -41,11 +41,14 @@ async function statusesOnFreshApp(cases: Case[]): Promise<number[]> {
   return statuses;
 }
 
-function imported(data: unknown): Case[] {
+function importing(data: unknown, given = {}): { cases: Case[]; notes: string[] } {
   const capture = new Capture("s1-", "imported", { STAFF_KEY: "the-staff-key" });
-  importCases(join(folderWith({ file: JSON.stringify(data) }), "file"), capture);
-  return capture.cases;
+  const notes = importCases(join(folderWith({ file: JSON.stringify(data) }), "file"), capture, given);
+  return { cases: capture.cases, notes };
 }
+
+const imported = (data: unknown): Case[] => importing(data).cases;
+const readStored = (cases: object[]) => readCases(folderWith({ "verification/cases.json": JSON.stringify({ version: 1, cases }) }));
 
 describe("cases from real traffic", () => {
   it("are recorded without their credentials, and work on another instance", async () => {
@@ -120,10 +123,31 @@ describe("cases from real traffic", () => {
     assert.deepEqual(await statusesOnFreshApp(cases), [201, 200, 200]);
   });
 
+  it("come from the API's origin in a HAR file, and not from the one with the most scripts", () => {
+    const entry = (url: string, mimeType: string) => ({ request: { url }, response: { status: 200, content: { mimeType } } });
+    const scripts = ["a", "b", "c"].map((name) => entry(`http://localhost:5173/${name}.js`, "text/javascript"));
+    const { cases, notes } = importing({ log: { entries: [...scripts, entry("http://localhost:3000/todos", "application/json")] } });
+    assert.deepEqual([cases.map(({ path }) => path), notes], [["/todos"], ["Only the requests to http://localhost:3000 were taken."]]);
+  });
+
+  it("take a collection's variables from the user too, and name those that have no value", () => {
+    const variable = [{ key: "api-url", value: "{{host}}/{{version}}" }];
+    const collection = { variable, item: [{ request: { url: "{{api-url}}/users/{{userId}}" } }] };
+    const { cases, notes } = importing({ collection }, { host: "http://localhost:3000", version: "v2" });
+    assert.equal(cases[0]!.path, "/v2/users/{{userId}}");
+    assert.match(notes.join(), /left as they are: userId\./);
+  });
+
+  it("may hold text that looks like a reference", () => {
+    const cases = imported({ item: [{ request: { method: "POST", url: "/mail", body: { raw: '{"text": "Hello {{user.name}}"}' } } }] });
+    const [kept] = onlyAllowed(readStored(cases), () => true);
+    assert.deepEqual(kept!.json, { text: "Hello {{user.name}}" });
+  });
+
   it("refuses other files, and names what is wrong with stored cases", () => {
     assert.throws(() => imported({ openapi: "3.1.0" }), /neither a HAR file nor a Postman collection/);
     assert.throws(() => imported({ item: [{ request: { method: "M-SEARCH", url: "/" } }] }), /the method "M-SEARCH"/);
-    const stored = (cases: object[]) => () => readCases(folderWith({ "verification/cases.json": JSON.stringify({ version: 1, cases }) }));
+    const stored = (cases: object[]) => () => readStored(cases);
     assert.throws(stored([{ id: "a", method: "GET", path: "http://example.com/" }]), /\/cases\/0\/path must match/);
     assert.throws(stored([{ id: "a", method: "GET", path: "/{{b.body.id}}" }]), /a refers to b/);
   });

@@ -14,11 +14,14 @@ const OWN_FOLDER = /[^\s'"]*[\\/]samshift-(monolith-)?\w{6}[\\/]([^\s'"]*[\\/])?
 const BOUNDARY = "samshift-boundary";
 const IMAGE = Buffer.from("iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==", "base64");
 
-/** The cases that this one takes values from. */
+/** What the ids of one recording or import begin with. Empty for any other case. */
+export const sessionOf = (id: string): string => /^s\d+-/.exec(id)?.[0] ?? "";
+
+/** The cases that this one takes values from. Real traffic may also hold a `{{user.name}}` of its own, which stays text. */
 export const sourcesOf = (step: Case): string[] =>
   [...JSON.stringify(step).matchAll(REFERENCE)]
     .flatMap(([, source, path]) => (source === "jwt" ? (path!.split(".")[2] ?? []) : source!))
-    .filter((source) => !["env", "secret", "basic", "login"].includes(source));
+    .filter((source) => (sessionOf(step.id) ? sessionOf(source) : !["env", "secret", "basic", "login"].includes(source)));
 
 export class Client {
   constructor(

@@ -1,14 +1,19 @@
 /** Reads HAR 1.2 files and Postman 2.x collections. */
 import { observe } from "../../../runtime/facade/observe";
+import { groupBy } from "../../collections";
 import { UserError } from "../../errors";
+import type { Variables } from "../../local/parameters";
 import { asFields, asList, type Fields } from "../../sam/values";
 import { readJson } from "../../json-files";
 import type { Capture } from "./capture";
+import { sessionOf } from "./client";
 
 const NEXT_STEP = "Give a HAR file, or a Postman collection in format 2.0 or 2.1.";
 /** `pm.environment.set("token", pm.response.json().token)`, also through a variable that holds the body. */
 const SETS_VARIABLE =
-  /(?:\.set|\.set(?:Environment|Global)Variable)\(\s*["'](\w+)["']\s*,\s*(?:pm\.response\.json\(\)|\w+)((?:\.\w+|\[\d+\])+)\s*\)/g;
+  /(?:\.set|\.set(?:Environment|Global)Variable)\(\s*["']([\w.-]+)["']\s*,\s*(?:pm\.response\.json\(\)|\w+)((?:\.\w+|\[\d+\])+)\s*\)/g;
+
+const ASSET = /^(image|font)\/|script|css/;
 
 type Pair = [name: string, value: string];
 
@@ -30,16 +35,24 @@ function methodOf({ method = "GET" }: Fields): string {
   );
 }
 
-export function importCases(file: string, capture: Capture): void {
+/** `given` has values for a collection's variables. Returns what the user should know of the result. */
+export function importCases(file: string, capture: Capture, given: Variables = {}): string[] {
   const data = asFields(readJson(file, NEXT_STEP));
   const { entries } = asFields(data.log);
-  if (Array.isArray(entries)) importHar(entries.map(asFields), capture);
-  else if (Array.isArray(data.item)) importFolder(data, new Map(pairsOf(data.variable)), undefined, capture);
-  else throw new UserError(`${file} is neither a HAR file nor a Postman collection.`, NEXT_STEP);
+  // Postman's API puts an envelope around a collection.
+  const collection = asFields(data.collection ?? data);
+  if (Array.isArray(entries)) return importHar(entries.map(asFields), capture);
+  if (!Array.isArray(collection.item)) throw new UserError(`${file} is neither a HAR file nor a Postman collection.`, NEXT_STEP);
+  const variables = new CollectionVariables([...pairsOf(collection.variable), ...Object.entries(given)]);
+  importFolder(collection, variables, undefined, capture);
+  const unset = [...variables.unset].join(", ");
+  return unset
+    ? [`These variables have no value, so they were left as they are: ${unset}. Give values as NAME=value lines with --env.`]
+    : [];
 }
 
-/** A browser also records fonts and trackers, so only the origin that was asked most is taken. */
-function importHar(entries: Fields[], capture: Capture): void {
+/** A browser also records scripts, fonts and trackers, so only the origin that was asked most for anything else is taken. */
+function importHar(entries: Fields[], capture: Capture): string[] {
   const exchanges = entries.flatMap(({ request, response }) => {
     const { url } = asFields(request);
     const status = Number(asFields(response).status);
@@ -48,11 +61,11 @@ function importHar(entries: Fields[], capture: Capture): void {
       ? [{ url: new URL(String(url)), request: asFields(request), response: asFields(response) }]
       : [];
   });
-  const counts = new Map<string, number>();
-  for (const { url } of exchanges) counts.set(url.origin, (counts.get(url.origin) ?? 0) + 1);
-  const origin = [...counts].sort((a, b) => b[1] - a[1])[0]?.[0];
+  const weightOf = (group: typeof exchanges): number =>
+    group.filter(({ response }) => response.status !== 304 && !ASSET.test(String(asFields(response.content).mimeType))).length;
+  const [taken = [], ...others] = [...groupBy(exchanges, ({ url }) => url.origin).values()].sort((a, b) => weightOf(b) - weightOf(a));
 
-  for (const { url, request, response } of exchanges.filter((exchange) => exchange.url.origin === origin)) {
+  for (const { url, request, response } of taken) {
     const { text, params, mimeType } = asFields(request.postData);
     const headers = { ...(mimeType ? { "content-type": String(mimeType) } : {}), ...headersOf(pairsOf(request.headers)) };
     const body = Buffer.from(String(text || formOf(pairsOf(params))));
@@ -67,11 +80,25 @@ function importHar(entries: Fields[], capture: Capture): void {
     };
     capture.add({ method: methodOf(request), path: url.pathname + url.search, headers, body }, observe(answer, url.origin));
   }
+  return others.length > 0 ? [`Only the requests to ${taken[0]!.url.origin} were taken.`] : [];
+}
+
+class CollectionVariables extends Map<string, string> {
+  readonly unset = new Set<string>();
+
+  /** A value may hold other variables, or a reference to an earlier answer. */
+  fill(text: unknown, within: string[] = []): string {
+    return String(text).replace(/\{\{([^{}]+)\}\}/g, (all, name: string) => {
+      if (this.has(name) && !within.includes(name)) return this.fill(this.get(name), [...within, name]);
+      if (!sessionOf(name)) this.unset.add(name);
+      return all;
+    });
+  }
 }
 
 /** Scripts are not run. A plain assignment of a field of the answer to a variable becomes a reference. */
-function importFolder(folder: Fields, variables: Map<string, string>, inheritedAuth: unknown, capture: Capture): void {
-  const fill = (text: unknown) => String(text).replace(/\{\{(\w+)\}\}/g, (all, name: string) => variables.get(name) ?? all);
+function importFolder(folder: Fields, variables: CollectionVariables, inheritedAuth: unknown, capture: Capture): void {
+  const fill = (text: unknown) => variables.fill(text);
   const filled = (list: unknown) => pairsOf(list).map(([name, value]): Pair => [name, fill(value)]);
   const auth = folder.auth ?? inheritedAuth;
   for (const item of asList(folder.item).map(asFields)) {

@@ -3,6 +3,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import schema from "../../../schemas/cases.schema.json";
 import { isSecretName } from "../../analysis/variables";
+import { groupBy } from "../../collections";
 import { UserError } from "../../errors";
 import { readProjectTemplate } from "../../local/build";
 import { readEnvFile } from "../../local/parameters";
@@ -11,7 +12,7 @@ import { save } from "../../files";
 import { readChecked } from "../../json-files";
 import type { Case, Suite } from "../types";
 import { Capture } from "./capture";
-import { sourcesOf } from "./client";
+import { sessionOf, sourcesOf } from "./client";
 
 export const verificationFile = (out: string, name: string): string => join(out, VERIFICATION_FOLDER, name);
 
@@ -38,21 +39,14 @@ export function saveCases(out: string, cases: Case[]): void {
 export function addSession(out: string, source: Case["source"], envFile?: string): { capture: Capture; save(): void } {
   readProjectTemplate(out);
   const earlier = readCases(out);
-  const number = Math.max(0, ...earlier.map(({ id }) => Number(/^s(\d+)-/.exec(id)?.[1] ?? 0))) + 1;
+  const number = Math.max(0, ...earlier.map(({ id }) => Number(sessionOf(id).slice(1, -1)))) + 1;
   const secrets = Object.entries(readEnvFile(envFile)).filter(([name]) => isSecretName(name));
   const capture = new Capture(`s${number}-`, source, Object.fromEntries(secrets));
   return { capture, save: () => saveCases(out, [...earlier, ...capture.cases]) };
 }
 
 /** The cases that run together, each group from empty stores: the generated ones, and each recording or import. */
-export function sessionsOf(cases: Case[]): Case[][] {
-  const sessions = new Map<string, Case[]>();
-  for (const step of cases) {
-    const key = /^s\d+-/.exec(step.id)?.[0] ?? "";
-    sessions.set(key, [...(sessions.get(key) ?? []), step]);
-  }
-  return [...sessions.values()];
-}
+export const sessionsOf = (cases: Case[]): Case[][] => [...groupBy(cases, ({ id }) => sessionOf(id)).values()];
 
 /** Leaves out the cases that are not allowed, and those that need their answers. */
 export function onlyAllowed(cases: Case[], isAllowed: (step: Case) => boolean): Case[] {

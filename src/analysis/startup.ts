@@ -3,13 +3,13 @@ import { basename, posix } from "node:path";
 import { UserError } from "../errors";
 import { placeOf } from "./evaluate/facts";
 import type { Machine } from "./evaluate/machine";
-import { execute } from "./evaluate/statements";
 import { allArguments, BASE, entry as entryOf, optionsOf, type Value } from "./evaluate/values";
 import type { WebApp } from "./frameworks/model";
 import { type ModuleUse, moduleUses } from "./languages/imports";
 import { languageOf } from "./languages/parse";
-import { dottedName, type SourceFile, type Statement, textOf } from "./languages/syntax";
+import { textOf } from "./languages/syntax";
 import { createMachine, FRAMEWORKS } from "./libraries";
+import { Main, type MainBlock } from "./main-block";
 import { nestedProjects, noEntry, SeveralApps } from "./project/app-folder";
 import { isTestFile } from "./project/files";
 import { packageJsonOf } from "./project/node-manifest";
@@ -20,7 +20,7 @@ export interface Entry {
   /** In Python, the variable that holds the app, or a factory's name and `()`. */
   expression?: string;
   /** Python's `if __name__ == "__main__"` block, when it does more than start a server. */
-  mainBlock?: { guard: Statement & { kind: "if" }; serves: Statement[] };
+  mainBlock?: MainBlock;
 }
 
 export interface Startup {
@@ -34,6 +34,7 @@ const NOT_THE_APP = /(^|\/)(migrations|alembic|docs?|examples?|scripts?|tools|se
 /** A front end in the same folder is never read, so its syntax cannot stop a migration. */
 const STARTS_PAGE = /["'](react-dom(\/client)?|vue)["']/;
 const MAKES_PYTHON_APP = /(Flask|FastAPI|\bOpenAPI)\w*\(|^class \w+\((Flask|FastAPI)\)/m;
+const STARTS_PYTHON_SERVER = /uvicorn|hypercorn|waitress|serve_forever|app\w*(\(.*\))?\.run\(/;
 
 export function followStartup(project: Project, chosen?: string): Startup {
   const startup = findStartup(project, chosen);
@@ -143,17 +144,23 @@ function likelyEntries(project: Project): Entry[] {
       return [{ file, name: node.name!, needsArguments: node.params.some((param) => !param.fallback && !param.rest) }];
     }),
   );
-  const subclasses = makers.flatMap((file) =>
-    [...project.text(file).matchAll(/^class (\w+)\((?:Flask|FastAPI)\)/gm)].map(([, name]) => name!),
+  // A class may be the app, or make it in one of its methods.
+  const classes = makers.flatMap((file) =>
+    project.source(file).body.flatMap((statement) => {
+      const node = statement.kind === "define" && statement.node.kind === "class" ? statement.node : undefined;
+      return node && MAKES_PYTHON_APP.test(textOf(project.source(file), node)) ? [`${node.name}(\\.\\w+)?`] : [];
+    }),
   );
   const callsMaker = new RegExp(
-    `^(    |\\t)?\\w[\\w, ]*(:.*)?=.*\\b(\\w*Flask\\w*|\\w*FastAPI|OpenAPI|${["create_app", ...subclasses, ...factories.map(({ name }) => name)].join("|")})\\(`,
+    `^(    |\\t)?\\w[\\w, ]*(:.*)?=.*\\b(\\w*Flask\\w*|\\w*FastAPI|OpenAPI|${["create_app", ...classes, ...factories.map(({ name }) => name)].join("|")})\\(`,
     "m",
   );
   const servers = [
     ...files.filter((path) => /(^|\/)[aw]sgi\.py$/.test(path)),
     ...matching("python", /__main__[^]*\.run\(/),
+    ...matching("python", /\b(run|serve\w*)\([^]*__main__/).filter((path) => STARTS_PYTHON_SERVER.test(project.text(path))),
     ...matching("python", callsMaker),
+    ...matching("python", /__main__/).filter((path) => path.endsWith("__main__.py")),
   ];
 
   const listening = matching("javascript", /\.listen\(/);
@@ -170,9 +177,8 @@ function likelyEntries(project: Project): Entry[] {
   ];
 }
 
-function tryEntry(project: Project, candidate: Entry): Startup | undefined {
+function tryEntry(project: Project, entry: Entry, entersMain = true): Startup | undefined {
   const machine = createMachine(project);
-  const entry = { ...candidate };
   const file = project.source(entry.file);
   const isPython = file.language === "python";
   if (isPython) {
@@ -180,11 +186,14 @@ function tryEntry(project: Project, candidate: Entry): Startup | undefined {
     for (const path of project.python.filesFor(file.path, project.python.moduleName(file.path), [])) machine.modules.load(path);
   }
   const { scope, value: exported } = machine.modules.load(file.path);
-  if (isPython && !entry.expression) entry.mainBlock = followMainBlock(machine, file);
+  const main = isPython && !entry.expression ? Main.follow(machine, file, entersMain) : undefined;
   const made = entry.expression?.endsWith("()")
     ? machine.call(scope.lookup(entry.expression.slice(0, -2)) ?? exported, [], { file, node: file.body[0]! })
     : undefined;
   const apps = FRAMEWORKS.flatMap((framework) => framework.apps(machine)).sort((a, b) => b.rules.length - a.rules.length);
+  // `main()` may make a second app, beside the one that the module holds for other servers.
+  const exportedOne = apps.length > 1 && main?.hasEnteredMain && tryEntry(project, entry, false);
+  if (exportedOne) return exportedOne;
 
   for (const app of apps) {
     const isApp = (value: Value | undefined): boolean =>
@@ -196,8 +205,10 @@ function tryEntry(project: Project, candidate: Entry): Startup | undefined {
       );
     if (isPython) {
       const holds = (name: string): boolean => (name === entry.expression && made ? isApp(made) : isApp(scope.lookup(name)));
-      const expression = [entry.expression ?? [], "application", "app", ...scope.variables.keys()].flat().find(holds);
-      if (expression) return { machine, app, entry: { ...entry, expression } };
+      const variable = [entry.expression ?? [], "application", "app", ...scope.variables.keys()].flat().find(holds);
+      const mainBlock = main?.neededFor(isApp, variable);
+      const expression = variable ?? (mainBlock?.main && `${mainBlock.main.name}()`);
+      if (expression) return { machine, app, entry: { ...entry, expression, mainBlock } };
     } else {
       const site = { file, node: { start: 0, end: 0 } };
       const members = ["default", "app"].map((name) =>
@@ -207,22 +218,4 @@ function tryEntry(project: Project, candidate: Entry): Startup | undefined {
     }
   }
   return undefined;
-}
-
-function followMainBlock(machine: Machine, file: SourceFile): Entry["mainBlock"] {
-  const guard = file.body.find((statement) => statement.kind === "if" && /^__name__\s*==/.test(textOf(file, statement.test)));
-  if (guard?.kind !== "if") return undefined;
-  const isServing = (statement: Statement): boolean =>
-    statement.kind === "expression" &&
-    statement.value.kind === "call" &&
-    /^(?!asyncio)(.*\.)?(run|serve|run_simple)$/.test(dottedName(statement.value.callee) ?? "");
-  const serves = guard.then.filter(isServing);
-  if (serves.length === 0) return undefined;
-  const { scope } = machine.modules.load(file.path);
-  const before = machine.startup.facts.length;
-  machine.origin = { file, node: guard };
-  machine.region = scope.region;
-  for (const statement of guard.then.filter((other) => other.start < serves[0]!.start)) execute(machine, statement, scope);
-  machine.origin = undefined;
-  return machine.startup.facts.slice(before).some(({ kind }) => kind === "effect" || kind === "mutation") ? { guard, serves } : undefined;
 }

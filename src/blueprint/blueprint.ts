@@ -181,7 +181,7 @@ export const openBlockers = ({ blockers }: Blueprint): Blocker[] => blockers.fil
 
 function droppedOf({ analysis, slices, choices }: Plan): Dropped[] {
   const { app, entry, project } = analysis;
-  const server = app.listens ?? (entry.mainBlock && { file: project.source(entry.file), node: entry.mainBlock.serves[0]! });
+  const server = app.listens ?? (entry.mainBlock && { file: project.source(entry.file), node: entry.mainBlock.serves });
   return [
     ...choices.leftOut.map(({ key, rules }) => ({
       name: key,

@@ -128,12 +128,19 @@ const isInBlock = (file: SourceFile, { end }: Span): boolean => !/^\s*else\b/.te
 function runMainBlock(sources: Sources): void {
   const { entry, project } = sources.plan.analysis;
   if (!entry.mainBlock) return;
+  const { guard, serves, setsUp, main } = entry.mainBlock;
+  if (main) {
+    const { app, stop } = main;
+    const indent = indentAt(stop.file, stop.node.start);
+    const span = { start: withComments(stop.file, stop.node), end: stop.node.end };
+    const leave = `if ${styleOf(sources.plan, stop.file).runtime}.on_lambda():\n${indent}${indentUnit(stop.file)}return`;
+    sources.editsOf(stop.file).replace(span, (text) => `${leave} ${typeof app === "string" ? app : text(app)}\n${indent}${text(span)}`);
+  }
+  if (!setsUp) return;
   const file = project.source(entry.file);
   const edits = sources.editsOf(file);
-  const { guard, serves } = entry.mainBlock;
-  const { runtime } = styleOf(sources.plan, file);
-  const start = withComments(file, serves[0]!);
-  edits.wrap(guard.test, "", ` or ${runtime}.on_lambda()`);
+  const start = withComments(file, serves);
+  edits.wrap(guard.test, "", ` or ${styleOf(sources.plan, file).runtime}.on_lambda()`);
   edits.insert(start - indentAt(file, start).length, `\n${file.text.slice(guard.start, guard.test.end)}:\n`);
 }
 

@@ -90,7 +90,8 @@ export function handlerOf(sources: Sources, name: string, purpose: string, modul
 function pythonHandler(sources: Sources, { type, purpose, endpoints, loadsAll, forwards, job, consumes }: Handler): string {
   const { analysis } = sources.plan;
   const { scheme } = sources.plan.signIn;
-  const app = `app=${JSON.stringify(`${analysis.project.python.moduleName(analysis.entry.file)}:${analysis.entry.expression}`)}`;
+  const { file, expression, mainBlock } = analysis.entry;
+  const app = `app=${JSON.stringify(`${analysis.project.python.moduleName(file)}:${mainBlock?.main ? `${mainBlock.main.name}()` : expression}`)}`;
   const names = loadsAll ? "None" : `[${endpoints.map(({ name }) => JSON.stringify(name)).join(", ")}]`;
   const work = consumes
     ? [

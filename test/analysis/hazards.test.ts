@@ -21,11 +21,12 @@ os.getenv("CORS_CREDENTIALS", "true"), os.getenv("LLM_MAX_TOKENS", 500), os.gete
 });
 
 describe("hazards", () => {
-  it("blocks loguru's files however they are named, and not its streams", async () => {
-    const kindsWith = async (call) => kinds(await flask(`import pathlib, sys\nfrom loguru import logger\nlogger.${call}`));
-    assert.deepEqual(await kindsWith(`configure(handlers=[dict(sink=pathlib.Path("logs").joinpath("a.log"))])`), ["local-disk"]);
-    assert.deepEqual(await kindsWith(`add(sink="a.log")`), ["local-disk"]);
-    assert.deepEqual(await kindsWith(`configure(handlers=[dict(sink=sys.stderr)])`), []);
+  it("notes loguru's files however they are named, and not its streams", async () => {
+    const statusWith = async (call) =>
+      (await flask(`import pathlib, sys\nfrom loguru import logger\nlogger.${call}`)).report.hazards.map(({ status }) => status);
+    assert.deepEqual(await statusWith(`configure(handlers=[dict(sink=pathlib.Path("logs").joinpath("a.log"))])`), ["handled"]);
+    assert.deepEqual(await statusWith(`add(sink="a.log")`), ["handled"]);
+    assert.deepEqual(await statusWith(`configure(handlers=[dict(sink=sys.stderr)])`), []);
   });
 
   it("sees no shared state in a model's default list, which each instance copies", async () => {

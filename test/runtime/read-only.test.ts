@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { join } from "node:path";
+import { appOf } from "../support/apps";
 
 const RUNTIME = join(__dirname, "../../runtime");
 // No user can create this folder, root included.
@@ -16,6 +17,17 @@ logging.root.addHandler(logging.handlers.RotatingFileHandler("${LOG}", maxBytes=
 logging.warning("one")
 logging.warning("two")`);
     assert.equal(printed, "one\ntwo\n");
+  });
+
+  it("has loguru's files printed, with no option that only a file takes", () => {
+    const loguru = `class Logger:\n    def add(self, sink, **options): print(getattr(sink, "name", sink), options)\nlogger = Logger()\n`;
+    const printed = inPython(`import sys, lambda_runtime.read_only
+sys.path.append(${JSON.stringify(appOf({ "loguru.py": loguru }))})
+lambda_runtime.read_only.print_log_files()
+from loguru import logger
+logger.add("logs/app.log", rotation="1 MB", level="INFO", enqueue=True)
+logger.add("/tmp/app.log", rotation="1 MB")`);
+    assert.equal(printed, "<stdout> {'level': 'INFO'}\n/tmp/app.log {'rotation': '1 MB', 'enqueue': False}\n");
   });
 
   it("has Node's log files printed, and its other files refused as before", () => {

@@ -2,11 +2,15 @@
 
 import contextlib
 import errno
+import importlib.util
 import logging
 import os
 import sys
 from collections.abc import Iterator
 from typing import Any
+
+# The options of loguru's `add` that a stream takes. `enqueue` is not among them, since Lambda lacks the shared memory that it needs.
+LOGURU_OPTIONS = ("level", "format", "filter", "colorize", "serialize", "backtrace", "diagnose", "catch")
 
 
 def _is_refusal(error: OSError, path: object) -> bool:
@@ -46,3 +50,16 @@ def print_log_files() -> None:
         return open(sys.stdout.fileno(), "w", encoding="utf-8", closefd=False)
 
     logging.FileHandler._open = open_or_print  # type: ignore[method-assign]
+    if importlib.util.find_spec("loguru"):
+        _print_loguru_files(type(importlib.import_module("loguru").logger))
+
+
+def _print_loguru_files(logger: Any) -> None:
+    add = logger.add
+
+    def add_or_print(self: Any, sink: Any, **options: Any) -> Any:
+        if isinstance(sink, (str, os.PathLike)) and not os.fspath(sink).startswith("/tmp/"):
+            return add(self, sys.stdout, **{name: value for name, value in options.items() if name in LOGURU_OPTIONS})
+        return add(self, sink, **{**options, "enqueue": False})
+
+    logger.add = add_or_print

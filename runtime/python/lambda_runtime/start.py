@@ -55,7 +55,8 @@ def start(app: str, endpoints: list[str] | None) -> Server:
 
 
 def _server_for(application: Any) -> Server:
-    if not inspect.iscoroutinefunction(application) and not inspect.iscoroutinefunction(type(application).__call__):
+    is_made_later = inspect.iscoroutine(application)
+    if not (is_made_later or inspect.iscoroutinefunction(application) or inspect.iscoroutinefunction(type(application).__call__)):
         from .wsgi import WsgiServer
 
         return WsgiServer(application)
@@ -65,4 +66,5 @@ def _server_for(application: Any) -> Server:
 
     loop = asyncio.new_event_loop()
     asyncio.set_event_loop(loop)
-    return AsgiServer(loop, application)
+    # An `async def main()` makes the app on the loop that serves it.
+    return AsgiServer(loop, loop.run_until_complete(application) if is_made_later else application)

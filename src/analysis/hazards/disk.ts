@@ -53,13 +53,14 @@ function configuresLogFile(config: Value | undefined): boolean {
 
 function writes(findings: Findings): Found[] {
   const opens = callsTo(findings, /^((aiofiles\.|io\.)?open|pathlib\.Path\(\)\.open)$/).filter(({ invocation }) =>
-    /[wax]/.test(patternsOf(argument(invocation, 1, "mode"))[0]!),
+    /[wax+]/.test(patternsOf(argument(invocation, 1, "mode"))[0]!),
   );
-  const images = callsTo(findings, /^PIL\..*\.save$/).filter(({ invocation }) =>
-    /^(text|constant)$/.test(invocation.positional[0]?.kind ?? ""),
-  );
+  const saves = callsTo(
+    findings,
+    /^(PIL|openpyxl)\..*\.save$|^pandas\..*\.to_(csv|excel|json|parquet)$|^(shelve|dbm)\.open$|^tinydb\.TinyDB$/,
+  ).filter(({ invocation }) => /^(text|constant)$/.test(invocation.positional[0]?.kind ?? ""));
   const targets = [
-    ...[...callsTo(findings, WRITES), ...opens, ...images].map((fact) => ({ fact, path: fact.invocation.positional[0] })),
+    ...[...callsTo(findings, WRITES), ...opens, ...saves].map((fact) => ({ fact, path: fact.invocation.positional[0] })),
     ...callsTo(findings, COPIES).map((fact) => ({ fact, path: fact.invocation.positional[1] })),
   ];
   const uploads = callsTo(findings, /^multer$/).filter(({ invocation: { positional } }) => {
@@ -74,17 +75,19 @@ function writes(findings: Findings): Found[] {
     ({ invocation }) => !isTemporary(entry(invocation.positional[0], "filename") ?? invocation.positional[0]),
   );
   logs.push(...callsTo(findings, /^logging\.config\.dictConfig$/).filter(({ invocation }) => configuresLogFile(invocation.positional[0])));
-  logs.push(...callsTo(findings, /^logging\.basicConfig$/).filter(({ invocation: { named } }) => isLasting(named.get("filename"))));
+  logs.push(...callsTo(findings, /^logging\.basicConfig$/).filter(({ invocation }) => isLasting(invocation.named.get("filename"))));
 
   const appendsLog = ({ fact, path }: (typeof targets)[number]): boolean =>
     fact.callee.path.endsWith("createWriteStream") &&
     /^a/.test(defaultString(entry(fact.invocation.positional[1], "flags")) ?? "") &&
     patternsOf(path).every((text) => LOG_FILE.test(text));
   logs.push(...targets.filter(appendsLog).map(({ fact }) => fact));
-  const otherLogs = callsTo(findings, /^(loguru\.logger\.(add|configure)|pino\.destination)$/).filter(({ invocation }) => {
+  const opensFile = ({ invocation }: FactOf<"external">): boolean => {
     const handlers = flatten([invocation.named.get("handlers")]).map((handler) => entry(handler, "sink"));
     return [argument(invocation, 0, "sink"), ...handlers].some((sink) => somethingIn(sink).some(isPath) && !isTemporary(sink));
-  });
+  };
+  logs.push(...callsTo(findings, /^loguru\.logger\.(add|configure)$/).filter(opensFile));
+  const otherLogs = callsTo(findings, /^pino\.destination$/).filter(opensFile);
 
   return [
     ...targets

@@ -17,7 +17,8 @@ export class PythonResolver {
     const sources = moduleUses(this.project.source(file)).map(({ source }) => source);
     const folders = [posix.dirname(file)];
     while (folders.at(-1) !== ".") folders.push(posix.dirname(folders.at(-1)!));
-    const depth = Math.max(0, ...sources.map((source) => source.match(/^\.*/)![0].length));
+    // `python -m package` runs its __main__.py.
+    const depth = Math.max(file.endsWith("/__main__.py") ? 1 : 0, ...sources.map((source) => source.match(/^\.*/)![0].length));
     const possible = folders.slice(Math.min(depth, folders.length - 1));
     const usual = possible.find((folder) => !this.project.has(`${folder}/__init__.py`))!;
     const names = sources.filter((source) => !source.startsWith(".") && !STANDARD_LIBRARY.has(source.split(".")[0]!));

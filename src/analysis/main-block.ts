@@ -1,0 +1,113 @@
+/** Python's `if __name__ == "__main__"` block and the `main()` that it calls, where they do part of the start-up. */
+import { type Fact, type FactOf, factsOf } from "./evaluate/facts";
+import type { Machine } from "./evaluate/machine";
+import type { Scope } from "./evaluate/scope";
+import { execute } from "./evaluate/statements";
+import type { Closure, Site, Value } from "./evaluate/values";
+import { type Call, contains, dottedName, type SourceFile, type Span, type Statement, textOf } from "./languages/syntax";
+import { some, type SyntaxNode, walk } from "./languages/walk";
+
+export interface MainBlock {
+  guard: Statement & { kind: "if" };
+  /** The guard's statement that leads to the server. */
+  serves: Statement;
+  /** The statements before that one are part of the start-up. */
+  setsUp: boolean;
+  /** The function that `serves` calls, which on Lambda returns `app` in place of running the statement `stop`. */
+  main?: { name: string; stop: Site<Statement>; app: Span | string };
+}
+
+const SERVER = /^(?!asyncio|anyio|subprocess)(.*\.)?(run|serve|run_simple|serve_forever|make_server)$/;
+
+function callsIn(nodes: SyntaxNode[]): Call[] {
+  const calls: Call[] = [];
+  walk(nodes, (node) => (node.kind === "call" && calls.push(node), node.kind !== "function"));
+  return calls;
+}
+
+const mayServe = ({ callee }: Call): boolean => SERVER.test(dottedName(callee) ?? (callee.kind === "member" ? callee.name : ""));
+const isSetUp = ({ kind }: Fact): boolean => kind === "effect" || kind === "mutation";
+
+/** One of the app's own functions, called with no arguments, that starts a server. */
+function mainCalledBy({ callee, args }: Call, scope: Scope): Closure | undefined {
+  const value = callee.kind === "name" && args.length === 0 ? scope.lookup(callee.name) : undefined;
+  return value?.kind === "function" && value.node.decorators.length === 0 && callsIn(value.node.body).some(mayServe) ? value : undefined;
+}
+
+/** The statement that holds the call. A `try` that begins with it is left out too, since its `finally` shuts the app down. */
+function stopFor({ node: { body } }: Closure, call: Span): Statement {
+  let stop = body[0]!;
+  walk(body, (node, ancestors) => {
+    if (!contains(node, call) || !/^(expression|declare|return)$/.test(node.kind)) return;
+    const outer = ancestors.find((other) => other.kind === "try" && contains(other.body[0]!, call));
+    stop = (outer ?? node) as Statement;
+  });
+  return stop;
+}
+
+export class Main {
+  private main?: { name: string; closure: Closure; server: FactOf<"external">; setsUp: boolean };
+
+  private constructor(
+    private readonly block: MainBlock,
+    private readonly file: SourceFile,
+  ) {}
+
+  /** Follows the main block as far as its server, if it has one. */
+  static follow(machine: Machine, file: SourceFile, entersMain: boolean): Main | undefined {
+    const guard = file.body.find((statement) => statement.kind === "if" && /^__name__\s*==/.test(textOf(file, statement.test)));
+    if (guard?.kind !== "if") return undefined;
+    const { scope } = machine.modules.load(file.path);
+    const leadsToServer = (node: SyntaxNode): boolean => node.kind === "call" && (mayServe(node) || Boolean(mainCalledBy(node, scope)));
+    const serves = guard.then.find((statement) => some([statement], leadsToServer, { intoFunctions: false }));
+    if (!serves) return undefined;
+
+    const { facts } = machine.startup;
+    const before = facts.length;
+    machine.origin = { file, node: guard };
+    machine.region = scope.region;
+    for (const statement of guard.then.slice(0, guard.then.indexOf(serves))) execute(machine, statement, scope);
+    const found = new Main({ guard, serves, setsUp: facts.slice(before).some(isSetUp) }, file);
+    const call = callsIn([serves]).find((each) => mainCalledBy(each, scope));
+    if (call && entersMain) found.enter(machine, call, mainCalledBy(call, scope)!);
+    machine.origin = undefined;
+    return found;
+  }
+
+  private enter(machine: Machine, call: Call, closure: Closure): void {
+    const { facts } = machine.startup;
+    const before = facts.length;
+    machine.call(closure, [], { file: this.file, node: call });
+    const server = factsOf(facts.slice(before), "external").find(
+      ({ callee, caller }) => caller?.node === closure.node && SERVER.test(callee.path),
+    );
+    if (!server) return;
+    // What comes after the server is its shutdown.
+    for (const fact of facts.splice(facts.indexOf(server))) if (fact.origin?.node !== this.block.guard) facts.push(fact);
+    this.main = { name: dottedName(call.callee)!, closure, server, setsUp: facts.slice(before).some(isSetUp) };
+  }
+
+  get hasEnteredMain(): boolean {
+    return this.main !== undefined;
+  }
+
+  /** What Lambda has to run of it, if anything. `variable` is the module's own name for the app. */
+  neededFor(isApp: (value: Value | undefined) => boolean, variable: string | undefined): MainBlock | undefined {
+    const { block, main } = this;
+    const app = main && (!variable || main.setsUp) ? appAt(main.server, isApp) : undefined;
+    if (!main || !app) return block.setsUp && variable ? block : undefined;
+    const { file, node } = main.server.site;
+    return { ...block, main: { name: main.name, stop: { file, node: stopFor(main.closure, node) }, app } };
+  }
+}
+
+/** The code that gives the app at the place where the server starts. */
+function appAt(
+  { invocation: { scope, call, positional }, callee }: FactOf<"external">,
+  isApp: (value?: Value) => boolean,
+): Span | string | undefined {
+  const names = scope ? [...scope.variables.keys(), ...scope.module.variables.keys()] : [];
+  const isMethod = call?.callee.kind === "member" && callee.path.startsWith("flask.Flask()");
+  const written = call?.callee.kind === "member" && isMethod ? call.callee.object : call?.args[positional.findIndex(isApp)]?.value;
+  return written ?? ["app", ...names].find((name) => isApp(scope?.lookup(name)));
+}

@@ -1,0 +1,76 @@
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { join } from "node:path";
+import { appOf, compiled, grantsOf } from "../support/apps";
+
+const FACTORY = `import asyncio, sys, boto3, uvicorn, waitress
+from apscheduler.schedulers.background import BackgroundScheduler
+from flask import Flask
+scheduler = BackgroundScheduler()
+def sweep(): ...
+def build(name):
+    app = Flask(__name__)
+    @app.get("/a")
+    def a(): boto3.resource("dynamodb").Table(name).scan()
+    return app
+`;
+const migrated = (code, file = "run.py") => compiled(appOf({ "requirements.txt": "flask\nboto3\n", [file]: `${FACTORY}${code}\n` }));
+const GUARD = `if __name__ == "__main__":`;
+
+describe("an app that Python's main block starts", () => {
+  const RETURNS = [
+    ["a local", `server = build("t")\n    waitress.serve(server)`, "server\n    waitress.serve"],
+    ["the object that runs", `build("t").run()`, `build("t")\n    build`],
+    [
+      "an argument, before a finally",
+      `name = "t"\n    try:\n        waitress.serve(build(name))\n    finally:\n        pass`,
+      "build(name)\n    try:",
+    ],
+    ["a variable that a server was given", `app = build("t")\n    uvicorn.Server(uvicorn.Config(app)).run()`, "app\n    uvicorn"],
+  ];
+  for (const [name, body, returned] of RETURNS) {
+    it(`is returned by main() on Lambda: ${name}`, async () => {
+      const { text, functionFor } = await migrated(`def main():\n    ${body}\n${GUARD}\n    sys.exit(main())`, "shop/__main__.py");
+      assert.deepEqual(grantsOf(functionFor("GET /a")), ["dynamodb:Scan t"]);
+      assert.ok(text("shared/shop/__main__.py").includes(`    if lambda_runtime.on_lambda():\n        return ${returned}`));
+      assert.match(text("functions/get-a/handler.py"), /app="shop\.__main__:main\(\)"/);
+    });
+  }
+
+  const SCHEDULES = `app = build("t")\n%\n    scheduler.add_job(sweep, "interval", hours=1)\n    `;
+  for (const [name, code] of [
+    ["in main()", `${SCHEDULES.replace("%", "def main():")}app.run()\n${GUARD}\n    main()`],
+    ["before a try", `${SCHEDULES.replace("%", GUARD)}try:\n        app.run()\n    finally:\n        scheduler.shutdown()`],
+    ["before serve_forever", `${SCHEDULES.replace("%", GUARD)}make_server("", 80, app).serve_forever()`],
+  ]) {
+    it(`keeps a job that is scheduled ${name}`, async () => {
+      const { report, text } = await migrated(code);
+      assert.deepEqual(report.jobs[0]?.expressions, ["rate(1 hour)"]);
+      assert.match(text("shared/run.py"), /on_lambda\(\)/);
+    });
+  }
+
+  it("is the module's own when main() adds nothing, or makes another", async () => {
+    for (const served of ["app", `build("t")`]) {
+      const { text } = await migrated(`app = build("t")\ndef main():\n    ${served}.run()\n${GUARD}\n    main()`);
+      assert.match(text("functions/get-a/handler.py"), /app="run:app"/);
+      assert.match(text("functions/get-a/get_a.py"), /def a\(\)/);
+    }
+  });
+
+  it("is found when a class makes it", async () => {
+    const app = `import flask\nclass Server:\n    def __init__(self):\n        self.app = flask.Flask(__name__)\n        self.app.get("/a")(str)\n`;
+    const { routes } = await compiled(appOf({ "server.py": app, "serve.py": "from server import Server\napp = Server().app\n" }));
+    assert.deepEqual(routes, ["GET /a"]);
+  });
+
+  it("is made on the loop that serves it when main() is async", () => {
+    const app = `import asyncio\nasync def app(scope, receive, send): ...\nasync def main():\n    app.loop = asyncio.get_running_loop()\n    return app\n`;
+    const script = `import sys\nsys.path.append(${JSON.stringify(appOf({ "run.py": app }))})
+from lambda_runtime.start import start
+server = start("run:main()", [])
+print(server.app.loop is server.loop)`;
+    const cwd = join(__dirname, "../../runtime/python");
+    assert.equal(execFileSync("python3", ["-B", "-c", script], { cwd, encoding: "utf8" }), "True\n");
+  });
+});

@@ -3,6 +3,10 @@ import { createHash } from "node:crypto";
 /** With a stack name of up to 27 characters, this keeps a function's full name within Lambda's 64. */
 export const MAX_FUNCTION_NAME = 36;
 
+/** In hexadecimal digits, of which there are at most 64. */
+export const digestOf = (texts: string[], length = 64): string =>
+  createHash("sha256").update(texts.join("\0")).digest("hex").slice(0, length);
+
 export function kebab(text: string): string {
   return text
     .normalize("NFKD")
@@ -20,7 +24,7 @@ export function uniqueNames(taken: Iterable<string> = [], maxLength = MAX_FUNCTI
   // Names that differ only in their hyphens would have the same logical id.
   const used = new Set([...taken].map(pascal));
   return (wanted) => {
-    const digest = createHash("sha256").update(wanted).digest("hex").slice(0, 4);
+    const digest = digestOf([wanted], 4);
     const base = wanted.length > maxLength ? `${wanted.slice(0, maxLength - 5).replace(/-$/, "")}-${digest}` : wanted;
     let name = base;
     for (let count = 2; used.has(pascal(name)); count++) name = `${base.slice(0, maxLength - 4).replace(/-$/, "")}-${count}`;

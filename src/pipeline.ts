@@ -16,9 +16,8 @@ import { json } from "./codegen/node-project";
 import { projectFiles } from "./codegen/project";
 import type { Files } from "./codegen/sources";
 import { memoized } from "./collections";
+import { BLUEPRINT } from "./output/paths";
 import { checkOutput, writeOutput } from "./output/write";
-
-export const BLUEPRINT = "blueprint.json";
 
 export type Stage = "analyze" | "plan" | "migrate";
 

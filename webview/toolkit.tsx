@@ -25,7 +25,7 @@ export const Icon = ({ name, tone = "", slot }: { name: string; tone?: string; s
   <span class={`codicon codicon-${name} ${tone}`} slot={slot} aria-hidden="true" />
 );
 
-export const Badge = ({ children }: { children: ComponentChildren }) => element("badge", {}, children);
+const Badge = ({ children }: { children: ComponentChildren }) => element("badge", {}, children);
 
 export const Spinner = () => element("progress-ring", { "aria-label": "Working" });
 

@@ -5,7 +5,7 @@ import { openBlockers } from "../blueprint/blueprint";
 import type { Blueprint } from "../blueprint/types";
 import { json } from "../codegen/node-project";
 import { UserError } from "../errors";
-import { BLUEPRINT } from "../pipeline";
+import { BLUEPRINT } from "../output/paths";
 import { verificationFile } from "../verify/cases/suite";
 import { save } from "../files";
 import { checkComparable } from "../verify/routes";

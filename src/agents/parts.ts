@@ -1,7 +1,7 @@
 /** The parts of a proposal that can be accepted apart: each function's own changes, and all the rest. */
 import { isDeepStrictEqual } from "node:util";
 import type { Blueprint, LambdaFunction } from "../blueprint/types";
-import { BLUEPRINT } from "../pipeline";
+import { BLUEPRINT } from "../output/paths";
 import { blueprintIn, GUIDE } from "./checks/blueprint";
 import { TEMPLATE } from "./checks/findings";
 import type { Staging } from "./staging";

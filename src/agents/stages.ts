@@ -4,7 +4,7 @@ import { openBlockers } from "../blueprint/blueprint";
 import type { Blueprint, LambdaFunction } from "../blueprint/types";
 import { groupBy } from "../collections";
 import { UserError } from "../errors";
-import { BLUEPRINT } from "../pipeline";
+import { BLUEPRINT } from "../output/paths";
 import { type Finding, fixAll } from "../validator";
 import { capabilityOf } from "../verify/map/capabilities";
 import { blueprintIn, checkRefinement, draftFor, endpointsOf } from "./checks/blueprint";

@@ -5,10 +5,9 @@ import { dirname, join } from "node:path";
 import type { Files } from "../codegen/sources";
 import { compareText } from "../compare";
 import { VERIFICATION_FOLDER } from "../local/sources";
-import { RECORD } from "../output/paths";
+import { BLUEPRINT, RECORD } from "../output/paths";
 import { BASE, hashOf, readRecord } from "../output/record";
 import { writeOutput } from "../output/write";
-import { BLUEPRINT } from "../pipeline";
 import type { FileChange } from "./types";
 
 export const RECORD_FILES = [RECORD, BASE];

@@ -95,14 +95,12 @@ export function choose(analysis: Analysis, routes: Route[], slices: Slices, { ed
 /** Groups routes by as much of their paths as leaves few enough groups. */
 function byPrefix(routes: Route[], limit: number): FunctionChoice[] {
   for (let depth = 4; ; depth--) {
-    const groups = new Map<string, Route[]>();
-    for (const route of routes) {
-      const prefix = segmentsOf(route.path)
+    const groups = groupBy(routes, ({ path }) =>
+      segmentsOf(path)
         .slice(0, depth)
         .filter((segment) => !segment.includes("{"))
-        .join(" ");
-      (groups.get(prefix) ?? groups.set(prefix, []).get(prefix)!).push(route);
-    }
+        .join(" "),
+    );
     const size = depth === 0 ? Math.max(MAX_ROUTES_IN_GROUP, Math.ceil(routes.length / limit)) : Infinity;
     const chunks = [...groups].flatMap(([prefix, members]) =>
       Array.from({ length: Math.max(Math.ceil(members.length / size), 1) }, (_, index) => ({

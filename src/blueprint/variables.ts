@@ -3,13 +3,14 @@ import { type Fact, factsOf } from "../analysis/evaluate/facts";
 import type { Site } from "../analysis/evaluate/values";
 import { contains, type Span } from "../analysis/languages/syntax";
 import type { Variable } from "../analysis/report-types";
+import { groupBy } from "../collections";
 import { movedSpan } from "../slicing/cut";
 import type { Plan, PlannedFunction } from "./plan";
 
 /** The server's address means nothing on Lambda, so these are declared only when the app insists on them. */
 const SERVER_ADDRESS = /^((APP|SERVER|HTTP|FLASK_RUN)_)?(HOST|PORT)$/;
 
-export const isDeclarable = ({ name, reserved, required, default: fallback }: Variable): boolean =>
+const isDeclarable = ({ name, reserved, required, default: fallback }: Variable): boolean =>
   !reserved && /^[A-Za-z]\w+$/.test(name) && (required || fallback === undefined || !SERVER_ADDRESS.test(name));
 
 /**
@@ -17,9 +18,7 @@ export const isDeclarable = ({ name, reserved, required, default: fallback }: Va
  * functions that have or reach that code. Any other read may happen in every function.
  */
 export function variablesByFunction({ analysis, slices, functions }: Plan): Map<PlannedFunction, Variable[]> {
-  const reads = new Map<string, Fact[]>();
-  for (const fact of factsOf(analysis.facts, "setting"))
-    (reads.get(fact.setting.name) ?? reads.set(fact.setting.name, []).get(fact.setting.name)!).push(fact);
+  const reads = groupBy(factsOf(analysis.facts, "setting"), ({ setting }) => setting.name);
   const atStartup = new Set<Fact>(factsOf(analysis.machine.startup.facts, "setting"));
 
   const ownersOf = ({ file, node }: Site): PlannedFunction[] | undefined => {

@@ -14,6 +14,7 @@ import type {
 } from "../agents";
 import { checkSettings, DEFAULTS } from "../agents/claude/settings";
 import { UserError } from "../errors";
+import { BLUEPRINT } from "../output/paths";
 import { agrees, ask, collect, progress, untilStopped } from "./options";
 
 export interface ModelFlags extends Omit<ClaudeSettings, "apiKey"> {
@@ -108,7 +109,7 @@ export function checkEngineFlags(command: Command): void {
 /** For `migrate`, once the compiler has written its project. */
 export async function refineWithClaude(app: string, out: string, flags: ClaudeFlags) {
   const { report, isApplied } = await runClaude(app, out, flags, { kind: "project", native: flags.native });
-  const { blueprint } = (await import("../blueprint/read")).readBlueprint(join(out, "blueprint.json"));
+  const { blueprint } = (await import("../blueprint/read")).readBlueprint(join(out, BLUEPRINT));
   return { report, blueprint, status: statusOf(report, isApplied) };
 }
 
@@ -142,10 +143,10 @@ async function runClaude(app: string, out: string, flags: ClaudeFlags, goal: Goa
   return untilStopped(async (signal) => {
     async function reviewBlueprint({ before, after, summary, problem }: BlueprintReview): Promise<string | undefined> {
       const folder = mkdtempSync(join(tmpdir(), "samshift-review-"));
-      const file = join(folder, "blueprint.json");
+      const file = join(folder, BLUEPRINT);
       try {
         writeFileSync(file, after);
-        progress(problem ?? `${before === after ? "" : diffOf([{ path: "blueprint.json", before, after }])}The Architect says: ${summary}`);
+        progress(problem ?? `${before === after ? "" : diffOf([{ path: BLUEPRINT, before, after }])}The Architect says: ${summary}`);
         return (await agrees(`You can edit the blueprint in ${file} now. Go on with it?`, signal)) ? readFileSync(file, "utf8") : undefined;
       } finally {
         rmSync(folder, { recursive: true, force: true });

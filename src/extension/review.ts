@@ -3,7 +3,7 @@ import { mkdir, rm, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import * as vscode from "vscode";
 import { UserError } from "../errors";
-import { isInside, RECORD } from "../output/paths";
+import { BLUEPRINT, isInside, RECORD } from "../output/paths";
 import { applyEdit } from "./blueprint-edits";
 import type { Core, Work } from "./core";
 import { closeTabsOf, currentText, labelOf, unsavedIn, watch } from "./documents";
@@ -54,7 +54,7 @@ export class Review {
   }
 
   private get projectBlueprint(): string {
-    return join(this.saved.out, "blueprint.json");
+    return join(this.saved.out, BLUEPRINT);
   }
 
   get state(): ReviewState | null {

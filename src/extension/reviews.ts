@@ -3,6 +3,7 @@ import { existsSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import * as vscode from "vscode";
 import { UserError } from "../errors";
+import { BLUEPRINT } from "../output/paths";
 import type { Core, Work } from "./core";
 import { setContext } from "./feedback";
 import type { History } from "./history";
@@ -51,10 +52,7 @@ export class Reviews {
   async open(app: App, work: Work): Promise<void> {
     const earlier = this.stored.find(({ folder, entry }) => folder === app.folder && entry === app.entry);
     const storage = (this.context.storageUri ?? this.context.globalStorageUri).fsPath;
-    const review = new Review(
-      earlier ?? { ...app, out: this.freeFolder(app), draft: join(storage, randomUUID(), "blueprint.json") },
-      this.core,
-    );
+    const review = new Review(earlier ?? { ...app, out: this.freeFolder(app), draft: join(storage, randomUUID(), BLUEPRINT) }, this.core);
     try {
       // A blueprint that is already there opens even when it is broken, since the panel is the way to it.
       await (existsSync(review.blueprintFile) ? review.refresh(work) : review.load(work));

@@ -1,15 +1,13 @@
 import { existsSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { UserError } from "../errors";
-import { Template } from "../sam/template";
+import { Template, TEMPLATE_NAMES } from "../sam/template";
 import { withLock } from "./lock";
 import type { Log } from "./log";
 import { lastLines, type Supervisor } from "./processes";
 import { rebundle, type SamBuild, setupHash } from "./rebundle";
 import { surveySources, type Sources } from "./sources";
 import { buildEnvironment, type Tools } from "./tools";
-
-const TEMPLATE_NAMES = ["template.yaml", "template.yml", "template.json"];
 
 export function readProjectTemplate(project: string): Template {
   const file = TEMPLATE_NAMES.map((name) => join(project, name)).find(existsSync);
@@ -29,7 +27,7 @@ function readStamp(project: string): string[] | undefined {
 }
 
 /** Whether .aws-sam/build was made from these sources: by content if we have seen the build before, else by time. */
-export function isBuildFresh(project: string, sources: Sources): boolean {
+function isBuildFresh(project: string, sources: Sources): boolean {
   const stamp = readStamp(project);
   return stamp ? stamp[0] === sources.hash : sources.newestChangeMs <= (changedAt(builtTemplate(project)) ?? -1);
 }

@@ -7,7 +7,7 @@ import type { Log } from "./log";
 export const IS_WINDOWS = process.platform === "win32";
 
 /** Lets `process.execPath` act as Node.js when it is the editor. */
-export const RUN_AS_NODE = process.versions.electron ? { ELECTRON_RUN_AS_NODE: "1" } : {};
+const RUN_AS_NODE = process.versions.electron ? { ELECTRON_RUN_AS_NODE: "1" } : {};
 
 export interface StartOptions {
   cwd?: string;

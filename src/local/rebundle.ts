@@ -2,9 +2,9 @@
  * A quicker `sam build`, for when only code has changed. A project's functions share one install, so SAM has to build them
  * in turn. With nothing to install, it can bundle them all at once.
  */
-import { createHash } from "node:crypto";
 import { existsSync, readFileSync, renameSync, rmSync } from "node:fs";
 import { join, resolve } from "node:path";
+import { digestOf } from "../names";
 import type { Resource, Template } from "../sam/template";
 import { surveySources } from "./sources";
 
@@ -36,7 +36,7 @@ export function setupHash(project: string, template: Template): string | undefin
     ...folders.flatMap((folder) => INSTALL_FILES.map((name) => textOf(join(folder, name)))),
     ...layers.map((layer) => surveySources(folderOf(layer)).hash),
   ];
-  return createHash("sha256").update(parts.join("\0")).digest("hex");
+  return digestOf(parts);
 }
 
 /** Replaces the functions in the project's build, whose template and layers stay. */

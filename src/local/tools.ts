@@ -58,17 +58,16 @@ export class Tools {
   /** A virtual environment in the cache with these packages, made on first use from one of the Python `versions`. */
   async environment(name: string, packages: string[], versions: string[]): Promise<string> {
     const venv = join(toolCache(), name);
-    if (isInstalled(venv)) return venv;
-    await withLock(venv, this.supervisor.signal, async () => {
-      if (isInstalled(venv)) return;
+    const install = async () => {
       this.log(`Installing ${packages[0]} into ${venv}; this happens once.`);
       await this.install(venv, packages, await this.basePython(versions));
-    });
+    };
+    await installOnce(venv, this.supervisor.signal, install, isWorkingVenv);
     return venv;
   }
 
   private async pythonTool({ program, packages, probe }: PythonTool): Promise<string> {
-    if (!isInstalled(join(toolCache(), program))) {
+    if (!isWorkingVenv(join(toolCache(), program))) {
       for (const found of onPath(program)) if ((await this.supervisor.run(found, [probe])).ok) return found;
     }
     return venvProgram(await this.environment(program, packages, TOOL_PYTHONS), program);
@@ -125,15 +124,24 @@ export class Tools {
         : "Check the connection to PyPI, or install uv, which needs no venv module, and try again: pipx install uv";
       throw new UserError(`Could not install ${packages[0]}:\n${lastLines(output)}`, nextStep);
     }
-    await writeFile(join(venv, INSTALLED_MARK), packages.join("\n"));
   }
 }
 
 const INSTALLED_MARK = "samshift-installed.txt";
 
+const isMarked = (folder: string): boolean => existsSync(join(folder, INSTALLED_MARK));
+
 /** An environment breaks when the Python that it links to is removed. */
-function isInstalled(venv: string): boolean {
-  return existsSync(join(venv, INSTALLED_MARK)) && existsSync(venvProgram(venv, "python"));
+const isWorkingVenv = (venv: string): boolean => isMarked(venv) && existsSync(venvProgram(venv, "python"));
+
+/** Fills a folder of the cache, unless an earlier run has finished doing so. Two runs at once take turns. */
+export async function installOnce(folder: string, signal: AbortSignal, install: () => Promise<void>, isThere = isMarked): Promise<void> {
+  if (isThere(folder)) return;
+  await withLock(folder, signal, async () => {
+    if (isThere(folder)) return;
+    await install();
+    await writeFile(join(folder, INSTALLED_MARK), "");
+  });
 }
 
 export interface InstalledTools {

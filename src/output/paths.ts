@@ -1,5 +1,6 @@
 import { isAbsolute, relative } from "node:path";
 
+export const BLUEPRINT = "blueprint.json";
 /** Its presence marks a folder as one that samshift wrote. */
 export const RECORD = ".samshift/files.json";
 

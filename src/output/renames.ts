@@ -3,9 +3,8 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { listFiles } from "../analysis/project/files";
 import type { Blueprint, LambdaFunction } from "../blueprint/types";
+import { BLUEPRINT } from "./paths";
 import { hashOf, readBase, type WriteRecord } from "./record";
-
-const BLUEPRINT = "blueprint.json";
 
 /** The files that the user has edited or added in the folders of renamed functions, by the paths that they move to. */
 export function movedEdits(out: string, { files: written }: WriteRecord, contents: Map<string, Buffer>): Map<string, string> {

@@ -16,13 +16,13 @@ import type { Files } from "../codegen/sources";
 import { compareText } from "../compare";
 import { UserError } from "../errors";
 import { type Change, changesTo, contentsOf, type WriteOptions } from "./changes";
-import { isInside, RECORD } from "./paths";
+import { BLUEPRINT, isInside, RECORD } from "./paths";
 import { BASE, hashOf, isText, packBase, readBase, readRecord, textOf, type WriteRecord } from "./record";
 
 const STAGE = ".samshift/stage";
 
 /** Each has a template of its own, and writing one removes the other's files with the user's choices in them. */
-const KINDS = { project: "blueprint.json", facade: "rollout.json" };
+const KINDS = { project: BLUEPRINT, facade: "rollout.json" };
 
 export function checkOutput(source: string, out: string, kind: keyof typeof KINDS = "project"): void {
   const stats = statSync(out, { throwIfNoEntry: false });

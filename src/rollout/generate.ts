@@ -16,6 +16,7 @@ import type { Blueprint } from "../blueprint/types";
 import { json } from "../codegen/node-project";
 import type { Files } from "../codegen/sources";
 import { pascal } from "../names";
+import { BLUEPRINT } from "../output/paths";
 import { checkOutput, writeOutput } from "../output/write";
 import { stageConfig } from "../template/samconfig";
 import { scheduleEvent } from "../template/schedules";
@@ -34,7 +35,7 @@ const MAX_TIMEOUT_MS = { read: 14_000, write: 27_000 };
 
 export async function writeFacade(dir: string, project: string, out: string, { force = false } = {}): Promise<Plan> {
   checkOutput(dir, out, "facade");
-  const { blueprint } = readBlueprint(join(project, "blueprint.json"));
+  const { blueprint } = readBlueprint(join(project, BLUEPRINT));
   const analysis = await analyseFor(dir, project);
   const scheduled = analysis.jobs.filter(({ name }) =>
     blueprint.schedules.some(({ job, expressions }) => job === name && expressions.length > 0),

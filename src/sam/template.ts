@@ -4,6 +4,9 @@ import { UserError, type Place } from "../errors";
 import { withGlobals } from "./globals";
 import { asFields, type Fields } from "./values";
 
+/** In the order in which the SAM CLI looks for them. */
+export const TEMPLATE_NAMES = ["template.yaml", "template.yml", "template.json"];
+
 export type TemplatePath = readonly (string | number)[];
 
 export interface Resource {

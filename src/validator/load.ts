@@ -2,13 +2,11 @@
 import { posix } from "node:path";
 import type { Blueprint } from "../blueprint/types";
 import { UserError } from "../errors";
-import { Template } from "../sam/template";
+import { BLUEPRINT } from "../output/paths";
+import { Template, TEMPLATE_NAMES } from "../sam/template";
 import { asFields, isFields } from "../sam/values";
 import { BOM, type Files, isOutside } from "./files";
 import { Stack } from "./stack/stack";
-
-const TEMPLATE_NAMES = ["template.yaml", "template.yml", "template.json"];
-const BLUEPRINT = "blueprint.json";
 
 /** A file that cannot be read as what it should be. It is a finding, since files are broken for a moment while being edited. */
 export interface Unreadable {
@@ -20,7 +18,7 @@ export interface Unreadable {
 /** The last template of each name, since an edit to code leaves it as it was. */
 const parsed = new Map<string, Template>();
 
-export function templateName(files: Files): string {
+function templateName(files: Files): string {
   const name = TEMPLATE_NAMES.find((each) => files.isFile(each));
   if (name) return name;
   const reason = files.isFolder(".") ? `${files.root} has no template.yaml.` : `${files.root} is not a folder.`;

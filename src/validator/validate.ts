@@ -11,7 +11,7 @@ import { loadStacks } from "./load";
 import { withoutSilenced } from "./silence";
 
 /** The manual ships with samshift, so the link works offline and describes this version. */
-export const docsOf = (check: string): string => `${pathToFileURL(assetPath("docs", "checks.md")).href}#${check}`;
+const docsOf = (check: string): string => `${pathToFileURL(assetPath("docs", "checks.md")).href}#${check}`;
 
 /** What would fail at deploy or at run time in the SAM project in `dir`, errors first. */
 export async function validate(dir: string, { unsaved, signal, external }: ValidateOptions = {}): Promise<Finding[]> {

@@ -5,10 +5,11 @@ import { type Analysis, analyse, type Route } from "../analysis/analysis";
 import { compareText } from "../compare";
 import { UserError } from "../errors";
 import { parseJson } from "../local/http";
+import { BLUEPRINT } from "../output/paths";
 import { asFields, asList, type Fields } from "../sam/values";
 
 function blueprintOf(out: string): Fields {
-  const file = join(out, "blueprint.json");
+  const file = join(out, BLUEPRINT);
   return asFields(existsSync(file) ? parseJson(readFileSync(file)) : {});
 }
 

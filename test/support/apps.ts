@@ -1,8 +1,8 @@
-import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { dirname, join } from "node:path";
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 import { parseBlueprint } from "../../src/blueprint/read";
 import { compile } from "../../src/pipeline";
+import { folderWith } from "./folders";
 
 export const APPS = join(__dirname, "../apps");
 export const BENCHMARK = ["todo", "coffee", "ecommerce", "library", "edges-express"];
@@ -10,19 +10,15 @@ export const CASES = readdirSync(APPS).filter((name) => !name.includes("."));
 
 export const readCase = (name, file) => JSON.parse(readFileSync(join(APPS, name, file), "utf8"));
 
-const scratch = mkdtempSync(join(tmpdir(), "samshift-test-"));
-process.once("exit", () => rmSync(scratch, { recursive: true, force: true }));
-
-export const scratchFolder = () => mkdtempSync(join(scratch, "case-"));
+export const scratchFolder = () => folderWith();
 
 /** Writes an app whose files are given as indented template strings. */
 export function appOf(files, folder = join(scratchFolder(), "demo")) {
-  for (const [path, text] of Object.entries<string>(files)) {
+  const unindented = Object.entries<string>(files).map(([path, text]) => {
     const indent = text.match(/^\n( *)/)?.[1];
-    mkdirSync(dirname(join(folder, path)), { recursive: true });
-    writeFileSync(join(folder, path), indent === undefined ? text : `${text.replaceAll(`\n${indent}`, "\n").trim()}\n`);
-  }
-  return folder;
+    return [path, indent === undefined ? text : `${text.replaceAll(`\n${indent}`, "\n").trim()}\n`];
+  });
+  return folderWith(Object.fromEntries(unindented), folder);
 }
 
 export const expressApp = (files, dependencies = {}) =>

@@ -3,7 +3,7 @@ import { cpSync, readdirSync, renameSync, rmSync } from "node:fs";
 import { isPython } from "./additions";
 import type { Folder } from "./projects";
 
-export class NoPlace extends Error {}
+class NoPlace extends Error {}
 
 export class Breaker {
   constructor(

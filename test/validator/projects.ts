@@ -1,18 +1,17 @@
 /** Projects on disk for the validator's tests. */
-import { cpSync, existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { dirname, join } from "node:path";
+import { cpSync, existsSync, readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 import { run } from "../../src/pipeline";
 import { fixAll, type FixResult } from "../../src/validator";
+import { folderWith } from "../support/folders";
 
 export const APPS_FOLDER = join(__dirname, "../apps");
 export const APPS = readdirSync(APPS_FOLDER).filter((name) => existsSync(join(APPS_FOLDER, name, "app")));
 
-const scratch = mkdtempSync(join(tmpdir(), "samshift-validator-"));
-process.once("exit", () => rmSync(scratch, { recursive: true, force: true }));
+const scratch = folderWith();
 
 export class Folder {
-  readonly dir = mkdtempSync(join(scratch, "project-"));
+  readonly dir = folderWith();
 
   constructor(files: Record<string, string> = {}) {
     for (const [path, text] of Object.entries(files)) this.write(path, text);
@@ -27,8 +26,7 @@ export class Folder {
   }
 
   write(file: string, text: string): void {
-    mkdirSync(dirname(this.path(file)), { recursive: true });
-    writeFileSync(this.path(file), text);
+    folderWith({ [file]: text }, this.dir);
   }
 
   async fix(): Promise<FixResult> {

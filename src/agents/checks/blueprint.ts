@@ -7,7 +7,8 @@ import type { Blueprint } from "../../blueprint/types";
 import { json } from "../../codegen/node-project";
 import type { Files } from "../../codegen/sources";
 import { UserError } from "../../errors";
-import { BLUEPRINT, compile } from "../../pipeline";
+import { BLUEPRINT } from "../../output/paths";
+import { compile } from "../../pipeline";
 import type { Staging } from "../staging";
 import { Refusal } from "../stop";
 

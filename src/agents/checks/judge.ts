@@ -5,7 +5,7 @@ import { languageOf } from "../../analysis/languages/parse";
 import { readText } from "../../analysis/project/files";
 import type { Blocker, Blueprint } from "../../blueprint/types";
 import { UserError } from "../../errors";
-import { BLUEPRINT } from "../../pipeline";
+import { BLUEPRINT } from "../../output/paths";
 import type { Finding } from "../../validator";
 import { verificationFile } from "../../verify/cases/suite";
 import { LOCAL_STATE } from "../../verify/effects";

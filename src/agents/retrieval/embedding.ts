@@ -8,7 +8,7 @@ import { withLock } from "../../local/lock";
 import type { Log } from "../../local/log";
 import { lastLines, Supervisor } from "../../local/processes";
 import { onPath } from "../../local/python";
-import { toolCache } from "../../local/tools";
+import { installOnce, toolCache } from "../../local/tools";
 import type { Chunk, Retriever } from "./chunks";
 import { wordsOf } from "./lexical";
 
@@ -98,9 +98,7 @@ async function downloadModel({ signal, log }: EmbeddingOptions): Promise<string>
 
 async function installRuntime({ signal, log }: EmbeddingOptions): Promise<Runtime> {
   const folder = join(toolCache(), `${RUNTIME.name}-${RUNTIME.version}`);
-  const stamp = join(folder, "installed");
-  await withLock(folder, signal, async () => {
-    if (existsSync(stamp)) return;
+  await installOnce(folder, signal, async () => {
     const [npm] = onPath("npm");
     if (!npm) throw new UserError("Embedding retrieval needs npm on PATH.", "Install Node.js, or use lexical retrieval.");
     log(`Installing ${RUNTIME.name} into ${folder}; this happens once`);
@@ -108,7 +106,6 @@ async function installRuntime({ signal, log }: EmbeddingOptions): Promise<Runtim
     const args = ["install", "--prefix", folder, "--ignore-scripts", "--no-audit", "--no-fund", `${RUNTIME.name}@${RUNTIME.version}`];
     const { ok, output } = await supervisor.run(npm, args).finally(() => supervisor.close());
     if (!ok) throw new UserError(`Cannot install ${RUNTIME.name}:\n${lastLines(output)}`, USE_LEXICAL);
-    writeFileSync(stamp, "");
   });
-  return createRequire(stamp)(RUNTIME.name) as Runtime;
+  return createRequire(join(folder, "package.json"))(RUNTIME.name) as Runtime;
 }

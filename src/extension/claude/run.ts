@@ -2,6 +2,7 @@ import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { type Progress, STAGES } from "../../agents/types";
+import { BLUEPRINT } from "../../output/paths";
 import { runApart } from "../core";
 import { closeTabsOf, currentText, dirtyIn, openAt } from "../documents";
 import { isCancelled, log } from "../feedback";
@@ -80,7 +81,7 @@ export class Run {
   }
 
   private get blueprintFile(): string | undefined {
-    return this.reviewFolder && join(this.reviewFolder, "blueprint.json");
+    return this.reviewFolder && join(this.reviewFolder, BLUEPRINT);
   }
 
   private link(): RunLink {

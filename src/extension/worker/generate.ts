@@ -1,9 +1,9 @@
 import { createHash } from "node:crypto";
 import { join } from "node:path";
 import { type Change, changesTo, contentsOf, type Resolution } from "../../output/changes";
+import { BLUEPRINT } from "../../output/paths";
 import { isText } from "../../output/record";
 import { checkOutput, writeOutput } from "../../output/write";
-import { BLUEPRINT } from "../../pipeline";
 import { conflictsIn, type Hunk } from "./hunks";
 import { compileInput, type Input } from "./plan";
 import type { Progress } from "./protocol";

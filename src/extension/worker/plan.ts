@@ -6,8 +6,9 @@ import { groupBy, uniqueBy } from "../../collections";
 import { compareText } from "../../compare";
 import { type Place, UserError } from "../../errors";
 import { contentsOf, isUpToDate } from "../../output/changes";
+import { BLUEPRINT } from "../../output/paths";
 import { checkOutput } from "../../output/write";
-import { BLUEPRINT, compile, type Compiled, type CompileOptions, type Stage } from "../../pipeline";
+import { compile, type Compiled, type CompileOptions, type Stage } from "../../pipeline";
 import type { App, Progress } from "./protocol";
 
 export interface Input extends App {

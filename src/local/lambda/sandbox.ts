@@ -1,8 +1,8 @@
-import { createHash } from "node:crypto";
 import { existsSync } from "node:fs";
 import { cp, mkdir, symlink, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { UserError } from "../../errors";
+import { digestOf } from "../../names";
 import type { FunctionSpec } from "../deployment";
 import type { Log } from "../log";
 
@@ -22,7 +22,7 @@ export async function createSandboxes(functions: FunctionSpec[], root: string, w
   warnOfOuterPackages(root, warn);
   const sandboxed: Sandboxed[] = [];
   for (const fn of functions) {
-    const folder = join(root, shortHash([fn.runtime, ...fn.layerDirs]));
+    const folder = join(root, digestOf([fn.runtime, ...fn.layerDirs], 8));
     const sandbox = { task: join(folder, "var", fn.id), opt: join(folder, "opt") };
     if (!existsSync(folder)) await unpackLayers(fn, sandbox.opt);
     await unpack(fn.codeDir, sandbox.task);
@@ -60,8 +60,4 @@ function warnOfOuterPackages(folder: string, warn: Log): void {
   const packages = join(parent, "node_modules");
   if (existsSync(packages)) warn(`Node.js functions can load packages from ${packages}, unlike on Lambda. Remove it or set TMPDIR.`);
   warnOfOuterPackages(parent, warn);
-}
-
-function shortHash(parts: string[]): string {
-  return createHash("sha256").update(parts.join("\0")).digest("hex").slice(0, 8);
 }

@@ -1,6 +1,4 @@
 /** Installs a copy of the monolith, and finds the commands that build it, set up its database and start it. */
-import { createHash } from "node:crypto";
-import { existsSync } from "node:fs";
 import { cp, mkdir, symlink, writeFile } from "node:fs/promises";
 import { delimiter, dirname, join } from "node:path";
 import type { Analysis } from "../../analysis/analysis";
@@ -9,12 +7,12 @@ import type { Project } from "../../analysis/project/project";
 import { assetPath } from "../../assets";
 import { nearestRuntime } from "../../blueprint/runtimes";
 import { UserError } from "../../errors";
-import { withLock } from "../../local/lock";
 import type { Log } from "../../local/log";
 import type { Variables } from "../../local/parameters";
 import { lastLines, type Supervisor } from "../../local/processes";
 import { onPath, venvProgram } from "../../local/python";
-import { toolCache, type Tools } from "../../local/tools";
+import { installOnce, toolCache, type Tools } from "../../local/tools";
+import { digestOf } from "../../names";
 
 export type Command = [program: string, ...args: string[]];
 
@@ -35,7 +33,7 @@ export interface Workshop {
   log: Log;
 }
 
-const digestOf = (texts: string[]): string => createHash("sha256").update(texts.join("\0")).digest("hex").slice(0, 16);
+const DIGEST_LENGTH = 16;
 
 export function install(analysis: Analysis, copy: string, workshop: Workshop): Promise<Commands> {
   return analysis.app.framework === "express" ? installNode(analysis, copy, workshop) : installPython(analysis, copy, workshop);
@@ -45,11 +43,15 @@ async function installNode({ project, entry }: Analysis, copy: string, { supervi
   const [npm] = onPath("npm");
   if (!npm) throw new UserError("npm is not on PATH.", "Install Node.js from https://nodejs.org.");
   const manifests = project.files.filter((path) => /^(package(-lock)?\.json|\.npmrc|.*\.prisma|prisma\.config\.\w+)$/.test(path));
-  const cache = join(toolCache(), `app-node${process.versions.modules}-${digestOf(manifests.map((path) => project.text(path)))}`);
-  const mark = join(cache, "samshift-installed.txt");
+  const cache = join(
+    toolCache(),
+    `app-node${process.versions.modules}-${digestOf(
+      manifests.map((path) => project.text(path)),
+      DIGEST_LENGTH,
+    )}`,
+  );
   const { scripts = {} } = packageJsonOf(project);
-  await withLock(cache, supervisor.signal, async () => {
-    if (existsSync(mark)) return;
+  await installOnce(cache, supervisor.signal, async () => {
     log(`Installing the app's packages into ${cache}; this happens once.`);
     await mkdir(cache, { recursive: true });
     for (const path of manifests) await cp(join(copy, path), join(cache, path));
@@ -57,7 +59,6 @@ async function installNode({ project, entry }: Analysis, copy: string, { supervi
     await writeFile(join(cache, "package.json"), JSON.stringify({ ...packageJsonOf(project), scripts: {} }));
     const { ok, output } = await supervisor.run(npm, ["install", "--include=dev", "--no-audit", "--no-fund"], { cwd: cache });
     if (!ok) throw new UserError(`npm install failed:\n${lastLines(output)}`, "Check that it works in the app's own folder.");
-    await writeFile(mark, "");
   });
   await symlink(join(cache, "node_modules"), join(copy, "node_modules"), "junction");
 
@@ -85,7 +86,7 @@ async function installPython({ project, entry, manifest, app }: Analysis, copy: 
   const constraints = join(copy, "samshift-constraints.txt");
   await writeFile(constraints, manifest.constraints.join("\n"));
   const version = nearestRuntime(true, manifest.runtimeVersion).replace("python", "");
-  const name = `app-python${version}-${digestOf([...packages, ...manifest.constraints])}`;
+  const name = `app-python${version}-${digestOf([...packages, ...manifest.constraints], DIGEST_LENGTH)}`;
   const python = venvProgram(await tools.environment(name, [...packages, "--constraint", constraints], [version]), "python");
 
   const module = project.python.moduleName(entry.file);

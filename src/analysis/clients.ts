@@ -17,7 +17,8 @@ import { callsTo } from "./hazards/found";
 
 const MAKES_CLIENT =
   /^@aws-sdk\/client-[\w-]+\.\w+(?<!Command)$|^(aws-sdk|dynamoose\.(aws|AWS))[./\w]*$|^(aio)?boto(3|core).*\.(client|create_client|resource|Session|setup_default_session)$/;
-const FIXES_ACCESS = /^(endpoint(_url)?|credentials|accessKeyId|aws_access_key_id|profile_name)$/;
+const SETS_CONFIG = /^aws-sdk(?:\/global)?\.config\.(region|endpoint|credentials|accessKeyId|secretAccessKey)=$/;
+const FIXES_ACCESS = /^(endpoint(_url)?|credentials|accessKeyId|secretAccessKey|aws_access_key_id|profile_name)$/;
 /** The stack holds these services' resources, in the order in which they decide where it belongs. */
 const STORING = ["dynamodb", "s3", "sqs", "sns"];
 
@@ -48,10 +49,19 @@ export const modelSettings = ({ machine }: Analysis): Class[] =>
     .filter((type) => externalBases(type).some((base) => base.package === "pynamodb"))
     .flatMap((type) => optionsOf(type.props.get("Meta")).filter((meta) => meta.kind === "class"));
 
+/** `AWS.config.region = value` counts as `AWS.config.update({ region: value })`. */
+function makers(analysis: Analysis): FactOf<"external">[] {
+  const assigned = callsTo(analysis, SETS_CONFIG).map((fact) => {
+    const options = analysis.machine.dict([[fact.callee.path.match(SETS_CONFIG)![1]!, fact.invocation.positional[0]!]]);
+    return { ...fact, callee: fact.callee.parent!, invocation: { ...fact.invocation, positional: [options] } };
+  });
+  return [...callsTo(analysis, MAKES_CLIENT), ...assigned];
+}
+
 const homeOf = memoized((analysis: Analysis): Value | undefined => {
   const used = new Set(factsOf(analysis.facts, "aws").map(({ service }) => service));
   const service = STORING.find((each) => used.has(each));
-  const calls = service ? callsTo(analysis, MAKES_CLIENT) : [];
+  const calls = service ? makers(analysis) : [];
   const regionsOf = (how: string): (Value | undefined)[] => calls.filter((call) => serves(call, service!) === how).map(regionOf);
   return [...modelSettings(analysis).map(({ props }) => props.get("region")), ...regionsOf("only"), ...regionsOf("also")].find(Boolean);
 });
@@ -64,7 +74,7 @@ const nameOf = (region: Value | undefined): unknown => defaultString(region) ?? 
 
 export function clientsOf(analysis: Analysis): Client[] {
   const home = homeOf(analysis);
-  return callsTo(analysis, MAKES_CLIENT).map((made): Client => {
+  return makers(analysis).map((made): Client => {
     const { invocation } = made;
     const objects = allArguments(invocation).flatMap(optionsOf);
     const keys = [...invocation.named.keys(), ...objects.flatMap((value) => (value.kind === "dict" ? [...value.props.keys()] : []))];

@@ -21,7 +21,7 @@ export function findJobs(machine: Machine, requests: Requests): NamedJob[] {
     // An interval that only tidies memory belongs to the instance, and stays in it.
     if (job.isTimer && factsOf(facts, "external").every(({ callee }) => IN_MEMORY.test(callee.package) && callee.path !== "fetch"))
       return [];
-    const named = factsOf(facts, "call").map(({ callee }) => callee.name ?? callee.node.name);
+    const named = factsOf(facts, "call").map(({ callee }) => (callee.node.isGetter ? undefined : (callee.name ?? callee.node.name)));
     const worker =
       named.find((name) => name && !/^(onTick|wrapper|info|log|debug|constructor|run|job|task|tick)$/.test(name)) ??
       posix.parse(job.site.file.path).name;

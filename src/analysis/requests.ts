@@ -6,6 +6,7 @@ import { Scope } from "./evaluate/scope";
 import { type Closure, UNKNOWN, type Value } from "./evaluate/values";
 import { layersOf, type Outcome, type Rule, type Step, type WebApp } from "./frameworks/model";
 import { withoutNeedlessGuesses } from "./libraries/aws-by-shape";
+import { strategiesOf } from "./libraries/middleware";
 import { splitByMethod } from "./frameworks/request";
 import { type ScheduledJob, ScheduledJobs } from "./libraries/schedules";
 
@@ -135,7 +136,7 @@ export class Requests {
         RENDERS.test(callee.path)
           ? ["flask_login"]
           : !CALLS_NO_HOOKS.test(callee.package) && !ONLY_PREPARES.test(callee.path)
-            ? [hookGroupOf(callee)]
+            ? [hookGroupOf(callee), ...strategiesOf(this.machine, callee)]
             : [],
       );
     const packages = new Set(packagesIn(facts));

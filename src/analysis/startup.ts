@@ -14,6 +14,7 @@ import { nestedProjects, noEntry, SeveralApps } from "./project/app-folder";
 import { isTestFile } from "./project/files";
 import { packageJsonOf } from "./project/node-manifest";
 import type { Project } from "./project/project";
+import { sourcesOf } from "./project/resolve-node";
 
 export interface Entry {
   file: string;
@@ -99,11 +100,6 @@ function declaredEntries(project: Project): Entry[] {
     main,
     ...Object.values(typeof bin === "string" ? [bin] : (bin ?? {})),
   ].flatMap((command) => command?.replaceAll("\\", "/").match(/[\w./-]+/g) ?? []);
-  const sourcesOf = (path: string): string[] => [
-    path.replace(/^(\.\/)?(dist|build|lib|out)\//, "src/"),
-    path.replace(/^(\.\/)?(dist|build|out)\//, ""),
-    path,
-  ];
   const nodeFiles = nodePaths.flatMap(
     (path) =>
       sourcesOf(path)

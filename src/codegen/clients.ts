@@ -8,9 +8,13 @@ import { distinct, type Sources, styleOf } from "./sources";
 export function useTheRole(sources: Sources): void {
   const clients = clientsOf(sources.plan.analysis);
   const sites = clients.flatMap(({ made: { invocation, site }, hasFixedAccess, region }) =>
-    invocation.call && (hasFixedAccess || region === "home") ? [{ file: site.file, node: invocation.call }] : [],
+    hasFixedAccess || region === "home" ? [{ ...site, call: invocation.call }] : [],
   );
-  for (const { file, node } of distinct(sites)) {
+  for (const { file, node: written, call: node } of distinct(sites)) {
+    if (!node) {
+      guardAssignment(sources, { file, node: written });
+      continue;
+    }
     const { runtime } = styleOf(sources.plan, file);
     const keepsRegion = clients.some(({ made, region }) => made.invocation.call === node && region === "foreign");
     const edits = sources.editsOf(file);
@@ -25,6 +29,17 @@ export function useTheRole(sources: Sources): void {
     if (first) edits.wrap({ start: first.start, end: node.args.at(-1)!.end }, opening, keepsRegion ? ", keep_region=True)" : ")");
   }
   clearModelSettings(sources);
+}
+
+function guardAssignment(sources: Sources, { file, node: written }: Site): void {
+  const { runtime } = styleOf(sources.plan, file);
+  walk(file.body, (node) => {
+    if (node.kind !== "assign" || node.target !== written || node.target.kind !== "member") return;
+    const { target } = node;
+    sources
+      .editsOf(file)
+      .replace(node, (text) => `Object.assign(${text(target.object)}, ${runtime}.awsOptions({ ${target.name}: ${text(node.value)} }))`);
+  });
 }
 
 function clearModelSettings(sources: Sources): void {

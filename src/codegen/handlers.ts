@@ -1,4 +1,5 @@
 /** Each function's Lambda handler. */
+import { REGISTERS_ALIASES } from "../analysis/project/resolve-node";
 import { posix } from "node:path";
 import type { PlannedFunction } from "../blueprint/plan";
 import { uniqueBy } from "../collections";
@@ -131,6 +132,7 @@ export function partImports(sources: Sources, parts: Part[], path: string): stri
           statement.kind === "import" &&
           statement.bindings.length === 0 &&
           !statement.source.startsWith("dotenv") &&
+          !REGISTERS_ALIASES.test(statement.source) &&
           !project.node.resolve(file.path, statement.source)
             ? [`import ${style.string(statement.source)}${style.semicolon}`]
             : [],

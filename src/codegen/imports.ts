@@ -1,13 +1,18 @@
 /** Writes an import again, with fewer names or for another file. */
 import { posix } from "node:path";
 import { moduleUses } from "../analysis/languages/imports";
+import { languageOf } from "../analysis/languages/parse";
 import { contains, type Import, type SourceFile, type Span, type Statement, stringOf, textOf } from "../analysis/languages/syntax";
+import { REGISTERS_ALIASES } from "../analysis/project/resolve-node";
 import { requireOf, type Unit } from "../slicing/units";
+import { wholeLines } from "./edits";
 import { SHARED, type Sources, styleOf } from "./sources";
 
 /** The source of an import as the file at `to` has to write it, or undefined when it reads the same there. */
 function movedSource(sources: Sources, file: SourceFile, source: string, to: string): string | undefined {
   const { project } = sources.plan.analysis;
+  const redirected = file.language === "javascript" && project.node.redirected(file.path, source);
+  if (redirected) return styleOf(sources.plan, file).string(styleOf(sources.plan, file).specifier(to, `${SHARED}/${redirected}`));
   if (posix.dirname(to) === posix.dirname(`${SHARED}/${file.path}`)) return undefined;
   if (file.language === "python") return source.startsWith(".") ? project.python.absoluteName(file.path, source) : undefined;
   const style = styleOf(sources.plan, file);
@@ -25,6 +30,21 @@ export function moveImportsWithin(sources: Sources, file: SourceFile, span: Span
   for (const use of moduleUses(file).filter((inner) => contains(span, inner))) {
     const source = movedSource(sources, file, use.source, to);
     if (source) sources.editsOf(file).replace(use, source);
+  }
+}
+
+/** A bundler knows no aliases but those of tsconfig.json and `imports`, so the others become relative paths. */
+export function writeOutAliases(sources: Sources): void {
+  const { project, files } = sources.plan.analysis;
+  for (const path of files) if (languageOf(path) === "javascript") writeOutIn(sources, project.source(path));
+}
+
+function writeOutIn(sources: Sources, file: SourceFile): void {
+  const { node } = sources.plan.analysis.project;
+  for (const use of moduleUses(file)) {
+    const statement = REGISTERS_ALIASES.test(use.source) && file.body.find((other) => contains(other, use));
+    if (statement && /^(import|expression)$/.test(statement.kind)) sources.editsOf(file).replace(wholeLines(file, statement), "");
+    if (node.redirected(file.path, use.source)) moveImportsWithin(sources, file, use, `${SHARED}/${file.path}`);
   }
 }
 

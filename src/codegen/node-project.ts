@@ -3,6 +3,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { posix } from "node:path";
 import { isTestFile } from "../analysis/project/files";
 import { languageOf } from "../analysis/languages/parse";
+import { isTypeScript } from "../analysis/languages/syntax";
 import type { Requirement } from "../analysis/project/manifest";
 import { lockedPackages, packageJsonOf } from "../analysis/project/node-manifest";
 import { assetPath } from "../assets";
@@ -39,6 +40,7 @@ export function nodeProject(sources: Sources, packaging: NodePackaging): Files {
   const local = handlerFileName(sources).replace("handler", "local");
   const tool = (name: keyof typeof TOOLS): Pick<Requirement, "name" | "spec"> => ({ name, spec: TOOLS[name] });
   const scripts = Object.keys(own.scripts ?? {}).filter((name) => !LIFECYCLE.test(name) && /^[\w:.-]+$/.test(name));
+  const needsTsx = [...analysis.files].some(isTypeScript);
   const isChecked = style.isTypeScript && project.has("tsconfig.json");
 
   const files = new Map([...runtimeFiles("node", NODE_RUNTIME), ...runtimeFiles("node-scripts", "scripts")]);
@@ -52,9 +54,13 @@ export function nodeProject(sources: Sources, packaging: NodePackaging): Files {
       name: choices.name,
       private: true,
       type: own.type,
+      // For the app's scripts and tests. module-alias reads the package.json beside node_modules.
+      _moduleAliases:
+        own._moduleAliases &&
+        Object.fromEntries(Object.entries(own._moduleAliases).map(([name, path]) => [name, posix.join(SHARED, String(path))])),
       scripts: {
         ...Object.fromEntries(scripts.map((name) => [name, `npm --prefix ${SHARED} run ${name} --`])),
-        start: `${style.isTypeScript ? "tsx" : "node"} ${local}`,
+        start: `${needsTsx ? "tsx" : "node"} ${local}`,
         ...(isChecked && { typecheck: "tsc" }),
       },
       dependencies: versions([
@@ -65,7 +71,7 @@ export function nodeProject(sources: Sources, packaging: NodePackaging): Files {
         ...packaging.layered,
       ]),
       devDependencies: versions([
-        ...(style.isTypeScript ? [tool("tsx")] : []),
+        ...(needsTsx ? [tool("tsx")] : []),
         ...manifest.development.filter(({ name }) => name !== "esbuild"),
         ...packaging.replaced,
       ]),
@@ -74,7 +80,7 @@ export function nodeProject(sources: Sources, packaging: NodePackaging): Files {
   );
   if (packaging.layered.length > 0) for (const [path, content] of packagesLayer(sources, packaging)) files.set(path, content);
   // Yarn and pnpm install in spite of a conflict between peers, and so did npm before version 7.
-  if (Object.keys(lockedPackages(project)).length === 0 && (project.lockFile("yarn.lock") ?? project.lockFile("pnpm-lock.yaml")))
+  if (!("" in lockedPackages(project)) && ["yarn.lock", "pnpm-lock.yaml", "package-lock.json"].some((name) => project.lockFile(name)))
     files.set(".npmrc", "legacy-peer-deps=true\n");
   if (isChecked) files.set("tsconfig.json", rootTsconfig(sources));
   return new Map([...files, ...localEntry(sources, local)]);

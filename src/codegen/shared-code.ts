@@ -10,13 +10,14 @@ import type { Unit } from "../slicing/units";
 import { adapt } from "./adapt";
 import { commented, indentAt, lineStart, wholeLines, withComments } from "./edits";
 import { commentsOf, endpointFile, exportLines, helpersFile, stubOf } from "./excerpts";
-import { importWith } from "./imports";
+import { importWith, writeOutAliases } from "./imports";
 import { type Files, SHARED, type Sources, styleOf } from "./sources";
 
 export function sharedCode(sources: Sources): Files {
   const { cuts, endpoints, parts } = sources.plan.slices;
   const files: Files = new Map();
   adapt(sources);
+  writeOutAliases(sources);
   // What moves is rendered before the slots cover it.
   for (const cut of cuts.values()) {
     for (const [endpoint, excerpt] of cut.excerpts) files.set(sources.pathOf(endpoint), endpointFile(sources, endpoint, excerpt));

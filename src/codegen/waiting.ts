@@ -1,5 +1,6 @@
 /** Marks the promises and callbacks that the app does not wait for, and Lambda has to. */
-import { factsOf } from "../analysis/evaluate/facts";
+import { ANSWERS } from "../analysis/evaluate/externals";
+import { type Fact, factsOf } from "../analysis/evaluate/facts";
 import { lineage, type Site } from "../analysis/evaluate/values";
 import { CONNECTS, MAX_DELAY_MS } from "../analysis/hazards/work";
 import { languageOf } from "../analysis/languages/parse";
@@ -10,10 +11,18 @@ import { sitesOf } from "../slicing/setup";
 import { distinct, type Sources } from "./sources";
 
 export function waitForWork(sources: Sources): void {
-  const { files, project } = sources.plan.analysis;
+  const { facts, files, project } = sources.plan.analysis;
   waitForDetached(sources);
   waitForConnections(sources);
-  for (const path of [...files].filter(languageOf)) waitAfterAnswering(sources, project.source(path));
+  const answering = answeringCalls(facts);
+  for (const path of [...files].filter(languageOf)) waitAfterAnswering(sources, project.source(path), answering);
+}
+
+/** The calls of the app's own helpers that answer, such as `created(res, item)`. */
+function answeringCalls(facts: Fact[]): Set<Span> {
+  const answers = factsOf(facts, "external").filter(({ callee }) => ANSWERS.test(callee.path));
+  const helpers = new Set(answers.map(({ caller }) => caller?.node));
+  return new Set(factsOf(facts, "call").flatMap(({ callee, call }) => (call && helpers.has(callee.node) ? [call] : [])));
 }
 
 /** A call with the `then` and `catch` after it. */
@@ -62,18 +71,16 @@ function waitForDetached(sources: Sources): void {
   for (const site of distinct(sites)) sources.wrap(site, site.name);
 }
 
-const ANSWERS = /^(res|response|reply)\b.*\.(json|send|sendStatus|end|redirect|render)$/;
-
 function calleeText(file: SourceFile, node: SyntaxNode): string {
   return node.kind === "expression" && node.value.kind === "call" ? textOf(file, node.value.callee).replace(/\s+/g, "") : "";
 }
 
 /** A handler that answers and then goes on with `await`. */
-function waitAfterAnswering(sources: Sources, file: SourceFile): void {
+function waitAfterAnswering(sources: Sources, file: SourceFile, answering: Set<Span>): void {
   if (!file.text.includes("await")) return;
   const waits = new Set<Span>();
   walk(file.body, (node, ancestors) => {
-    if (!ANSWERS.test(calleeText(file, node))) return;
+    if (!ANSWERS.test(calleeText(file, node)) && !(node.kind === "expression" && answering.has(node.value))) return;
     const owner = ancestors.findLast(({ kind }) => kind === "function");
     const blocks = ancestors
       .slice(ancestors.indexOf(owner!))

@@ -59,6 +59,8 @@ function promiseStart(called: FactOf<"call">): Start | string {
   const { call, site } = called;
   const { file } = site;
   if (!call || !isDirectCall(called)) return "it is called in a way that is not understood";
+  const { isAsync, body } = called.callee.node;
+  if (!isAsync && body.some(({ kind }) => kind !== "declare" && kind !== "return")) return "it may act or fail before it gives its promise";
   const target = { file, node: call.callee };
   const [member, chained, next] = ancestorsOf(file, call).toReversed();
   if (member?.kind !== "member") return { target };

@@ -6,6 +6,7 @@ import type { Analysis } from "../analysis/analysis";
 import { type Detached, type Fact, type FactOf, factsOf, nameOf } from "../analysis/evaluate/facts";
 import type { Closure, Site } from "../analysis/evaluate/values";
 import { layersOf } from "../analysis/frameworks/model";
+import { holdsWork } from "../analysis/hazards/memory";
 import { CONNECTS } from "../analysis/hazards/work";
 import { contains, isTypeScript, type Span, textOf } from "../analysis/languages/syntax";
 import type { DetachedWork, RemoteCall } from "../blueprint/types";
@@ -161,6 +162,7 @@ function queue(analysis: Analysis, slices: Slices, group: Run[], all: Run[], edi
   if (obstacle) return `its arguments include ${obstacle}, which a message cannot hold`;
   const tie = tieToRequest(facts);
   if (tie) return tie;
+  if (factsOf(facts, "state").some(holdsWork)) return "it takes its work from this process's memory";
 
   const isMine = (routes: string[]): boolean => routes.length === 0 || own.some((run) => run.routes.some((key) => routes.includes(key)));
   if (hazards.some(({ kind, status, routes }) => status === "blocker" && PROCESS_STATE.test(kind) && isMine(routes)))

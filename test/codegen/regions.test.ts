@@ -37,6 +37,15 @@ require("express")().get("/", (req, res) => new AWS.DynamoDB().scan({ TableName:
     assert.match(allCode(project), /AWS\.config\.update\(lambda\.awsOptions\(\{ region: [^}]*\}\)\)/);
   });
 
+  it("may assign it to the SDK's configuration", async () => {
+    const server = `const AWS = require("aws-sdk");
+AWS.config.region = "ap-south-1";
+require("express")().get("/", (req, res) => new AWS.DynamoDB().scan({ TableName: "t" }, res.json)).listen(1);`;
+    const project = await compiled(expressApp({ "server.js": server }, { "aws-sdk": "2" }));
+    assert.deepEqual(regionsIn(project), ["ap-south-1", "ap-south-1"]);
+    assert.ok(allCode(project).includes(`Object.assign(AWS.config, lambda.awsOptions({ region: "ap-south-1" }));`));
+  });
+
   it("may name it in a PynamoDB model, beside a local host", async () => {
     const project = await flask(`from pynamodb.models import Model
 from pynamodb.attributes import UnicodeAttribute

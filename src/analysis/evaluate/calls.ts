@@ -1,13 +1,14 @@
-import { type Parameter, textOf } from "../languages/syntax";
+import { type Call, type Parameter, textOf } from "../languages/syntax";
 import { assign, withFallback } from "./assign";
 import { construct, instanceOf, methodsNamed } from "./classes";
 import { halvesOf, runExits, suspend } from "./exits";
 import { evaluate } from "./expressions";
 import { callExternal, callUnknown } from "./externals";
+import type { Detached } from "./facts";
 import type { Machine } from "./machine";
-import { getMember } from "./members";
+import { classMember, getMember } from "./members";
 import { builtinMethod } from "./methods";
-import { promiseMethod } from "./promises";
+import { detachSince, givesPromise, isDropped, promiseMethod, Promises } from "./promises";
 import { type Frame, Scope } from "./scope";
 import { NAMES_RESOURCES, Shapes } from "./shapes";
 import { run } from "./statements";
@@ -58,7 +59,7 @@ export function call(machine: Machine, target: Value, invocation: Invocation): V
 export function callMethod(machine: Machine, target: Value, name: string, invocation: Invocation): Value {
   const promised = promiseMethod(machine, target, name, invocation);
   if (promised) return promised;
-  return forEachOption(machine, target, (object) => {
+  return forEachOption(machine, withoutRequestData(target, name), (object) => {
     const builtin = builtinMethod(machine, object, name, invocation);
     if (builtin) return builtin;
     const [callback] = invocation.positional;
@@ -74,6 +75,16 @@ export function callMethod(machine: Machine, target: Value, name: string, invoca
     }
     return call(machine, method, invocation);
   });
+}
+
+/** What a step leaves on the request may also be the request's own data, but not if a method of the app is called on it. */
+function withoutRequestData(target: Value, method: string): Value {
+  if (
+    target.kind !== "union" ||
+    !target.options.some((option) => option.kind === "dict" && option.class && classMember(option.class, method))
+  )
+    return target;
+  return union(target.options.filter((option) => option.kind !== "external" || option.package !== "request"));
 }
 
 function constructWithFunction(machine: Machine, callee: Closure, invocation: Invocation): Value {
@@ -116,11 +127,8 @@ export function callClosure(machine: Machine, callee: Closure, invocation: Invoc
 
   const { within, additions } = machine;
   if (machine.atStartup) machine.within = { site, outer: within };
-  let result = UNKNOWN;
-  const isDropped = written?.isDiscarded && !written.isAwaited && callee.node.isAsync && callee.scope.file.language === "javascript";
-  if (isDropped && !machine.atStartup)
-    machine.detach({ how: "promise", site, callees: [callee] }, () => enter(machine, callee, invocation));
-  else result = enter(machine, callee, invocation);
+  const mayPromise = written && !machine.atStartup && callee.scope.file.language === "javascript";
+  const result = mayPromise ? enterForPromise(machine, callee, invocation, written) : enter(machine, callee, invocation);
   machine.within = within;
   if (key !== undefined && machine.atStartup && machine.additions !== additions) trace.results.delete(key);
   else if (key !== undefined) trace.results.set(key, result);
@@ -129,6 +137,18 @@ export function callClosure(machine: Machine, callee: Closure, invocation: Invoc
     machine.record(site, { kind: "make", maker: callee, invocation, result });
     noteWrapper(result, callee, invocation);
   }
+  return result;
+}
+
+/** A promise that a request drops is work beside it. */
+function enterForPromise(machine: Machine, callee: Closure, invocation: Invocation, written: Call): Value {
+  const work: Detached = { how: "promise", site: invocation.site, callees: [callee] };
+  if (isDropped(written) && callee.node.isAsync) return (machine.detach(work, () => enter(machine, callee, invocation)), UNKNOWN);
+  const from = machine.trace.facts.length;
+  const result = enter(machine, callee, invocation);
+  if (!givesPromise(machine, callee.node)) return result;
+  machine.store(Promises).calls.add(written);
+  if (isDropped(written)) detachSince(machine, from, work);
   return result;
 }
 
@@ -155,6 +175,10 @@ function keyOf(machine: Machine, callee: Closure, invocation: Invocation, visits
     callee.node,
     isCoarse && !callee.scope.region.atStartup ? machine : callee.scope,
     machine.detached?.site.node ?? machine,
+    // Each dropped call may be work of its own, which another call must not be taken to have done.
+    isDropped(invocation.call) && invocation.site.file.language === "javascript" && givesPromise(machine, callee.node)
+      ? invocation.site.node
+      : machine,
   ].map((part) => machine.idOf(part));
   return [
     ...context,

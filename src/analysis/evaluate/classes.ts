@@ -237,12 +237,20 @@ export function superOf(machine: Machine, scope: Scope): Value {
 export function instanceOf(machine: Machine, type: Class): Value {
   const made = [...machine.instances].filter(([other]) => ancestry(other).includes(type)).map(([, instance]) => instance);
   if (made.length > 0) return union(made);
+  const subclasses = machine.classes.filter(({ bases }) => bases.includes(type));
+  if (subclasses.length > 0 && isOnlyBase(machine, type)) return union(subclasses.map((subclass) => instanceOf(machine, subclass)));
   const instance: Dict = { ...machine.dict(), class: type, others: [UNKNOWN], site: siteOf(type) };
   machine.instances.set(type, instance);
   initialise(machine, ancestry(type), instance, { positional: [], named: new Map(), isOpen: true, site: siteOf(type) });
   // Its constructor's effects belong to every handler that gets here, so it is not kept.
   if (!machine.atStartup) machine.instances.delete(type);
   return instance;
+}
+
+/** An instance of a JavaScript base class that nothing makes would name a table that does not exist. */
+function isOnlyBase({ modules }: Machine, { node, scope }: Class): boolean {
+  const used = new RegExp(`\\bnew ${node.name}\\b|\\b${node.name}\\.\\w+\\(`);
+  return scope.file.language === "javascript" && ![...modules.loaded.values()].some((module) => used.test(module.scope.file.text));
 }
 
 /** A package builds the instances of its own kinds of class, such as models and forms. */

@@ -1,6 +1,7 @@
 /** What happens in a call into a package, when no library module says better. */
-import { textOf } from "../languages/syntax";
+import { factsOf } from "./facts";
 import type { Machine } from "./machine";
+import { isDropped, notePromise } from "./promises";
 import type { Closure, External, Invocation, Value } from "./values";
 import { allArguments, BASE, constant, isBlank, knownString, NEVER, optionsOf, UNKNOWN, union } from "./values";
 
@@ -17,6 +18,7 @@ const KEEPS_STATE = /^swagger-ui-express\.setup$/;
 
 const VERIFIES_TOKEN = /^(jsonwebtoken|jose|jwt|aws-jwt-verify|itsdangerous)\b.*\.(verify|jwtVerify|decode|loads)$/;
 
+const DIGESTS = /^crypto\.create(Hash|Hmac)\(\)\.update\(\)\.digest$/;
 const COMPARES_SECRETS = /\.(compare_digest|timingSafeEqual)$/;
 
 /** It throws, unless it has a callback to give the error to. */
@@ -36,6 +38,8 @@ export function callExternal(machine: Machine, callee: External, invocation: Inv
   if (machine.isProbing && VERIFIES_TOKEN.test(callee.path) && isBlank(target)) return refuseToken(machine, invocation);
   if (machine.isProbing && COMPARES_SECRETS.test(callee.path) && invocation.positional.some(isBlank)) return constant(false);
   if (machine.isProbing && callee.path === "Buffer.from" && isBlank(target)) return target ?? UNKNOWN;
+  // The digest of a missing key matches no more than the key does.
+  if (machine.isProbing && DIGESTS.test(callee.path) && isBlank(callee.parent?.invocation?.positional[0])) return constant("");
   // `Flask.__init__(self, ...)`.
   if (callee.parent && callee.path.endsWith(".__init__") && target?.kind === "dict") {
     target.props.set(
@@ -56,8 +60,9 @@ export function callExternal(machine: Machine, callee: External, invocation: Inv
     if (isReady || CONTINUES_STARTUP.test(callee.path)) runCallbacks(machine, closuresIn(invocation.positional, 0), invocation, result);
     else machine.hooks.push(...callbacks.map((closure) => ({ package: hookGroupOf(callee), closure, result })));
   } else {
+    const from = machine.trace.facts.length;
     runCallbacks(machine, callbacks, invocation, result);
-    noteIfDropped(machine, callee, invocation);
+    noteIfDropped(machine, callee, invocation, from);
   }
 
   return union([result, ...callWrapped(machine, callee, invocation)]);
@@ -126,9 +131,9 @@ function runCallbacks(machine: Machine, callbacks: Closure[], { site, call }: In
         callback.node.params.map(() => result),
         site,
       );
-    const isDropped = call?.isDiscarded && !call.isAwaited && call.callee.kind === "member" && call.callee.name === "forEach";
+    const isForgotten = isDropped(call) && call?.callee.kind === "member" && call.callee.name === "forEach";
     const written = call?.args.find(({ value }) => value === callback.node);
-    if (isDropped && written && callback.node.isAsync)
+    if (isForgotten && written && callback.node.isAsync)
       machine.detach({ how: "listener", site: { file: site.file, node: written }, callees: [callback] }, run);
     else machine.repeatedly(run);
   }
@@ -140,16 +145,27 @@ const SYNCHRONOUS =
 const SUBSCRIBES =
   /\.(on|once|addListener|addEventListener|off|removeListener|use|pipe|set|add|push|append|sort|forEach|where|select)$|Sync$/;
 
-function noteIfDropped(machine: Machine, callee: External, invocation: Invocation): void {
+/** These give a promise, in spite of their names or of the function that they take. */
+const QUEUES_WORK = /^(p-queue\(\)\.add|fastq\.promise\(\)\.push|bottleneck\(\)\.schedule|p-limit\(\)|p-retry|async-retry)$/;
+
+export const ANSWERS = /^(res|response|reply)\b.*\.(jsonp?|send|sendStatus|sendFile|end|redirect|render)$/;
+const GIVES_PROMISES = /^(@aws-sdk\/|(node-)?fetch$|axios|\w+\/promises\.)|\.(promise|sendMail)$/;
+
+/** The facts of the call's callbacks begin at `from`. */
+function noteIfDropped(machine: Machine, callee: External, invocation: Invocation, from: number): void {
   const { call, site, positional } = invocation;
-  if (!call?.isDiscarded || call.isAwaited || site.file.language !== "javascript") return;
+  if (!call || site.file.language !== "javascript") return;
+  if (QUEUES_WORK.test(callee.path)) return notePromise(machine, invocation);
   if ((SYNCHRONOUS.test(callee.package) && callee.path !== "fetch") || SUBSCRIBES.test(callee.path) || HARMLESS.test(callee.path)) return;
   const [last, written] = [positional.at(-1), call.args.at(-1)];
-  if (last?.kind !== "function" || !written) return machine.record(site, { kind: "detached", work: { how: "promise", site, callees: [] } });
+  const isPlain = last?.kind !== "function" || !written;
+  // What another package returns is only taken for a promise where dropping it would otherwise make no sense.
+  if (!isDropped(call) && !(isPlain && GIVES_PROMISES.test(callee.path))) return;
+  if (isPlain) return notePromise(machine, invocation);
   const first = last.node.params[0]?.target;
   if (callee.invocation || first?.kind !== "name" || !/^_?(e|err|error)$/.test(first.name)) return;
   // A callback that answers is the request itself.
-  if (/\bres\.(json|send\w*|status|end|render|redirect)\(/.test(textOf(last.scope.file, last.node))) return;
+  if (factsOf(machine.trace.facts.slice(from), "external").some((fact) => ANSWERS.test(fact.callee.path))) return;
   machine.record(site, { kind: "detached", work: { how: "callback", site: { file: site.file, node: written }, callees: [last] } });
 }
 

@@ -8,7 +8,8 @@ import { textOf } from "../languages/syntax";
 import { layersOf, type Rule, type Step, type WebApp } from "./model";
 
 export const CREDENTIALS = "request.credentials";
-const CREDENTIAL_NAME = /authoriz|token|jwt|key$|secret|session|^sid$|^_?(current_?)?user(_?id|name)?$|^uid$|logged_?in|^auth/i;
+const CREDENTIAL_NAME =
+  /authoriz|token|jwt|key$|secret|session|^sid$|^_?(current_?)?user(_?id|name)?$|^uid$|^x-(user|customer)(-id|-email)?$|logged_?in|^auth/i;
 
 /** A session holds who is signed in under whatever the app calls its users. */
 const SESSION_ENTRY =

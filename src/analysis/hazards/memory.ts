@@ -3,7 +3,7 @@ import { type FactOf, factsOf } from "../evaluate/facts";
 import { entry, knownString, patternsOf, somethingIn } from "../evaluate/values";
 import { layersOf } from "../frameworks/model";
 import { referencesOf } from "../languages/references";
-import { contains, textOf } from "../languages/syntax";
+import { type Call, contains, textOf } from "../languages/syntax";
 import { blocker, callsTo, type Found, handled, withUses } from "./found";
 
 const CACHE_NAME =
@@ -32,6 +32,17 @@ function isCache(findings: Findings, { site, how, value, name, caller, isConditi
   return !isHandler && isConditional && !/^(this|self|cls)$/.test(variable ?? "") && uses.every((use) => contains(caller.node, use));
 }
 
+/** A list of waiting work that its own request empties, or the promises that are under way, holds nothing between requests. */
+export function holdsWork({ site: { file, node }, caller, detached }: FactOf<"state">): boolean {
+  const written = textOf(file, node);
+  if (detached && /\.(shift\(\)|splice\(0\b.*)$/.test(written)) return !(node as Call).isDiscarded;
+  const code = caller ? textOf(file, caller.node) : "";
+  return (
+    code.replace(/\s/g, "").includes(`${written}=${written}.then(`) ||
+    (written.includes(".add(") && /\.(finally|then)\([^]*\.delete\(/.test(code))
+  );
+}
+
 function state(findings: Findings): Found[] {
   const byHolder = new Map<unknown, FactOf<"state">[]>();
   for (const fact of factsOf(findings.facts, "state")) {
@@ -41,6 +52,7 @@ function state(findings: Findings): Found[] {
     (byHolder.get(key) ?? byHolder.set(key, []).get(key)!).push(fact);
   }
   return [...byHolder.values()].flatMap((writes) => {
+    if (writes.some(holdsWork)) return [];
     const changes = writes.filter((fact) => fact.how !== "remove" && !isCache(findings, fact));
     const [first] =
       changes.length > 0 || writes.some(({ how }) => how !== "remove") ? changes : writes.filter((fact) => !isCache(findings, fact));

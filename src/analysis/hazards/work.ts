@@ -1,5 +1,8 @@
+import { uniqueBy } from "../../collections";
 import type { Findings } from "../analysis";
-import { factsOf } from "../evaluate/facts";
+import { type FactOf, factsOf } from "../evaluate/facts";
+import { type SourceFile, textOf } from "../languages/syntax";
+import { some, type SyntaxNode } from "../languages/walk";
 import { Workers } from "../libraries/background";
 import { WorkerQueues } from "../libraries/worker-queues";
 import { blocker, callsTo, type Found, handled } from "./found";
@@ -9,6 +12,36 @@ export const MAX_DELAY_MS = 20_000;
 
 export const CONNECTS =
   /^(mongoose\.(connect|createConnection)|mongodb\.MongoClient(\.connect)?|@prisma\/client\.PrismaClient|sequelize(\.Sequelize)?|typeorm\.(DataSource|createConnection)|knex(\.knex)?|pg\.(Pool|Client)|mysql2?(\/promise)?\.create(Pool|Connection)|redis\.(createClient|Redis|from_url)|ioredis(\.Redis)?|.*\.create_(async_)?engine|flask_sqlalchemy\.SQLAlchemy|alchemical\..*Alchemical|(pymongo|motor).*Client|flask_pymongo\.PyMongo|mongoengine\.connect|(psycopg2?|asyncpg)\..*(connect|[Pp]ool))$/;
+
+const LEFT_RUNNING = [
+  "Start-up leaves a worker running, which Lambda freezes between requests.",
+  "Make it a scheduled job, or a consumer of an SQS queue.",
+] as const;
+
+/** It waits in each round, and nothing in it ends it. */
+function isEndless(file: SourceFile, node: SyntaxNode): boolean {
+  if (node.kind !== "while") return false;
+  const flag = node.test ? textOf(file, node.test).match(/^\(?!?([\w.#]+)\)?$/)?.[1] : "true";
+  const has = (test: (inner: SyntaxNode) => boolean): boolean => some(node.body, test, { intoFunctions: false });
+  const ends = (inner: SyntaxNode): boolean =>
+    /^(return|throw)$/.test(inner.kind) ||
+    (inner.kind === "jump" && inner.to === "break") ||
+    (inner.kind === "assign" && textOf(file, inner.target).includes(flag!));
+  const isCounted = node.step !== undefined || flag === undefined || flag.endsWith(".length");
+  return !isCounted && has((inner) => inner.kind === "unary" && inner.operator === "await") && !has(ends);
+}
+
+/** JavaScript's worker is an async function that start-up calls, such as one that polls a queue. */
+function loops({ machine }: Findings): Found[] {
+  return uniqueBy(factsOf(machine.startup.facts, "call"), ({ callee }) => callee.node)
+    .filter(
+      ({ callee: { node, scope } }) =>
+        scope.file.language === "javascript" &&
+        node.isAsync &&
+        some(node.body, (inner) => isEndless(scope.file, inner), { intoFunctions: false }),
+    )
+    .map(({ site }) => blocker("background-work", site, ...LEFT_RUNNING));
+}
 
 function workers({ machine, jobs }: Findings): Found[] {
   const served = new Set([...machine.store(WorkerQueues).found.values()].flatMap((takers) => [...takers]));
@@ -23,19 +56,19 @@ function workers({ machine, jobs }: Findings): Found[] {
             "A worker takes work from a queue in memory.",
             "The function waits for it before it answers.",
           )
-        : blocker(
-            "background-work",
-            worker.site,
-            "Start-up leaves a worker running, which Lambda freezes between requests.",
-            "Make it a scheduled job, or a consumer of an SQS queue.",
-          ),
+        : blocker("background-work", worker.site, ...LEFT_RUNNING),
     );
 }
 
 export function work(findings: Findings): Found[] {
   const { machine, jobs, facts, app, entry } = findings;
-  const detached = factsOf(facts, "detached").map((fact) =>
-    (fact.work.delayMs ?? 0) > MAX_DELAY_MS
+  const isLate = ({ work }: FactOf<"detached">): boolean => (work.delayMs ?? 0) > MAX_DELAY_MS;
+  // A timer that only tidies memory does so when the instance next runs.
+  const tidies = ({ site, work, detached: outer = work }: FactOf<"detached">): boolean =>
+    site.file.language === "javascript" && !factsOf(facts, "external").some(({ detached }) => detached === outer);
+  const started = factsOf(facts, "detached").filter((fact) => !isLate(fact) || !tidies(fact));
+  const detached = started.map((fact) =>
+    isLate(fact)
       ? blocker(
           "background-work",
           fact.site,
@@ -60,6 +93,7 @@ export function work(findings: Findings): Found[] {
   return [
     ...detached,
     ...workers(findings),
+    ...loops(findings),
     ...(findings.manifest.plugIns ?? []).map((item) =>
       blocker(
         "build-step",

@@ -1,4 +1,5 @@
 import type { Argument, ClassMember, ClassNode, Decorator, Entry, Expression, FunctionNode, Parameter, Pattern, Statement } from "./syntax";
+import { dottedName } from "./syntax";
 import { childOf, childrenOf, field, hasToken, markUse, operatorOf, spanOf, type TreeNode, unescape } from "./tree";
 
 const KEYWORD_VALUES = { true: true, false: false, null: null, undefined: undefined };
@@ -6,7 +7,27 @@ const KEYWORD_VALUES = { true: true, false: false, null: null, undefined: undefi
 /** `forEach` drops what its function returns. An async function is dropped as a whole, which the evaluator sees. */
 function discardResult(callback: Expression | undefined): void {
   const [only] = callback?.kind === "function" && !callback.isAsync ? callback.body : [];
-  if (only?.kind === "return" && only.value?.start === only.start) markUse(only.value, "isDiscarded");
+  if (only?.kind === "return" && only.value?.start === only.start) discard(only.value);
+}
+
+/** Marks an expression whose result is dropped, and the calls whose results only go into it. */
+export function discard(expression: Expression): void {
+  markUse(expression, "isDiscarded");
+  if (expression.kind === "conditional") [expression.then, expression.otherwise].forEach(discard);
+  if (expression.kind === "list") for (const { value } of expression.items) discard(value);
+  if (expression.kind === "unary" && expression.operator === "void") discard(expression.operand);
+  if (expression.kind === "assign" && continues(expression.value, dottedName(expression.target))) discard(expression.value);
+  if (expression.kind !== "call" || expression.isAwaited || expression.callee.kind !== "member") return;
+  const { callee, args } = expression;
+  if (callee.name === "unref") discard(callee.object);
+  if (callee.name === "map") discardResult(args[0]?.value);
+  if (args[0] && /^Promise\.all(Settled)?$/.test(dottedName(callee) ?? "")) discard(args[0].value);
+}
+
+/** `last = last.then(work)` only keeps the promise so that the next work can follow it. */
+function continues(chain: Expression, name: string | undefined): boolean {
+  if (chain.kind !== "call" || chain.callee.kind !== "member" || !/^(then|catch|finally)$/.test(chain.callee.name)) return false;
+  return name !== undefined && (dottedName(chain.callee.object) === name || continues(chain.callee.object, name));
 }
 
 export abstract class JavaScriptExpressions {
@@ -90,13 +111,17 @@ export abstract class JavaScriptExpressions {
       }
       case "update_expression": {
         const value: Expression = { kind: "literal", value: 1, start, end };
-        return { kind: "assign", target: this.part(node, "argument"), value, operator: operatorOf(node)[0], start, end };
+        const operator = operatorOf(node)[0];
+        const changed: Expression = { kind: "assign", target: this.part(node, "argument"), value, operator, start, end };
+        // `list[index++]` reads at the old value.
+        const isOld = changed.target.start === start && this.source[end] === "]";
+        return isOld ? { kind: "binary", operator: operator === "+" ? "-" : "+", left: changed, right: value, start, end } : changed;
       }
       case "binary_expression":
         return { kind: "binary", operator: operatorOf(node), left: this.part(node, "left"), right: this.part(node, "right"), start, end };
       case "unary_expression": {
         const unary: Expression = { kind: "unary", operator: operatorOf(node), operand: this.part(node, "argument"), start, end };
-        if (unary.operator === "void") markUse(unary, "isDiscarded");
+        if (unary.operator === "void") discard(unary);
         return unary;
       }
       case "await_expression":

@@ -1,6 +1,6 @@
-import { JavaScriptExpressions } from "./javascript-expressions";
+import { discard, JavaScriptExpressions } from "./javascript-expressions";
 import type { Declare, Entry, Expression, ImportBinding, Statement } from "./syntax";
-import { childOf, childrenOf, field, fields, hasToken, markUse, spanOf, type TreeNode } from "./tree";
+import { childOf, childrenOf, field, fields, hasToken, spanOf, type TreeNode } from "./tree";
 import { SUBJECT } from "./syntax";
 import { declaredNames } from "./walk";
 
@@ -29,7 +29,7 @@ export class JavaScriptStatements extends JavaScriptExpressions {
       case "expression_statement": {
         if (node.children[0]!.type === "internal_module") return this.statement(node.children[0]!);
         const value = this.expression(node.children[0]!);
-        markUse(value, "isDiscarded");
+        discard(value);
         return { kind: "expression", value, ...span };
       }
       case "lexical_declaration":

@@ -5,8 +5,10 @@ import type { Detached } from "../evaluate/facts";
 import type { CallRule, Library } from "../evaluate/library";
 import type { Machine } from "../evaluate/machine";
 import { bindTo, classMember } from "../evaluate/members";
-import type { Invocation, Site, Value } from "../evaluate/values";
+import { Promises } from "../evaluate/promises";
+import type { Closure, Invocation, Site, Value } from "../evaluate/values";
 import { argument, byDefault, knownString, lineage, nativeFunction, optionsOf, UNKNOWN } from "../evaluate/values";
+import { type Call, textOf } from "../languages/syntax";
 import { scheduleLoop, scheduleTimer } from "./sleep-loops";
 import { isAwaitedLater } from "./waiting";
 
@@ -62,6 +64,25 @@ const submit: CallRule = (machine, invocation, callee, match) => {
   return { kind: "native", get: (name) => nativeFunction(() => (name === "result" ? result : UNKNOWN)) };
 };
 
+/** A timer that is kept may be cleared, one in a promise is part of a wait, and a time limit has no work once the answer is out. */
+function isLeftToRun(machine: Machine, call: Call, { scope, node }: Closure): boolean {
+  const caller = machine.stack.at(-1);
+  if (caller && machine.store(Promises).executors.has(caller.node)) return false;
+  if (/\.(headersSent|writableEnded)\b/.test(textOf(scope.file, node))) return false;
+  return (
+    call.isDiscarded ?? ![...machine.modules.loaded.values()].some((module) => /\bclear(Timeout|Immediate)\b/.test(module.scope.file.text))
+  );
+}
+
+/** The argument at `position` is called once the answer is out. */
+const afterAnswer =
+  (position: number): CallRule =>
+  (machine, { positional, call, site }) => {
+    const [target, written] = [positional.at(position), call?.args.at(position)];
+    if (target?.kind !== "function" || !written || machine.atStartup) return undefined;
+    return start(machine, "listener", target, { positional: [], named: new Map(), isOpen: true }, { file: site.file, node: written });
+  };
+
 const timer: CallRule = (machine, invocation, callee) => {
   const {
     positional: [target = UNKNOWN, ...rest],
@@ -71,8 +92,7 @@ const timer: CallRule = (machine, invocation, callee) => {
   if (callee.path.endsWith("setTimeout") && scheduleTimer(machine, target, invocation)) return UNKNOWN;
   const delay = callee.path.endsWith("setTimeout") ? byDefault(rest.shift()) : undefined;
   const delayMs = delay?.kind === "constant" ? Number(delay.value) : undefined;
-  // A timer that is kept may be cleared, and one that only resolves a promise is part of a wait.
-  if (!call?.isDiscarded || target.kind !== "function" || machine.atStartup)
+  if (!call || target.kind !== "function" || machine.atStartup || !isLeftToRun(machine, call, target))
     return machine.maybe(() => (machine.call(target, rest, site), UNKNOWN));
   return start(machine, "callback", target, { positional: rest, named: new Map() }, { file: site.file, node: call.args[0]! }, delayMs);
 };
@@ -130,20 +150,16 @@ const dispatch: CallRule = (machine, invocation, ...rest) => {
 };
 
 export const background: Library = {
-  packages: /^(global|timers|process|request|events|eventemitter[23]|threading|concurrent|asyncio|fastapi|starlette|anyio|flask_executor)$/,
+  packages:
+    /^(global|timers|process|request|on-finished|events|eventemitter[23]|threading|concurrent|asyncio|fastapi|starlette|anyio|flask_executor)$/,
   calls: [
     [/^(timers\.)?(setTimeout|setImmediate|queueMicrotask|process\.nextTick)$/, timer],
     [/^event.*\(\)\.(on|once|addListener|prependListener)$/, subscribe],
     [/^event.*\(\)\.emit(Async)?$/, emit],
     [/^EventTarget\(\)\.addEventListener$/, subscribe],
     [/^EventTarget\(\)\.dispatchEvent$/, dispatch],
-    [
-      /^response\.(on|once)$/,
-      (machine, { positional: [, target], call, site }) =>
-        target?.kind === "function" && call?.args[1]
-          ? start(machine, "listener", target, { positional: [], named: new Map() }, { file: site.file, node: call.args[1] })
-          : undefined,
-    ],
+    [/^(response\.(on|once)|on-finished)$/, afterAnswer(1)],
+    [/^response\.end$/, afterAnswer(-1)],
     // Making a thread does not run its target; starting it does.
     [/^threading\.Thread$/, (machine, invocation, callee) => (machine.atStartup ? undefined : machine.extend(callee, "()", invocation))],
     [/^threading\.(Thread|Timer)\(\)\.start$/, thread],

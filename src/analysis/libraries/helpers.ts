@@ -1,11 +1,11 @@
-/** lodash and the retry packages, as far as they carry names and functions through. */
+/** lodash, async and the retry packages, as far as they carry names and functions through. */
 import { callMethod } from "../evaluate/calls";
 import { entriesOf, keysOf, pairsOf, setEntry, toList, valuesOf } from "../evaluate/collections";
 import type { CallRule, Library } from "../evaluate/library";
 import type { Machine } from "../evaluate/machine";
 import { getMember } from "../evaluate/members";
 import type { Dict, Site, Value } from "../evaluate/values";
-import { flatten, knownString, somethingIn, UNKNOWN, union } from "../evaluate/values";
+import { flatten, knownString, nativeFunction, somethingIn, UNKNOWN, union } from "../evaluate/values";
 import { firstArgument } from "./javascript";
 
 const lodash = (names: string): RegExp => new RegExp(`^lodash(?:-es)?[./](?:${names})$`);
@@ -49,13 +49,23 @@ const iterate: CallRule = (machine, invocation, _, [, verb]) => {
       );
 };
 
+/** async's `each` and `map`, whose function gets an item, its key in the `Of` forms, and a callback. */
+const iterateAsync: CallRule = (machine, { positional: [source, ...rest], site }, _, [, withKey]) => {
+  const [work, done] = rest.filter(({ kind }) => kind === "function" || kind === "native");
+  if (!work || !machine.atStartup || (source?.kind !== "list" && source?.kind !== "dict")) return undefined;
+  for (const [key, item] of entriesOf(machine, source).entries)
+    machine.call(work, [item, ...(withKey ? [key] : []), nativeFunction(() => UNKNOWN)], site);
+  return done ? machine.call(done, [], site, { isOpen: true }) : UNKNOWN;
+};
+
 const LISTS = { keys: keysOf, values: valuesOf, entries: pairsOf, toPairs: pairsOf };
 
 export const helpers: Library = {
-  packages: /^(lodash.*|p-retry|async-retry|exponential-backoff|p-limit|memoizee|mem|memoize|once)$/,
+  packages: /^(lodash.*|async|p-retry|async-retry|exponential-backoff|p-limit|memoizee|mem|memoize|once)$/,
   calls: [
     [lodash("once|memoize|clone|cloneDeep"), firstArgument],
     [/^(memoizee|mem|memoize|once)$/, firstArgument],
+    [/^async[./](?:each|forEach|map)(Of|Values)?(?:Series|Limit)?$/, iterateAsync],
     [lodash("(pick|omit)"), select],
     [lodash("(map|mapValues|each|forEach|forOwn)"), iterate],
     [

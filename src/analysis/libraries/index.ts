@@ -16,6 +16,7 @@ import { typedContainers } from "./typed-containers";
 import { templates } from "./templates";
 import { validators } from "./validators";
 import { pythonSchedules } from "./python-schedules";
+import { middleware } from "./middleware";
 import { nodeFiles } from "./node-files";
 import { signals } from "./signals";
 import { currentUser } from "./current-user";
@@ -43,6 +44,7 @@ export function createMachine(project: Project): Machine {
     javascript,
     nodeFiles,
     helpers,
+    middleware,
     signals,
     python,
     pythonSequences,

@@ -6,6 +6,7 @@ import type { CallRule, Library } from "../evaluate/library";
 import type { Machine } from "../evaluate/machine";
 import { bindTo, getItem, getMember, setMember } from "../evaluate/members";
 import { answer, asSet, format, includes, truthy } from "../evaluate/operators";
+import { isDropped, notePromise, Promises } from "../evaluate/promises";
 import type { Invocation, Value } from "../evaluate/values";
 import { identityOf } from "../evaluate/shapes";
 import { copyOf } from "../evaluate/copies";
@@ -14,7 +15,13 @@ import { constant, entry, flatten, knownString, nativeFunction, NEVER, UNDEFINED
 const MAX_COUNTED = 12;
 
 export const firstArgument: CallRule = (_, { positional }) => positional[0] ?? UNDEFINED;
-function promise(machine: Machine, { positional: [executor = UNKNOWN], site }: Invocation): Value {
+function promise(machine: Machine, invocation: Invocation): Value {
+  const {
+    positional: [executor = UNKNOWN],
+    site,
+  } = invocation;
+  if (executor.kind === "function") machine.store(Promises).executors.add(executor.node);
+  notePromise(machine, invocation);
   const results: Value[] = [];
   let isRejected = false;
   machine.call(
@@ -87,6 +94,8 @@ const groupBy: CallRule = (machine, { positional: [source = UNKNOWN, keyOf = UNK
 export const javascript: Library = {
   packages: /^(global|stream|path|url|util|async_hooks|lodash|auto-bind)$/,
   calls: [
+    // When this is dropped, each of its promises is work of its own.
+    [/^Promise\.all(Settled)?$/, (machine, invocation) => void (isDropped(invocation.call) || notePromise(machine, invocation))],
     [
       /^(Object\.(freeze|seal)|Promise\.(resolve|all)|String|util\.promisify|url\.(fileURLToPath|pathToFileURL)|path\.normalize)$/,
       firstArgument,

@@ -2,7 +2,7 @@
 import type { CallRule, Library } from "../evaluate/library";
 import type { Machine } from "../evaluate/machine";
 import type { Invocation, Site, Value } from "../evaluate/values";
-import { allArguments, byDefault, defaultString, entry, flatten, optionsOf, UNKNOWN } from "../evaluate/values";
+import { allArguments, byDefault, constant, defaultString, entry, flatten, optionsOf, UNKNOWN } from "../evaluate/values";
 import type { Call, Span } from "../languages/syntax";
 import { every, fromCrontab, type Timing } from "./cron";
 import type { SleepLoop } from "./sleep-loops";
@@ -110,10 +110,19 @@ const interval: CallRule = (machine, invocation) => {
   });
 };
 
+const UNIT_MS: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000, w: 604_800_000 };
+
+/** The `ms` package's "10m" and "2 hours". */
+const duration: CallRule = (_, { positional: [text] }) => {
+  const [, count, unit] = defaultString(text)?.match(/^([\d.]+) ?(?!ms|mil|mo)([smhdw])/) ?? [];
+  return unit ? constant(Number(count) * UNIT_MS[unit]!) : undefined;
+};
+
 export const schedules: Library = {
-  packages: /^(global|node-cron|cron|croner|node-schedule)$/,
+  packages: /^(global|node-cron|cron|croner|node-schedule|ms)$/,
   calls: [
-    [/^(node-cron\.schedule|cron\.(CronJob(\.from)?|job)|croner(\.Cron)?|node-schedule\.scheduleJob)$/, cronLine],
+    [/^(node-cron\.(schedule|createTask)|cron\.(CronJob(\.from)?|job)|croner(\.Cron)?|node-schedule\.scheduleJob)$/, cronLine],
     [/^setInterval$/, interval],
+    [/^ms$/, duration],
   ],
 };

@@ -8,7 +8,7 @@ import { languageOf } from "../languages/parse";
 import { lineOf, type Manifest, type Requirement } from "./manifest";
 import { packagePathsIn } from "./package-files";
 import { parseJson, type Project } from "./project";
-import { packageOf } from "./resolve-node";
+import { packageOf, REGISTERS_ALIASES } from "./resolve-node";
 
 export interface PackageJson {
   name?: string;
@@ -111,7 +111,7 @@ export function nodeManifest(project: Project, files: Set<string>): Manifest {
   for (const file of sources) {
     for (const use of moduleUses(file)) {
       const name =
-        use.isType || project.node.resolve(file.path, use.source) || importsOnlyTypes(file, use)
+        use.isType || REGISTERS_ALIASES.test(use.source) || project.node.resolve(file.path, use.source) || importsOnlyTypes(file, use)
           ? undefined
           : (packageOf(use.source) ?? missingFile(use.source));
       if (name && imported.get(name)?.isOptional !== false)

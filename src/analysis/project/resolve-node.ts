@@ -8,6 +8,24 @@ const EXTENSIONS = [".js", ".ts", ".tsx", ".jsx", ".mjs", ".cjs", ".mts", ".cts"
 
 type Matcher = (specifier: string) => string[];
 
+interface AliasSettings {
+  _moduleAliases?: Record<string, unknown>;
+  scripts?: Record<string, unknown>;
+  dependencies?: Record<string, unknown>;
+}
+
+/** What makes the aliases work in the monolith. They are written out in its migration. */
+export const REGISTERS_ALIASES = /^(module-alias|tsconfig-paths)\/register(\.js)?$/;
+
+const isRelative = (specifier: string): boolean => /^\.\.?(\/|$)/.test(specifier);
+
+/** Where the source may be of a file that the app's build writes. */
+export const sourcesOf = (path: string): string[] => [
+  path.replace(/^(\.\/)?(dist|build|lib|out)\//, "src/"),
+  path.replace(/^(\.\/)?(dist|build|out)\//, ""),
+  path,
+];
+
 export class NodeResolver {
   private readonly matchers = new Map<string, Matcher>();
 
@@ -15,7 +33,41 @@ export class NodeResolver {
 
   /** The app's own file for an import, or undefined for a package. */
   resolve(from: string, specifier: string): string | undefined {
-    if (/^\.\.?(\/|$)/.test(specifier)) return this.file(posix.join(posix.dirname(from), specifier));
+    return this.bundled(from, specifier) ?? this.redirected(from, specifier);
+  }
+
+  /** The file for an import that a bundler would not find: it needs module-alias, `NODE_PATH`, or the compiler's output. */
+  redirected(from: string, specifier: string): string | undefined {
+    if (isBuiltin(specifier) || this.bundled(from, specifier)) return undefined;
+    const paths = isRelative(specifier) ? [posix.join(posix.dirname(from), specifier)] : this.aliased(specifier);
+    return paths
+      .flatMap((path) => [path, ...sourcesOf(path)])
+      .map((path) => this.file(path))
+      .find(Boolean);
+  }
+
+  private aliased(specifier: string): string[] {
+    const {
+      _moduleAliases: aliases = {},
+      scripts = {},
+      dependencies = {},
+    } = this.project.has("package.json") ? this.project.json<AliasSettings>("package.json") : {};
+    const [alias] = Object.keys(aliases)
+      .filter((name) => `${specifier}/`.startsWith(`${name}/`))
+      .sort((a, b) => b.length - a.length);
+    if (alias) return [posix.join(String(aliases[alias]), specifier.slice(alias.length))];
+    // Installed packages come before NODE_PATH.
+    if (Object.hasOwn(dependencies, packageOf(specifier) ?? "")) return [];
+    const folders =
+      Object.values(scripts)
+        .join(" ")
+        .match(/\bNODE_PATH=["']?([\w./:-]+)/)?.[1]
+        ?.split(":") ?? [];
+    return folders.map((folder) => posix.join(folder, specifier));
+  }
+
+  private bundled(from: string, specifier: string): string | undefined {
+    if (isRelative(specifier)) return this.file(posix.join(posix.dirname(from), specifier));
     if (isBuiltin(specifier)) return undefined;
     const candidates = [...this.matcherFor(posix.dirname(from))(specifier), ...this.subpathImport(from, specifier)];
     return candidates.map((path) => this.file(path)).find(Boolean);

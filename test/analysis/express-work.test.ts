@@ -1,0 +1,78 @@
+import assert from "node:assert/strict";
+import { compiled, expressApp, grantsOf } from "../support/apps";
+
+const START = `const app = require("express")();
+const db = new (require("@aws-sdk/client-dynamodb").DynamoDB)();
+async function save(TableName) { await db.putItem({ TableName }); }
+app.listen(3000);
+`;
+
+async function migrated(code: string, handler: string) {
+  const project = await compiled(expressApp({ "index.js": `${START}${code}\napp.post("/", async (req, res) => { ${handler} });` }));
+  const own = [...project.files].filter(([path]) => /^(shared\/(index|endpoints)|functions\/post)/.test(path));
+  const blockers = project.blockers.filter((blocker) => !/^(unknown-table|undeclared-dependency)/.test(blocker));
+  return { ...project, blockers, code: own.map(([, text]) => text).join("\n") };
+}
+
+describe("work that an Express request leaves running", () => {
+  const WAITED_FOR: Record<string, [code: string, handler: string, marked: string]> = {
+    "a timer that a helper returns": [`const defer = (task) => setTimeout(task, 5);`, `defer(() => save("a"));`, "later(task)"],
+    "a timer that does not hold the process": ["", `clearTimeout(0); setTimeout(() => save("a"), 5).unref();`, "later(() => save"],
+    "a promise that a plain function hands on": [`const note = () => save("a");`, "note();", `background(lambda.queued("note", note)())`],
+    "one whose function may throw first": [
+      `function note(n) { if (!n) throw new Error(); return save("a"); }`,
+      "note(req.query.n);",
+      "background(note(req.query.n))",
+    ],
+    "promises that are gathered and dropped": ["", `Promise.allSettled([save("a")]);`, `[lambda.background(lambda.queued("save"`],
+    "a branch of a ternary": ["", `req.body ? save("a") : 0;`, "? lambda.background("],
+    "a chain of promises": [`let last = Promise.resolve();`, `last = last.then(() => save("a"));`, "last = lambda.background(last.then("],
+    "a set of promises": [
+      `const open = new Set(); function track(work) { open.add(work); work.finally(() => open.delete(work)); }`,
+      `track(save("a"));`,
+      "background(work.finally(",
+    ],
+    "a list that the request empties": [
+      `const jobs = []; async function drain() { while (jobs.length) await jobs.shift()(); }`,
+      `jobs.push(() => save("a")); setImmediate(drain);`,
+      "later(drain)",
+    ],
+    "p-queue": [`const queue = new (require("p-queue").default)();`, `queue.add(() => save("a"));`, "background(queue.add("],
+    "on-finished": ["", `require("on-finished")(res, () => save("a"));`, "res, lambda.background("],
+    "what follows a helper's answer": [`const done = (res) => res.status(202).end();`, `done(res); await save("a");`, "background(save("],
+  };
+  for (const [name, [code, handler, marked]] of Object.entries(WAITED_FOR))
+    it(`is waited for: ${name}`, async () => {
+      const project = await migrated(code, handler);
+      assert.ok(project.code.includes(marked), project.code);
+      assert.deepEqual(project.blockers, []);
+    });
+
+  for (const [name, handler] of Object.entries({
+    "a time limit in a promise": `await Promise.race([save("a"), new Promise((_, fail) => { setTimeout(() => fail(), 5000); })]);`,
+    "a time limit on the answer": `setTimeout(() => res.headersSent || res.sendStatus(503), 5000);`,
+    "a timer that is cleared": `const timer = setTimeout(() => save("a"), 5000); clearTimeout(timer);`,
+    "a long timer that only tidies memory": `const seen = new Map(); setTimeout(() => seen.clear(), 60000);`,
+    "a callback that leads to the answer": `const answer = () => res.end(); db.scan({ TableName: "a" }, (error) => answer(error));`,
+  }))
+    it(`is not ${name}`, async () => {
+      const { code, blockers } = await migrated("", handler);
+      assert.doesNotMatch(code, /lambda\.(later|background)/);
+      assert.deepEqual(blockers, []);
+    });
+
+  it("leaves a function its permission when it also waits for the same call", async () => {
+    const { functionFor } = await migrated("", `save("b"); save("a"); await save("a");`);
+    assert.deepEqual(grantsOf(functionFor("POST /")), ["dynamodb:PutItem a"]);
+  });
+
+  it("is a blocker when start-up polls for ever, and not when it tries until it succeeds", async () => {
+    const { blockers } = await migrated(
+      `async function poll() { while (true) await save("a"); }
+async function connect() { for (;;) try { return await save("a"); } catch {} }
+poll(); connect();`,
+      "",
+    );
+    assert.deepEqual(blockers, ["background-work index.js:7"]);
+  });
+});

@@ -77,7 +77,7 @@ export function withComments(file: SourceFile, { start }: Span): number {
   while (first > 0) {
     const previous = lineStart(file, first - 1);
     const line = file.text.slice(previous, first).trim();
-    const opening = file.language === "javascript" && line.endsWith("*/") ? file.text.lastIndexOf("/*", first) : -1;
+    const opening = file.language === "javascript" && line.endsWith("*/") ? file.text.lastIndexOf("/*", first - 1) : -1;
     if (opening !== -1 && !file.text.slice(lineStart(file, opening), opening).trim()) first = lineStart(file, opening);
     else if (line.startsWith(file.language === "python" ? "#" : "//")) first = previous;
     else break;

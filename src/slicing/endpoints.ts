@@ -4,7 +4,7 @@
  */
 import { memoized } from "../collections";
 import type { Analysis } from "../analysis/analysis";
-import { factsOf } from "../analysis/evaluate/facts";
+import { type Fact, factsOf } from "../analysis/evaluate/facts";
 import type { Scope } from "../analysis/evaluate/scope";
 import { ancestry, type Class, type Closure, type Site, type Value } from "../analysis/evaluate/values";
 import { layersOf, type Registration, type Rule } from "../analysis/frameworks/model";
@@ -77,6 +77,8 @@ class Finder {
   private readonly runs = new Map<object, Set<Registration>>();
   /** The functions and classes that something uses other than as its own handler. */
   private readonly usedElsewhere = new Set<FunctionNode | ClassNode>();
+  /** The same for the handlers that one factory makes from one piece of code. Their scopes tell them apart. */
+  private readonly madeAndUsedElsewhere = new Map<FunctionNode, Set<Scope>>();
 
   /** A hook that reads marks on views, such as "public", must find them on the stand-ins too. */
   private readonly inspectsViews: boolean;
@@ -87,20 +89,25 @@ class Finder {
     for (const { registration } of app.rules) {
       if (registration) this.runs.set(registration.call, (this.runs.get(registration.call) ?? new Set<Registration>()).add(registration));
     }
-    const note = (facts: Analysis["facts"], own: Set<object>): void => {
-      for (const { callee } of factsOf(facts, "call")) {
-        for (const node of [callee.node, callee.home?.node]) if (node && !own.has(node)) this.usedElsewhere.add(node);
-      }
-    };
-    note([...machine.startup.facts, ...jobs.flatMap(({ facts }) => facts), ...requests.factsOf(app.unmatched)], new Set());
+    this.noteUses([...machine.startup.facts, ...jobs.flatMap(({ facts }) => facts), ...requests.factsOf(app.unmatched)], []);
     const seen = new Set<object>();
     for (const rule of app.rules) {
-      const own = new Set<object>(rule.view.kind === "class" ? [rule.view.node] : wrapped(rule.view).map(({ node }) => node));
+      const own = rule.view.kind === "class" ? [rule.view] : wrapped(rule.view);
       for (const step of [...rule.steps, ...rule.around])
-        if (!seen.has(step) && seen.add(step)) note(requests.of(step).facts, step.role === "handler" ? own : new Set());
+        if (!seen.has(step) && seen.add(step)) this.noteUses(requests.of(step).facts, step.role === "handler" ? own : []);
     }
     for (const type of machine.classes)
       for (const base of ancestry(type).slice(1)) if (base.kind === "class") this.usedElsewhere.add(base.node);
+  }
+
+  private noteUses(facts: Fact[], own: (Closure | Class)[]): void {
+    const made = this.madeAndUsedElsewhere;
+    for (const { callee } of factsOf(facts, "call")) {
+      const { node, scope, home } = callee;
+      for (const code of [node, home?.node]) if (code && !own.some((layer) => layer.node === code)) this.usedElsewhere.add(code);
+      if (scope.frame && !own.some((layer) => layer.node === node && layer.scope === scope))
+        made.set(node, (made.get(node) ?? new Set<Scope>()).add(scope));
+    }
   }
 
   express(rule: Rule): Found | undefined {
@@ -137,13 +144,11 @@ class Finder {
     const innermost = layers.at(-1);
     const origins = [view, ...layers].flatMap((layer) => this.analysis.machine.origins.get(layer) ?? []) as Site<Expression>[];
     const origin = origins.find(({ file, node }) => file === innermost?.scope.file && contains(node, innermost.node)) ?? origins[0];
-    if (
-      !origin ||
-      !innermost ||
-      (origin.file === innermost.scope.file && contains(origin.node, innermost.node) && this.usedElsewhere.has(innermost.node))
-    )
-      return undefined;
+    if (!origin || !innermost) return undefined;
     const { file, node } = origin;
+    const isWrittenThere = file === innermost.scope.file && contains(node, innermost.node);
+    if (isWrittenThere && this.usedElsewhere.has(innermost.node)) return undefined;
+    if (layers.some((layer) => this.madeAndUsedElsewhere.get(layer.node)?.has(layer.scope))) return undefined;
     const ancestors = ancestorsOf(file, node);
     const parent = ancestors.at(-1);
     const usesThis = some([node], (inner) => inner.kind === "name" && inner.name === "this");

@@ -14,6 +14,11 @@ const APPS: Record<string, () => string> = {
       "app.py": `import flask, importlib, mystery\napp = flask.Flask(__name__)\napp.register_blueprint(importlib.import_module(mystery.name()).bp)`,
       "parts.py": `import flask\nbp = flask.Blueprint("a", __name__)\n@bp.get("/a")\ndef a(): return ""`,
     }),
+  "flask-openapi3, from a module whose name is not known": () =>
+    python({
+      "app.py": `import flask_openapi3, importlib, mystery\napp = flask_openapi3.OpenAPI(__name__)\napp.register_api(importlib.import_module(mystery.name()).books)`,
+      "parts.py": `from flask_openapi3 import APIBlueprint\nbooks = APIBlueprint("a", __name__)\n@books.get("/a")\ndef a(): return ""`,
+    }),
   "FastAPI, through a package": () =>
     python({
       "app.py": `import fastapi, mystery\napp, router = fastapi.FastAPI(), fastapi.APIRouter()\n@router.get("/a")\ndef a(): return ""\nmystery.mount(app, router)`,

@@ -121,6 +121,13 @@ describe("an app past a limit", () => {
       /server\.js:3: .*more than 2000000 steps/,
     ],
     "of chained operators": [{ "server.js": `${SERVER}x = ${"a + ".repeat(5000)}a;` }, /server\.js:2: .*nested more than/],
+    "of chained imports": [
+      {
+        "server.js": `require("./m0");${SERVER}`,
+        ...Object.fromEntries(Array.from({ length: 251 }, (_, index) => [`m${index}.js`, `require("./m${index + 1}");`])),
+      },
+      /m248\.js:1: Imports are nested more than 250/,
+    ],
   } as const;
   for (const [name, [files, message]] of Object.entries(LIMITS))
     it(`${name} is refused`, () => assert.rejects(compile(expressApp(files), "migrate"), message));

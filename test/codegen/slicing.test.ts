@@ -2,6 +2,33 @@ import assert from "node:assert/strict";
 import { appOf, compiled, expressApp } from "../support/apps";
 
 describe("slicing", () => {
+  it("moves a route that has two block comments above it", async () => {
+    const routes = `const app = require("express")();\n/** Old. */\n/** Says a. */\napp.get("/a", (req, res) => res.end());\napp.listen(1);`;
+    const { text } = await compiled(expressApp({ "server.js": routes }));
+    assert.match(text("functions/get-a/get-a.js"), /Old\. \*\/\n\/\*\* Says a/);
+  });
+
+  it("leaves in its controller a factory's handler that another route uses as middleware", async () => {
+    const { text } = await compiled(
+      expressApp({
+        "server.js": `
+          const { save, saveNote, drop } = require("./controller");
+          const app = require("express")();
+          app.put("/a", save);
+          app.put("/b", save, saveNote);
+          app.delete("/a", drop);
+          app.listen(1);`,
+        "factory.js": `exports.write = (name) => (req, res, next) => (req.query.more ? next() : res.send(name));`,
+        "controller.js": `
+          const { write } = require("./factory");
+          exports.save = write("a");
+          exports.saveNote = write("b");
+          exports.drop = write("c");`,
+      }),
+    );
+    assert.match(text("shared/controller.js"), /save = write\("a"\);\n.*endpoint\("put-b"\);\n.*endpoint\("delete-a"\)/);
+  });
+
   it("moves statements that share a line", async () => {
     const app = `import flask\nimport json; codec = json.JSONEncoder(); kept = 1\napp = flask.Flask(str(kept))\n@app.get("/a")\ndef a():\n    return codec.encode(1)\n`;
     const { text } = await compiled(appOf({ "requirements.txt": "flask", "app.py": app }));

@@ -1,4 +1,6 @@
 import { posix } from "node:path";
+import { UserError } from "../../errors";
+import { placeOf } from "./facts";
 import { languageOf } from "../languages/parse";
 import type { Import, Name, SourceFile, Statement } from "../languages/syntax";
 import { declaredNames } from "../languages/walk";
@@ -23,7 +25,9 @@ export const projectPath = (path: string): string => posix.relative(APP_ROOT, po
 const PYTHON_BUILTIN =
   /^(str|int|float|bool|list|tuple|(frozen)?set|dict|len|zip|map|next|iter|sorted|reversed|enumerate|range|open|print|is(instance|subclass)|([gs]et|has)attr|vars|dir|type|filter|callable|globals|sum|min|max|any|all|(static|class)method|property|object|\w*(Error|Exception))$/;
 
-const DECLARES_ROUTES = /\b((API)?Router|Blueprint)\(|\b(app|router)\.(get|post|put|patch|delete|route)\(["'`]\//;
+const DECLARES_ROUTES = /(Router|Blueprint)\(|^@\w+\.route\(|\b(app|router)\.(get|post|put|patch|delete|route)\(["'`]\//m;
+/** Python itself stops before 150, and three times this would overflow the stack. */
+const MAX_IMPORT_DEPTH = 250;
 const MAKES_APP = /\b(express|Flask|FastAPI)\(|\.listen\(/;
 
 export class Module {
@@ -45,6 +49,7 @@ export class Module {
 export class Modules {
   readonly loaded = new Map<string, Module>();
   private readonly data = new Map<string, Value>();
+  private depth = 0;
 
   constructor(private readonly machine: Machine) {}
 
@@ -54,6 +59,8 @@ export class Modules {
     const known = this.loaded.get(path);
     if (known) return known;
     if (site) machine.record(site, { kind: "load", path });
+    if (site && this.depth >= MAX_IMPORT_DEPTH)
+      throw new UserError(`Imports are nested more than ${MAX_IMPORT_DEPTH} files deep.`, "Import the deepest files first.", placeOf(site));
     const file = machine.project.source(path);
     const module = new Module(new Scope(file, { atStartup: true }));
     this.loaded.set(path, module);
@@ -71,6 +78,7 @@ export class Modules {
       conditions: 0,
       isProbing: false,
     });
+    this.depth++;
     hoist(machine, file.body, module.scope);
     const isHoisted = (statement: Statement): boolean => file.language === "javascript" && statement.kind === "import";
     for (const statement of [...file.body.filter(isHoisted), ...file.body.filter((other) => !isHoisted(other))]) {
@@ -79,6 +87,7 @@ export class Modules {
     }
     Object.assign(machine, { trace, region, origin, within, detached, conditions, isProbing });
     machine.stack.push(...stack);
+    this.depth--;
     return module;
   }
 

@@ -12,7 +12,7 @@ import type { Requests } from "./requests";
 import { declaredRoles, errorsNamedIn, roleChecks } from "./roles";
 
 const PACKAGE_GUARD =
-  /^(express-jwt|express-basic-auth|connect-ensure-login|express-oauth2-jwt-bearer\.auth|@clerk\/.*\.requireAuth|.*\.requiresAuth|apifairy\.authenticate|flask_allows2?\..*requires)|\.(fresh_)?(login|jwt|auth|roles|permissions)_required\b|\.verify_jwt_in_request$/;
+  /^(express-jwt|express-basic-auth|connect-ensure-login|express-oauth2-jwt-bearer\.auth|@clerk\/.*\.requireAuth|.*\.requiresAuth|apifairy\.authenticate|starlette\.authentication\.requires|flask_allows2?\..*requires)|\.(fresh_)?(login|jwt|auth|roles|permissions)_required\b|\.verify_jwt_in_request$/;
 const REFUSES = /\b40[13]\b|unauthori[sz]ed|unauthenticated|forbidden|login|sign.?in|Auth\w*Error/i;
 
 type Level = "required" | "optional";

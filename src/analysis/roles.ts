@@ -13,7 +13,7 @@ const FORBIDS = /\b403\b|_403_|forbidden|permission.?denied|not.?authori[sz]ed|i
 const ABOUT_ROLES = /role|group|scope|permission|admin|staff|superuser|level|rank/i;
 
 const PACKAGE_ROLES =
-  /\.(roles_(required|accepted)|permissions_(required|accepted)|requiredScopes)\(\)$|^express-jwt-(authz\(\)|permissions\(\)\.check\(\))$/;
+  /\.(roles_(required|accepted)|permissions_(required|accepted)|requiredScopes|authentication\.requires)\(\)$|^express-jwt-(authz\(\)|permissions\(\)\.check\(\))$/;
 const NAMES_NO_ROLE = /message|msg|error|text|code|status|header|url|path|secret/i;
 const PRIVILEGED = /admin|staff|superuser/i;
 const UNDER_PATH = /^\(?(?:[\w.]+\.)?(?:path|(?:original)?url)\.startswith\(["']([^"']+)["']\)/i;
@@ -72,7 +72,8 @@ export function declaredRoles({ scopes = [], view, site }: Rule, facts: Fact[]):
   const given = factsOf(facts, "external").flatMap(({ callee: { path, invocation } }) =>
     PACKAGE_ROLES.test(path) ? (invocation?.positional ?? []) : /\.login_required\(\)$/.test(path) ? [invocation?.named.get("role")] : [],
   );
-  const roles = strings([...given, ...marks, ...scopes]);
+  // Starlette's backends give everybody who is signed in this scope.
+  const roles = strings([...given, ...marks, ...scopes]).filter((role) => role !== "authenticated");
   return roles.length > 0 ? [{ roles, site }] : [];
 }
 

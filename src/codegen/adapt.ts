@@ -24,7 +24,10 @@ export function adapt(sources: Sources): void {
   nameJobs(sources);
   skipSetup(sources);
   for (const queue of distinct([...analysis.machine.store(WorkerQueues).found.keys()])) sources.wrap(queue, "drained");
-  if (analysis.app.framework !== "express") return runMainBlock(sources);
+  if (analysis.app.framework !== "express") {
+    skipUnguardedServer(sources);
+    return runMainBlock(sources);
+  }
   waitForWork(sources);
   listDynamicImports(sources);
   listEntities(sources);
@@ -46,6 +49,24 @@ function overrideTableNames(sources: Sources): void {
   }
 }
 
+/** A call that runs once for each job of a table takes their names in turn. */
+function labelOf(style: ReturnType<typeof styleOf>, jobs: { name: string }[]): string {
+  const names = jobs.map(({ name }) => style.string(name));
+  return names.length > 1 ? `[${names.join(", ")}]` : names[0]!;
+}
+
+/** What `schedule` takes after the job, as `scheduled` takes it. */
+function passedOn(call: Call | undefined, text: (span: Span) => string): string[] {
+  const given = call?.callee.kind === "member" && call.callee.name === "do" ? call.args.slice(1) : [];
+  const [positional, named] = [false, true].map((isNamed) =>
+    given
+      .filter(({ name }) => Boolean(name) === isNamed)
+      .map(text)
+      .join(", "),
+  );
+  return [positional && `args=[${positional}]`, named && `kwargs=dict(${named})`].flatMap((part) => part || []);
+}
+
 function nameJobs(sources: Sources): void {
   const jobs = sources.plan.analysis.jobs.map((job) => ({ ...job, ...job.site }));
   for (const { file, node, name, kept, call, loop, isListed } of distinct(jobs)) {
@@ -54,19 +75,23 @@ function nameJobs(sources: Sources): void {
       const edits = sources.editsOf(worker.file);
       const note = "One round for each run. The schedule is in template.yaml.";
       if (loop.header) edits.replace(loop.header, "for _ in range(1)");
-      if (loop.sleep) edits.replace(loop.sleep, loop.header ? `# ${note}` : `/* ${note} */`);
+      if (loop.sleep) edits.replace(loop.sleep, loop.header ? `${loop.isNested ? "pass  " : ""}# ${note}` : `/* ${note} */`);
       if (kept.length === 0) {
         const own = styleOf(sources.plan, worker.file);
         const indent = indentAt(worker.file, worker.node.start);
-        edits.insert(worker.node.start, `@${own.runtime}.scheduled_job(${own.string(name)}, starts=True)\n${indent}`);
+        // One loop may be started for several jobs.
+        const sharing = jobs.filter((job) => job.loop?.worker.node === worker.node && job.kept.length === 0);
+        const mark = `@${own.runtime}.scheduled_job(${labelOf(own, sharing)}, starts=True)\n${indent}`;
+        if (sharing[0]!.name === name) edits.insert(worker.node.start, mark);
         continue;
       }
     }
 
     const style = styleOf(sources.plan, file);
-    // A call that runs once for each job of a table takes their names in turn.
-    const names = jobs.filter((job) => job.node === node).map((job) => style.string(job.name));
-    const label = names.length > 1 ? `[${names.join(", ")}]` : names[0]!;
+    const label = labelOf(
+      style,
+      jobs.filter((job) => job.node === node),
+    );
     if (isListed) {
       pauseListed(sources, { file, node }, kept as Entry[], label);
       continue;
@@ -81,7 +106,7 @@ function nameJobs(sources: Sources): void {
           `\n${indentAt(file, span.start)}`,
           file.multilineStrings.some((string) => contains(span, string)) ? "$&" : `\n${indent}`,
         );
-      return `${style.runtime}.${isDecorator ? "scheduled_job" : "scheduled"}(${[label, ...kept.map(shift), ...starts].join(", ")})`;
+      return `${style.runtime}.${isDecorator ? "scheduled_job" : "scheduled"}(${[label, ...kept.map(shift), ...passedOn(call, shift), ...starts].join(", ")})`;
     });
   }
 }
@@ -123,6 +148,16 @@ function skipSetup(sources: Sources): void {
 }
 
 const isInBlock = (file: SourceFile, { end }: Span): boolean => !/^\s*else\b/.test(file.text.slice(end, end + 40));
+
+/** A module that starts its server as it loads would never finish loading. */
+function skipUnguardedServer(sources: Sources): void {
+  for (const { callee, origin, invocation } of factsOf(sources.plan.analysis.machine.startup.facts, "external")) {
+    const isOwnStatement = origin?.node.kind === "expression" && origin.node.value === invocation.call;
+    if (!isOwnStatement || !/^(flask\.Flask\(\)\.run|uvicorn\.run|waitress\.serve)$/.test(callee.path)) continue;
+    const { file, node } = origin;
+    sources.editsOf(file).wrap(node, `if not ${styleOf(sources.plan, file).runtime}.on_lambda():\n${indentUnit(file)}`, "");
+  }
+}
 
 /** Python's main block does part of the start-up here, so Lambda runs it too, up to the server. */
 function runMainBlock(sources: Sources): void {

@@ -58,6 +58,13 @@ describe("an app that Python's main block starts", () => {
     }
   });
 
+  it("does not start a server that has no guard", async () => {
+    assert.match(
+      (await migrated(`app = build("t")\napp.run()`)).text("shared/run.py"),
+      /if not lambda_runtime.on_lambda\(\):\n {4}app.run/,
+    );
+  });
+
   it("is found when a class makes it", async () => {
     const app = `import flask\nclass Server:\n    def __init__(self):\n        self.app = flask.Flask(__name__)\n        self.app.get("/a")(str)\n`;
     const { routes } = await compiled(appOf({ "server.py": app, "serve.py": "from server import Server\napp = Server().app\n" }));

@@ -102,7 +102,52 @@ Reaper(MINUTES * 60).start()`;
     assert.doesNotMatch(text("shared/app.py"), /while |\.start\(/);
   });
 
+  const round = `table.delete_item(Key={"id": key})`;
+  for (const [how, body] of [
+    ["inside a with", `with app.app_context():\n        while True:\n            ${round}\n            time.sleep(300)`],
+    ["after its variables", `seconds = MINUTES * 60\n    while True:\n        ${round}\n        time.sleep(seconds)`],
+    ["with its sleep in a finally", `while True:\n        try:\n            ${round}\n        finally:\n            time.sleep(300)`],
+    [
+      "as a job of the schedule package",
+      `import schedule\n    schedule.every(5).minutes.do(table_job, key)\n    while True:\n        schedule.run_pending()\ndef table_job(key):\n    ${round}`,
+    ],
+  ]) {
+    it(`may be written ${how}`, async () => {
+      const { blueprint, report, text } = await compiled(flaskApp(`def sweep(key):\n    ${body}`));
+      assert.deepEqual(report.jobs[0]?.expressions, ["rate(5 minutes)"]);
+      assert.deepEqual(grantsOf(blueprint.lambda_functions.find(({ name }) => name === report.jobs[0]!.name)!), [
+        "dynamodb:DeleteItem carts",
+      ]);
+      assert.ok(!blueprint.blockers.some(({ kind }) => kind === "background-work"));
+      execFileSync("python3", ["-c", "import ast, sys; ast.parse(sys.stdin.read())"], { input: text("shared/app.py") });
+    });
+  }
+
+  it("may be started for several jobs, and wait for the order to stop", async () => {
+    const { report, text } = await compiled(
+      appOf({
+        ...FASTAPI,
+        "main.py": FASTAPI["main.py"]
+          .replace("sweep(key)", "sweep(key, seconds=60)")
+          .replace(
+            "await asyncio.sleep(3600)",
+            "try: await asyncio.wait_for(stop.wait(), timeout=seconds)\n            except TimeoutError: pass",
+          )
+          .replace("yield", `asyncio.create_task(sweep("new", 120))\n        yield`),
+      }),
+    );
+    assert.deepEqual(
+      report.jobs.flatMap(({ expressions }) => expressions),
+      ["rate(1 minute)", "rate(2 minutes)"],
+    );
+    assert.match(
+      text("shared/main.py"),
+      /\n\n@lambda_runtime.scheduled_job\(\["job-sweep", "job-sweep-2"\], starts=True\)\nasync def sweep/,
+    );
+  });
+
   for (const [why, worker] of [
+    ["counts its rounds", SWEEP.replace('"""Forgets carts."""', "count = 0").replace("table.", "count = count + 1\n        table.")],
     ["keeps state between rounds", SWEEP.replace('"""Forgets carts."""', "seen = set()")],
     ["runs more often than a schedule can", SWEEP.replace("MINUTES * 60", "5")],
   ]) {

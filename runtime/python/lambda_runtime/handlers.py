@@ -4,6 +4,7 @@ import contextlib
 import functools
 import inspect
 import re
+import threading
 import time
 from collections.abc import Awaitable, Callable
 from typing import Any
@@ -16,6 +17,7 @@ from .state import state
 
 # Kept back from background work, so that the answer still gets out.
 MARGIN_SECONDS = 0.5
+JOB_WAIT_SECONDS = 3
 
 
 def _deadline(context: Any) -> float:
@@ -54,6 +56,10 @@ def serve_job(app: str, job: str) -> Callable[[Event, Any], None]:
     server = start(app, [])
 
     def handler(_event: Event, context: Any) -> None:
+        # A thread that start-up began may still be adding its jobs.
+        patience = time.monotonic() + JOB_WAIT_SECONDS
+        while job not in state.jobs and threading.active_count() > 1 and time.monotonic() < patience:
+            time.sleep(0.01)
         if job not in state.jobs:
             print(f"With these settings, start-up does not schedule {job}.")
             return

@@ -89,7 +89,7 @@ def scheduled(name: str | list[str], job: Job, args: Sequence[Any] = (), kwargs:
 
 
 def scheduled_job(
-    name: str, args: Sequence[Any] = (), kwargs: Mapping[str, Any] | None = None, starts: bool = False
+    name: str | list[str], args: Sequence[Any] = (), kwargs: Mapping[str, Any] | None = None, starts: bool = False
 ) -> Callable[[Any], Any]:
     """The decorator form. With `starts`, calling the function used to start its timer, and now only gives its arguments."""
 
@@ -101,7 +101,8 @@ def scheduled_job(
             scheduled(name, job, given or args, named or kwargs)
             return nothing()
 
-        scheduled(name, job, args, kwargs)
+        if not starts or isinstance(name, str):
+            scheduled(name, job, args, kwargs)
         return start if starts else job
 
     return register

@@ -1,5 +1,5 @@
 import { evaluate } from "../evaluate/expressions";
-import { fieldsOf } from "../evaluate/classes";
+import { fieldsOf, instanceOf } from "../evaluate/classes";
 import { itemsOf } from "../evaluate/collections";
 import type { Machine } from "../evaluate/machine";
 import { bindTo, classMember } from "../evaluate/members";
@@ -99,6 +99,8 @@ export class Injector {
     // Starlette's own routes are given the request, whatever their annotations.
     if (!type && name === "request") return this.request;
     if (type?.kind !== "external") return UNKNOWN;
+    const [injected] = type.path.endsWith(".FromDishka[]") ? type.invocation!.positional : [];
+    if (injected?.kind === "class") return instanceOf(machine, injected);
     if (type.path.endsWith(".Literal[]")) return union(type.invocation!.positional);
     if (/\.(Request|HTTPConnection)$/.test(type.path)) return this.request;
     return /\.(BackgroundTasks|UploadFile)$/.test(type.path) ? machine.extend(type, "()") : UNKNOWN;

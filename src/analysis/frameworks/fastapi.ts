@@ -18,16 +18,19 @@ import {
   NONE,
   patternsOf,
   somethingIn,
+  union,
   UNKNOWN,
 } from "../evaluate/values";
 import { Dependency, Injector, useScheme } from "./fastapi-dependencies";
-import { type Framework, HTTP_METHODS, layersOf, type Rule, type Step, type WebApp } from "./model";
+import { guestApp } from "./flask";
+import { Blueprint, Blueprints } from "./flask-router";
+import { type Framework, HTTP_METHODS, layersOf, ownObjectFor, type Rule, type Step, type WebApp } from "./model";
 import { below, starlettePath } from "./paths";
 import { carrier, credentialStore, Probe, probedPath } from "./request";
 import { noteMounted, straysAmong } from "./strays";
 
 type Entry = { path?: Value; dependencies?: Value; site: Site } & (
-  { kind: "route"; methods?: Value; view: Value } | { kind: "child"; router: ApiRouter }
+  { kind: "route"; methods?: Value; view: Value } | { kind: "child"; router: ApiRouter } | { kind: "flask"; app: Blueprint }
 );
 type Context = { text: string; isUnresolved?: boolean; dependencies: Dependency[]; middleware: Step[] };
 
@@ -64,14 +67,17 @@ class ApiRouter {
       if (item.kind === "external" && item.invocation) this.method(method)!(item.invocation);
     }
     const rest = machine.package("fastapi", isApp ? "fastapi.FastAPI()" : "fastapi.APIRouter()");
+    const props = new Map<string, Value>([["state", this.state]]);
     this.value = {
+      set: (name, value) =>
+        void props.set(name, machine.conditions > 0 || !machine.atStartup ? union([props.get(name) ?? UNKNOWN, value]) : value),
       kind: "native",
       model: this,
       typeName: isApp ? "FastAPI" : "APIRouter",
       get: (name, site) => {
         if (name === "dependency_overrides") return (machine.record(site, { kind: "effect", router: this }), this.overrides);
         const method = this.method(name);
-        if (!method) return name === "state" ? this.state : name === "router" ? this.value : getMember(machine, rest, name, site);
+        if (!method) return name === "router" ? this.value : (props.get(name) ?? getMember(machine, rest, name, site));
         if (machine.atStartup) machine.record(site, { kind: "effect", router: this });
         return machine.atStartup ? nativeFunction((invocation) => method(invocation) ?? NONE) : UNKNOWN;
       },
@@ -119,8 +125,14 @@ class ApiRouter {
               : [named.get("prefix"), argument(invocation, 0, "router")];
           if (name !== "mount") noteMounted(this.machine, child);
           const listed = named.has("routes") ? [new ApiRouter(this.machine, invocation, false)] : [];
-          for (const router of [...modelOf(child, ApiRouter), ...listed])
+          // Middleware, such as `WSGIMiddleware`, may stand around a mounted app.
+          const inner = child?.kind === "external" ? argument(child.invocation, 0, "app") : child;
+          for (const router of [...modelOf(inner, ApiRouter), ...listed])
             this.entries.push({ kind: "child", router, path, dependencies: named.get("dependencies"), site });
+          for (const app of modelOf(inner, Blueprint)) {
+            this.machine.store(Blueprints).guests.add(app);
+            this.entries.push({ kind: "flask", app, path, site });
+          }
         };
       case "add_middleware":
         return (invocation) => this.addMiddleware(invocation);
@@ -184,6 +196,17 @@ function extend(context: Context, path: Value | undefined, dependencies: Value |
   return { ...next, text: context.text + (text ?? (patternsOf(path)[0] ?? "").replace(/[^/]*\*.*/, "")), isUnresolved: text === undefined };
 }
 
+/** Starlette's `HTTPEndpoint` has a method for each of HTTP's. */
+function byMethod(machine: Machine, route: Entry & { kind: "route" }): (typeof route)[] {
+  const { view: type } = route;
+  if (type.kind !== "class") return [route];
+  const self = { ...machine.dict(), class: type, others: [UNKNOWN] };
+  const own = HTTP_METHODS.filter((name) => classMember(type, name));
+  return own.length > 0
+    ? own.map((name) => ({ ...route, methods: constant(name), view: bindTo(classMember(type, name)!, self) }))
+    : [route];
+}
+
 class Lowering {
   private readonly result: WebApp;
   private readonly injector: Injector;
@@ -198,7 +221,7 @@ class Lowering {
     const store = credentialStore(machine);
     this.state = carrier(machine, machine.package("request", "request.state"));
     this.request = carrier(machine, machine.package("request"), {
-      app: app.value,
+      app: ownObjectFor(machine, app.value),
       state: this.state,
       headers: store,
       cookies: store,
@@ -241,12 +264,21 @@ class Lowering {
     for (const entry of router.entries) {
       const inner = extend(context, entry.path, entry.dependencies);
       if (entry.kind === "child") this.visit(entry.router, inner, [...parents, router]);
-      else this.route(entry, { ...inner, middleware: [...inner.middleware, ...wrappers] });
+      else if (entry.kind === "flask") this.guest(entry.app, inner);
+      else
+        for (const route of byMethod(this.machine, entry)) this.route(route, { ...inner, middleware: [...inner.middleware, ...wrappers] });
     }
   }
 
+  private guest(app: Blueprint, { text, isUnresolved, middleware }: Context): void {
+    const { rules, unmatched } = guestApp(this.machine, app, { text: text.replace(/\/$/, ""), isUnresolved });
+    const before = middleware.filter(({ role }) => role === "before");
+    this.result.rules.push(...rules.map((rule) => ({ ...rule, steps: [...before, ...rule.steps] })));
+    this.result.unmatched.push(...unmatched.map((step) => ({ ...step, mount: text })));
+  }
+
   private start(handler: Value, site: Site): void {
-    for (const yielded of flatten([this.machine.call(handler, [this.app.value], site)])) {
+    for (const yielded of flatten([this.machine.call(handler, [ownObjectFor(this.machine, this.app.value)], site)])) {
       for (const [name, value] of yielded.kind === "dict" ? yielded.props : []) this.state.set!(name, value, site);
     }
   }
@@ -306,6 +338,16 @@ class Lowering {
     return { ...machine.dict(Object.entries(known), true), others: [UNKNOWN] };
   }
 
+  /** Starlette's backend gives the credentials and the user, or nothing for a stranger. */
+  private authenticate(backend: Value, site: Site): boolean {
+    const { machine, request } = this;
+    const result = machine.call(getMember(machine, backend, "authenticate", site), [request], site);
+    const users = somethingIn(result).map((pair) => (pair.kind === "list" && pair.items[1]) || UNKNOWN);
+    const stranger = { ...machine.dict([["is_authenticated", constant(false)]]), others: [UNKNOWN] };
+    request.set!("user", machine.isProbing ? union([stranger, ...users]) : union([UNKNOWN, ...users]), site);
+    return result !== NEVER;
+  }
+
   private middlewareStep({ value, invocation, site, role }: ApiRouter["middleware"][number]): Step {
     const run: Step["run"] = (machine) => {
       let passes =
@@ -318,6 +360,8 @@ class Lowering {
             isOpen: true,
           });
         }
+      } else if (value.kind === "external" && value.path.endsWith(".AuthenticationMiddleware")) {
+        passes = this.authenticate(argument(invocation, 1, "backend") ?? UNKNOWN, site);
       } else {
         for (const callee of [value, ...allArguments(invocation).filter(({ kind }) => kind === "function")])
           machine.call(callee, [this.request, role === "before" ? next : UNKNOWN], site);

@@ -2,12 +2,13 @@ import { identity } from "../evaluate/calls";
 import { entriesOf, mergeInto } from "../evaluate/collections";
 import type { CallRule, Library } from "../evaluate/library";
 import type { Machine } from "../evaluate/machine";
-import { getMember } from "../evaluate/members";
+import { classMember, getMember } from "../evaluate/members";
 import { APP_ROOT } from "../evaluate/modules";
 import type { Class, Dict, Invocation, Native, Site, Value } from "../evaluate/values";
 import {
   allArguments,
   argument,
+  BASE,
   concatenate,
   constant,
   knownString,
@@ -21,12 +22,12 @@ import {
 } from "../evaluate/values";
 import { TemplateHelpers } from "../libraries/templates";
 import { configOf } from "./flask-config";
-import { HTTP_METHODS } from "./model";
+import { HTTP_METHODS, ownObjectFor } from "./model";
 import { carrier, credentialStore, noteCredentials, Probe, probedEndpoint, probedPath, probedViews } from "./request";
 import { noteMounted } from "./strays";
 
 export type Entry =
-  | { kind: "rule"; path: Value; methods?: Value; endpoint?: Value; view: Value; site: Site }
+  | { kind: "rule"; path: Value; methods?: Value; endpoint?: Value; defaults?: Value; view: Value; site: Site }
   | { kind: "child"; router: Blueprint; prefix?: Value; site: Site };
 
 export interface Hook {
@@ -48,6 +49,8 @@ export class Blueprints {
   readonly all: Blueprint[] = [];
   /** The apps that `DispatcherMiddleware` serves, with their prefixes. */
   readonly mounts = new Map<Blueprint, Value>();
+  /** The apps that a FastAPI app serves. */
+  readonly guests = new Set<Blueprint>();
   /** A package describes the API by looking at its views. */
   isDescribed = false;
 }
@@ -59,6 +62,8 @@ const TEMPLATE_HELPER = /^(add_)?(app_)?template_(filter|global|test)$/;
 export class Blueprint {
   readonly entries: Entry[] = [];
   readonly hooks: Hook[] = [];
+  /** The functions that `record` holds until the blueprint is registered. */
+  readonly deferred: Value[] = [];
   readonly config: Dict;
   readonly converters: Dict;
   readonly value: Native;
@@ -136,6 +141,7 @@ export class Blueprint {
               path,
               methods,
               endpoint: invocation.named.get("endpoint"),
+              defaults: invocation.named.get("defaults"),
               view,
               site: invocation.site,
             })),
@@ -154,6 +160,7 @@ export class Blueprint {
               path,
               methods: invocation.named.get("methods"),
               endpoint: argument(invocation, 1, "endpoint"),
+              defaults: invocation.named.get("defaults"),
               view,
               site: invocation.site,
             });
@@ -174,8 +181,15 @@ export class Blueprint {
           const [prefix] = somethingIn(name === "add_namespace" ? argument(invocation, 1, "path") : invocation.named.get("url_prefix"));
           const child = argument(invocation, 0, "blueprint", "blp", "ns");
           noteMounted(this.machine, child);
-          for (const router of modelOf(child, Blueprint)) this.entries.push({ kind: "child", router, prefix, site: invocation.site });
+          for (const router of modelOf(child, Blueprint)) {
+            this.entries.push({ kind: "child", router, prefix, site: invocation.site });
+            const state = { ...this.machine.dict([["app", currentApp(this.machine)]]), others: [UNKNOWN] };
+            for (const work of router.deferred) this.machine.call(work, [state], invocation.site);
+          }
         };
+      case "record":
+      case "record_once":
+        return ({ positional: [work = UNKNOWN] }) => (this.deferred.push(work), work);
       case "namespace":
         return (invocation) => {
           const router = namespace(this.machine, invocation);
@@ -214,12 +228,24 @@ const api: CallRule = (machine, invocation, callee) => {
   return router.value;
 };
 
+function currentApp(machine: Machine): Value {
+  const apps = machine.store(Blueprints).all.filter(({ kind }) => kind === "app");
+  return union(apps.map(({ value }) => ownObjectFor(machine, value)));
+}
+
 function proxyToApp(machine: Machine): Native {
-  const app = (): Value => union(machine.store(Blueprints).all.flatMap((router) => (router.kind === "app" ? [router.value] : [])));
+  const app = (): Value => currentApp(machine);
   return {
     kind: "native",
     get: (name, site) => (name === "_get_current_object" ? nativeFunction(app) : getMember(machine, app(), name, site)),
   };
+}
+
+/** What the app's own class of requests adds to them. */
+function requestMember(machine: Machine, name: string, site: Site): Value | undefined {
+  const [type] = somethingIn(getMember(machine, currentApp(machine), "request_class", site));
+  if (type?.kind !== "class" || !classMember(type, name)) return undefined;
+  return getMember(machine, { ...machine.dict([[BASE, machine.package("flask", "flask.request")]]), class: type }, name, site);
 }
 
 class Globals {
@@ -274,7 +300,7 @@ export const flaskLibrary: Library = {
     [/^flask\.request\.method$/, (machine) => machine.store(Probe).method],
     [/^flask\.request\.path$/, (machine) => probedPath(machine)],
     [/^flask\.request\.(endpoint|blueprint)$/, (machine, _, [, part]) => probedEndpoint(machine, part!) ?? UNKNOWN],
-
+    [/^flask\.request\.(\w+)$/, (machine, site, [, name]) => requestMember(machine, name!, site)],
     [/^flask\.g$/, (machine) => (machine.store(Globals).g ??= carrier(machine, machine.package("request", "g")))],
     [/^flask\.(session|request\.(headers|cookies))$/, (machine, _, [, part]) => credentialStore(machine, part === "session")],
     [

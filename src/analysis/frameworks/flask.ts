@@ -7,6 +7,7 @@ import type { Site, Value } from "../evaluate/values";
 import {
   ancestry,
   defaultString,
+  entry,
   flatten,
   isNothing,
   modelOf,
@@ -15,6 +16,7 @@ import {
   optionsOf,
   patternsOf,
   somethingIn,
+  UNDEFINED,
   union,
   UNKNOWN,
 } from "../evaluate/values";
@@ -30,10 +32,10 @@ export const flask: Framework = {
   name: "flask",
   library: flaskLibrary,
   apps(machine) {
-    const { all, mounts } = machine.store(Blueprints);
+    const { all, mounts, guests } = machine.store(Blueprints);
     const mounted = [...mounts].map(([router, prefix]) => new Lowering(machine, router).lower(join({ text: "" }, prefix)));
     return all
-      .filter((router) => router.kind === "app" && !mounts.has(router))
+      .filter((router) => router.kind === "app" && !mounts.has(router) && !guests.has(router))
       .map((router) => {
         const app = new Lowering(machine, router).lower({ text: "" });
         const parts = [...mounted, app];
@@ -41,6 +43,25 @@ export const flask: Framework = {
       });
   },
 };
+
+/** The routes of a Flask app that another framework serves below a prefix. */
+export const guestApp = (machine: Machine, app: Blueprint, prefix: Prefix): WebApp => new Lowering(machine, app).lower(prefix);
+
+/** Some text, which is at least not `None`. */
+const GIVEN: Value = { kind: "text", parts: [UNKNOWN] };
+
+const parametersOf = ({ path }: Entry & { kind: "rule" }): string[] => defaultString(path)?.match(/\w+(?=>)/g) ?? [];
+
+/** A view with several rules tells them apart by the arguments that only some of them give. */
+function optionalArguments(own: Entry & { kind: "rule" }, { entries }: Blueprint): [string, Value][] {
+  const siblings = entries.filter((other) => other.kind === "rule" && other.view === own.view) as (typeof own)[];
+  const lists = siblings.map(parametersOf);
+  if (siblings.some(({ path }) => defaultString(path) === undefined)) return [];
+  return lists
+    .flat()
+    .filter((name) => lists.some((list) => !list.includes(name)))
+    .map((name) => [name, parametersOf(own).includes(name) ? GIVEN : (entry(own.defaults, name) ?? UNDEFINED)]);
+}
 
 function join(prefix: Prefix, value: Value | undefined): Prefix {
   if (prefix.isUnresolved || !value) return prefix;
@@ -107,11 +128,9 @@ class Lowering {
     }
   }
 
-  private rule(
-    { view, methods: given, endpoint: name, site }: Entry & { kind: "rule" },
-    { text, isUnresolved }: Prefix,
-    parents: Blueprint[],
-  ): void {
+  private rule(declaration: Entry & { kind: "rule" }, { text, isUnresolved }: Prefix, parents: Blueprint[]): void {
+    const { view, methods: given, endpoint: name, site } = declaration;
+    const optional = optionalArguments(declaration, parents.at(-1)!);
     const classView = classViewOf(view);
     const declared = flatten([given]).length > 0 ? given : classView && classMember(classView.type, "methods");
     const implemented = classView ? HTTP_METHODS.filter((method) => classMember(classView.type, method)) : [];
@@ -126,8 +145,8 @@ class Lowering {
 
     for (const method of methods) {
       const general = classView
-        ? this.classStep(view, classView, method.toLowerCase(), site, parents)
-        : this.viewStep(view, site, () => view);
+        ? this.classStep(view, classView, method.toLowerCase(), site, parents, optional)
+        : this.viewStep(view, site, () => view, optional);
       const step = { ...general, run: (machine: Machine) => withMethod(machine, method.toUpperCase(), () => general.run(machine)) };
       this.rules.push({
         ...path,
@@ -168,10 +187,16 @@ class Lowering {
     return this.hookSteps.get(hook)!;
   }
 
-  private viewStep(value: Value, site: Site, prepare: (machine: Machine) => Value, decorators: Value[] = []): Step {
+  private viewStep(
+    value: Value,
+    site: Site,
+    prepare: (machine: Machine) => Value,
+    optional: [string, Value][],
+    decorators: Value[] = [],
+  ): Step {
     const layers = layersOf(value);
     const run: Step["run"] = (machine) => {
-      const result = machine.call(prepare(machine), [], site, { isOpen: true, named: this.converted });
+      const result = machine.call(prepare(machine), [], site, { isOpen: true, named: new Map([...optional, ...this.converted]) });
       const innermost = layers.at(-1)?.node;
       const status = result.kind === "list" ? result.items[1] : undefined;
       if (machine.isProbing && status?.kind === "constant" && status.value === 401) return { passes: false };
@@ -183,7 +208,14 @@ class Lowering {
     return { role: "handler", value, site, run, guards: [...applied, ...layers.slice(0, -1)] };
   }
 
-  private classStep(view: Value, { type, invocation }: ClassView, method: string, site: Site, parents: Blueprint[]): Step {
+  private classStep(
+    view: Value,
+    { type, invocation }: ClassView,
+    method: string,
+    site: Site,
+    parents: Blueprint[],
+    optional: [string, Value][],
+  ): Step {
     const dispatch = classMember(type, "dispatch_request");
     const handler = classMember(type, method) ?? (method === "head" ? classMember(type, "get") : undefined) ?? dispatch ?? UNKNOWN;
     const listed = [classMember(type, "method_decorators"), classMember(type, "decorators"), ...parents.map((router) => router.decorators)];
@@ -199,7 +231,7 @@ class Lowering {
       }
       return decorators.reduce((target, decorator) => decorate(machine, decorator, target, site), bindTo(handler, instance));
     };
-    const step = this.viewStep(handler, site, prepare, decorators);
+    const step = this.viewStep(handler, site, prepare, optional, decorators);
     // Its `dispatch_request` may check a role that the class names.
     const self = this.machine.dict(
       ancestry(type)

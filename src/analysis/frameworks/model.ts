@@ -3,7 +3,7 @@ import type { Scope } from "../evaluate/scope";
 import type { Argument, Call } from "../languages/syntax";
 import type { Library } from "../evaluate/library";
 import type { Machine } from "../evaluate/machine";
-import type { Closure, Site, Value } from "../evaluate/values";
+import { BASE, type Closure, type Site, type Value } from "../evaluate/values";
 import type { ParsedPath } from "./paths";
 
 export type FrameworkName = "express" | "flask" | "fastapi";
@@ -87,3 +87,7 @@ export function layersOf(value: Value | undefined): Closure[] {
   for (let layer = value; layer?.kind === "function" && !layers.includes(layer); layer = layer.wraps) layers.push(layer);
   return layers;
 }
+
+/** The app as its own code sees it: an instance of its own class, when it extends the framework's. */
+export const ownObjectFor = (machine: Machine, app: Value): Value =>
+  [...machine.instances.values()].find(({ props }) => props.get(BASE) === app) ?? app;

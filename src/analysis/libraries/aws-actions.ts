@@ -42,7 +42,7 @@ const ACTIONS: Record<string, [RegExp, string[]][]> = {
     [/^(CreateSet)$/, []],
   ],
   s3: [
-    [/^(HeadObject|GetObject|DownloadFile(obj)?|SelectObjectContent|Get|Load)$/, READ_OBJECT],
+    [/^(HeadObject|GetObject|DownloadFile(obj)?|SelectObjectContent|Get|Load|(WaitUntil)?Object(Not)?Exists)$/, READ_OBJECT],
     [/^(ListObjects(V2)?|HeadBucket|(Wait(Until|For))?BucketExists|All|Filter|Limit)$/, ["ListBucket"]],
     [/^(Upload|UploadFile(obj)?|(Create|Complete|Abort)MultipartUpload|UploadPart)$/, UPLOAD],
     [/^((Create|Generate)PresignedPost|Put)$/, ["PutObject"]],

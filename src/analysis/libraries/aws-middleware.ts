@@ -1,6 +1,7 @@
-/** Express middleware that calls AWS by itself: multer-s3 and connect-dynamodb. */
+/** Middleware that calls AWS by itself: multer-s3, connect-dynamodb and Flask-Session. */
 import type { Library } from "../evaluate/library";
-import { constant, defaultString, entry, lineage, somethingIn, UNKNOWN } from "../evaluate/values";
+import { argument, constant, defaultString, entry, lineage, modelOf, patternsOf, somethingIn, union, UNKNOWN } from "../evaluate/values";
+import { Blueprint } from "../frameworks/flask-router";
 import { recordCall } from "./aws";
 import { type MappedTable, recordAccess } from "./mapped-tables";
 
@@ -9,8 +10,20 @@ export class SessionTables {
 }
 
 export const awsMiddleware: Library = {
-  packages: /^(multer|connect-dynamodb)$/,
+  packages: /^(multer|connect-dynamodb|flask_session)$/,
   calls: [
+    [
+      /^flask_session\.Session(\(\)\.init_app)?$/,
+      (machine, invocation) => {
+        const [app] = modelOf(argument(invocation, 0, "app"), Blueprint);
+        if (!patternsOf(entry(app?.config, "SESSION_TYPE")).includes("dynamodb")) return;
+        const { site } = invocation;
+        const name = union(somethingIn(entry(app!.config, "SESSION_DYNAMODB_TABLE") ?? constant("Sessions")));
+        // It tries to create its table at each start, and goes on only when it hears that the table is there.
+        recordAccess(machine, site, ["CreateTable", "GetItem", "UpdateItem", "DeleteItem"], name);
+        machine.store(SessionTables).all.push({ name, site, hash: { name: "id", type: "S" }, indexes: [] });
+      },
+    ],
     [
       /^multer\(\)\.\w+\(\)$/,
       (machine, { site }, callee) => {

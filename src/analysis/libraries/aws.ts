@@ -130,6 +130,8 @@ function boto3Call(machine: Machine, invocation: Invocation, callee: External, [
   const input = machine.dict(named, true);
   if (/^(upload|download)_file/.test(method!) && !own)
     input.props.set("Bucket", argument(invocation, method!.startsWith("upload") ? 1 : 0, "Bucket") ?? UNKNOWN);
+  if (method === "copy") input.props.set("CopySource", argument(invocation, 0, "CopySource") ?? UNKNOWN);
+  if (method === "copy" && !own) input.props.set("Bucket", argument(invocation, 1, "Bucket") ?? UNKNOWN);
   if (method === "generate_presigned_post") input.props.set("Bucket", argument(invocation, 0, "Bucket") ?? UNKNOWN);
   if (method === "generate_presigned_url") {
     for (const operation of patternsOf(argument(invocation, 0, "ClientMethod")))

@@ -132,7 +132,13 @@ function scheduleEvery(machine: Machine, invocation: Invocation, callee: Externa
   const [hour, minute] = defaultString(made(".at()"))?.split(":").map(Number) ?? [];
   const size = SECONDS[callee.path.match(/^schedule\.every\(\)\.(\w+?)s?\.do$/)?.[1] + "s"];
   const seconds = (made(".every()") ? numberOf(made(".every()")) : 1) * (size ?? NaN);
-  const line = day && minute !== undefined && !made(".every()") ? `${minute} ${hour} * * ${day === "day" ? "*" : day}` : undefined;
+  const daily = day && minute !== undefined ? `${minute} ${hour} * * ${day === "day" ? "*" : day}` : undefined;
+  // An hour's time is ":MM" or "MM:SS".
+  const hourly =
+    callee.path.endsWith(".hour.at().do") && minute !== undefined
+      ? `${defaultString(made(".at()"))![0] === ":" ? minute : hour} * * * *`
+      : undefined;
+  const line = made(".every()") ? undefined : (daily ?? hourly);
   const timing = line ? fromCrontab(line) : Number.isNaN(seconds) ? UNREADABLE : every(seconds);
   const zone = lineage(callee).find(({ path }) => path.endsWith(".at()"))?.invocation;
   return addJob(machine, invocation, {
@@ -140,7 +146,9 @@ function scheduleEvery(machine: Machine, invocation: Invocation, callee: Externa
     kept,
     timezone: zoneOf(argument(zone, 1, "tz")),
     written: line ?? `every ${seconds} seconds`,
-    timing: invocation.positional.length > 1 ? UNREADABLE : timing,
+    timing: invocation.call?.args.some(({ spread }) => spread) ? UNREADABLE : timing,
+    positional: invocation.positional.slice(1),
+    named: invocation.named,
   });
 }
 

@@ -5,7 +5,7 @@ import { editExactly, sortedBy } from "../evaluate/list-edits";
 import type { Machine } from "../evaluate/machine";
 import { answer, binary, filtered, truthy } from "../evaluate/operators";
 import { identityOf } from "../evaluate/shapes";
-import { argument, constant, isNothing, knownString, type List, NONE, union, UNKNOWN, type Value } from "../evaluate/values";
+import { argument, constant, type External, isNothing, knownString, type List, NONE, union, UNKNOWN, type Value } from "../evaluate/values";
 
 /** A longer range is work, and not a part of the app's make-up. */
 const MAX_RANGE = 12;
@@ -16,7 +16,12 @@ const numberIn = (value: Value): number => (value.kind === "constant" && typeof 
 
 /** With a filler, it goes on to the end of the longest. */
 function zipped(machine: Machine, given: Value[], filler?: Value): List {
-  const sources = given.map((value) => itemsIn(machine, value));
+  const isEndless = (value: Value): value is External =>
+    value.kind === "external" && value.path === "itertools.repeat()" && value.invocation?.positional.length === 1;
+  const longest = Math.max(0, ...given.map((value) => (isEndless(value) ? 0 : itemsIn(machine, value).items.length)));
+  const sources = given.map((value) =>
+    isEndless(value) ? { items: Array<Value>(longest).fill(value.invocation!.positional[0]!), isOpen: false } : itemsIn(machine, value),
+  );
   if (sources.some(({ isOpen }) => isOpen)) return machine.list([machine.list(sources.map(({ items }) => union(items)))], true);
   const length = sources.length > 0 ? Math[filler ? "max" : "min"](...sources.map(({ items }) => items.length)) : 0;
   return machine.list(Array.from({ length }, (_, index) => machine.list(sources.map(({ items }) => items[index] ?? filler!))));
@@ -37,7 +42,9 @@ const range: CallRule = (machine, { positional }) => {
 };
 
 /** An iterator is held as the list of what it has left. */
-const next: CallRule = (machine, { positional: [source, fallback], named, site }) => {
+const next: CallRule = (machine, { positional: [source, fallback], named, site, call }) => {
+  const isCounter = source?.kind === "external" && source.path === "itertools.count()";
+  if (isCounter && !machine.atStartup) machine.noteWrite(source, "next", UNKNOWN, { ...site, node: call?.args[0] ?? site.node }, "change");
   const { items, isOpen } = itemsIn(machine, source);
   if (!isOpen && items.length === 0) return fallback ?? UNKNOWN;
   const first = source?.kind === "list" ? editExactly(machine, source, "shift", { positional: [], named, site }) : undefined;

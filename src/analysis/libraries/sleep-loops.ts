@@ -3,7 +3,9 @@ import { evaluate } from "../evaluate/expressions";
 import type { Machine } from "../evaluate/machine";
 import type { CallChain } from "../evaluate/facts";
 import { Scope } from "../evaluate/scope";
+import { execute } from "../evaluate/statements";
 import { byDefault, type Closure, type Invocation, type Site, UNKNOWN, type Value } from "../evaluate/values";
+import { referencesOf } from "../languages/references";
 import {
   type Call,
   contains,
@@ -15,6 +17,7 @@ import {
   type Statement,
   textOf,
 } from "../languages/syntax";
+import { declaredNames, some, type SyntaxNode } from "../languages/walk";
 import { every } from "./cron";
 import { ScheduledJobs } from "./schedules";
 
@@ -25,16 +28,37 @@ export interface SleepLoop {
   header?: Span;
   /** Absent when the loop waits in its test. */
   sleep?: Statement;
+  /** The sleep is in a block of its own, which may not be left empty. */
+  isNested?: boolean;
 }
 
-const FOR_EVER = /^(True|1|not [\w.]+\.is_set\(\))$/;
+const FOR_EVER = /^(True|1|not [\w.]+\.is_set\(\)|[\w.]*running|not [\w.]*(stop|shut)\w*)$/;
 const SLEEPS = /^(await )?([\w.]*\bsleep|[\w.]+\.wait)\(/;
+const RUNS_SCHEDULER = /\brun_pending\(|\bBlockingScheduler\(/;
+/** A sleep that the order to stop cuts short. */
+const WAITS_FOR_STOP = /^await asyncio\.wait_for\([\w.]+\.wait\(\),/;
 
 function delayIn(file: SourceFile, statement: Statement): Expression | undefined {
   const line = file.text.slice(statement.start).split("\n", 1)[0]!;
-  if (statement.kind !== "expression" || !SLEEPS.test(line) || line.includes(";")) return undefined;
+  if (statement.kind !== "expression" || !(SLEEPS.test(line) || WAITS_FOR_STOP.test(line)) || line.includes(";")) return undefined;
   const call = statement.value.kind === "unary" ? statement.value.operand : statement.value;
-  return call.kind === "call" ? call.args[0]?.value : undefined;
+  return call.kind === "call" ? call.args[SLEEPS.test(line) ? 0 : 1]?.value : undefined;
+}
+
+/** The statements that run when nothing fails, with each `with` and `try` opened up. */
+const inOrder = (body: Statement[]): Statement[] =>
+  body.flatMap((item) =>
+    item.kind === "block" ? inOrder(item.body) : item.kind === "try" ? inOrder([...item.body, ...item.after]) : [item],
+  );
+
+/** `wait_for` raises when its time is up, so whatever follows it in a `try` is for stopping, and the handlers are the round. */
+function isPlainWait(file: SourceFile, sleep: Statement, loop: Statement): boolean {
+  if (!WAITS_FOR_STOP.test(textOf(file, sleep))) return true;
+  const doesMore = (node: SyntaxNode): boolean =>
+    node.kind === "try" &&
+    node.body.includes(sleep) &&
+    (node.body.length > 1 || node.handlers.some(({ body }) => body.some(({ kind }) => kind !== "jump")));
+  return !some([loop], doesMore);
 }
 
 /** `while not stopped.wait(seconds)`. */
@@ -43,8 +67,13 @@ function delayInTest(test: Expression): Expression | undefined {
   return call?.kind === "call" && call.callee.kind === "member" && call.callee.name === "wait" ? call.args[0]?.value : undefined;
 }
 
-/** Anything else before the loop could be state that lasts from one round to the next. */
-const holdsNothing = (statement: Statement): boolean => statement.kind === "import" || statement.kind === "expression";
+/** A variable that the loop assigns to, or a collection, could be state that lasts from one round to the next. */
+function holdsNothing(file: SourceFile, statement: Statement, loop: Statement): boolean {
+  if (statement.kind !== "declare") return statement.kind === "import" || statement.kind === "expression";
+  const names = declaredNames(statement);
+  const isCollection = /=\s*([[{]|(\w+\.)?(set|list|dict|deque|defaultdict|Counter)\()/.test(textOf(file, statement));
+  return !isCollection && !referencesOf(file).some((use) => use.isWrite && contains(loop, use) && names.includes(use.name));
+}
 
 /** The interval is often an argument of the worker, or a field of its object. */
 function withArguments(machine: Machine, { node, scope, self, bound = [] }: Closure, given: Omit<Invocation, "site">): Scope {
@@ -64,14 +93,26 @@ function withArguments(machine: Machine, { node, scope, self, bound = [] }: Clos
 export function scheduleLoop(machine: Machine, worker: Value, given: Omit<Invocation, "site">, site: Site, kept: Span[]): boolean {
   if (worker.kind !== "function") return false;
   const { node, scope } = worker;
-  const loop = node.body.at(-1);
-  if (loop?.kind !== "while" || !loop.test) return false;
+  // The thread that runs a scheduler has no work of its own, but may be where the jobs are added.
+  if (kept.length > 0 && RUNS_SCHEDULER.test(textOf(scope.file, node))) return (machine.call(worker, given.positional, site, given), true);
+  const statements = inOrder(node.body);
+  const loop = statements.find(({ kind }) => kind === "while");
+  // Anything after the loop is for shutting down, and must not follow each round.
+  if (loop?.kind !== "while" || !loop.test || statements.at(-1) !== loop || node.decorators.length > 0) return false;
   const inTest = delayInTest(loop.test);
   if (!inTest && !FOR_EVER.test(textOf(scope.file, loop.test))) return false;
-  const [sleep, another] = loop.body.filter((statement) => delayIn(scope.file, statement));
-  const written = inTest ? !sleep && inTest : sleep && !another && loop.body.length > 1 && delayIn(scope.file, sleep);
-  if (!written || !node.body.slice(0, -1).every(holdsNothing) || node.decorators.length > 0) return false;
-  const delay = byDefault(evaluate(machine, written, withArguments(machine, worker, given)));
+  const round = inOrder(loop.body);
+  const [sleep, another] = round.filter((statement) => delayIn(scope.file, statement));
+  const isOnlySleep = sleep && !another && round.length > 1 && isPlainWait(scope.file, sleep, loop);
+  const written = inTest ? !sleep && inTest : isOnlySleep && delayIn(scope.file, sleep);
+  const before = statements.slice(0, -1);
+  if (!written || !before.every((statement) => holdsNothing(scope.file, statement, loop))) return false;
+  const { result } = machine.request(() => {
+    const inner = withArguments(machine, worker, given);
+    for (const statement of before) if (statement.kind !== "expression") execute(machine, statement, inner);
+    return evaluate(machine, written, inner);
+  });
+  const delay = byDefault(result);
   const seconds = delay?.kind === "constant" ? Number(delay.value) : NaN;
   const timing = every(seconds);
   if ("problem" in timing) return false;
@@ -84,7 +125,12 @@ export function scheduleLoop(machine: Machine, worker: Value, given: Omit<Invoca
     named: given.named,
     written: `every ${seconds} seconds`,
     timing,
-    loop: { worker: { file: scope.file, node }, header: { start: loop.start, end: loop.test.end }, sleep },
+    loop: {
+      worker: { file: scope.file, node },
+      header: { start: loop.start, end: loop.test.end },
+      sleep,
+      isNested: sleep && !loop.body.includes(sleep),
+    },
   });
   return true;
 }

@@ -23,6 +23,8 @@ const BUILT_IN_METHOD =
   /^(get|set|add|has|pop|push|map|filter|find|sort|join|split|keys|values|items|entries|update|delete|remove|append|extend|insert|copy|clear|count|index|replace|format|match|test|search|next|close|write|read)$/;
 /** These packages never hand the app's own objects back. */
 const HOLDS_ONLY_DATA = /aws|boto|^(request|response|global|builtins|express|flask|fastapi|os|re|json|logging)$/;
+/** Except for what the app has stored on their objects. */
+const STORED_BY_APP = /^(flask\.(Flask|Blueprint)\(\)|fastapi\.FastAPI\(\)|g|request\.(state|scope))\.(?!logger\b)\w+\./;
 const CHANGES_NOTHING = /^(static|class|abstract)method$|property$|cache|contextmanager|^wraps|^override/;
 /** These run outside any request. */
 const RUNS_ELSEWHERE = /\b(command|group|cli|(shared_)?task|fixture|shell_context_processor)\b|shutdown/;
@@ -137,7 +139,11 @@ class Rest {
 
   private settle(facts: Fact[]): void {
     for (const fact of facts)
-      if (fact.kind === "call" || (fact.kind === "external" && HOLDS_ONLY_DATA.test(fact.callee.package))) this.settled.add(fact.site.node);
+      if (
+        fact.kind === "call" ||
+        (fact.kind === "external" && HOLDS_ONLY_DATA.test(fact.callee.package) && !STORED_BY_APP.test(fact.callee.path))
+      )
+        this.settled.add(fact.site.node);
   }
 
   /** A function without a name is used by the one that it is written in. */

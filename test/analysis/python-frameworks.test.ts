@@ -1,0 +1,140 @@
+import assert from "node:assert/strict";
+import { appOf, compiled, grantsOf } from "../support/apps";
+
+const HEAD = `import boto3, fastapi, flask
+db = boto3.resource("dynamodb")
+class Store:
+    def __init__(self, name): self.table = db.Table(name)
+    def get(self): return self.table.get_item(Key={})
+`;
+
+async function analysed(code) {
+  const result = await compiled(appOf({ "requirements.txt": "flask\nfastapi\nboto3\n", "app.py": `${HEAD}${code}\n` }));
+  const describe = (key) => `${key}: ${grantsOf(result.functionFor(key)).join().replaceAll(/\w+:/g, "")}`;
+  return { ...result, grants: result.routes.map(describe) };
+}
+
+describe("what a Python app keeps on its framework's objects", () => {
+  const FLASK_ROUTE = `@app.get("/")\ndef show(): flask.`;
+  const FASTAPI_ROUTE = `@app.get("/")\ndef show(request: fastapi.Request): request.app.store.get()`;
+  const CASES = {
+    "a subclass of Flask": `from flask import Flask\nclass Shop(Flask): ...\napp = Shop(__name__)\napp.store = Store("a")\n${FLASK_ROUTE}current_app.store.get()`,
+    "a class of requests": `class Own(flask.Request):\n    @property\n    def store(self): return Store("a")
+app = flask.Flask(__name__)\napp.request_class = Own\n${FLASK_ROUTE}request.store.get()`,
+    "a blueprint's recorded work": `app, part = flask.Flask(__name__), flask.Blueprint("part", __name__)
+@part.record_once\ndef prepare(state): state.app.extensions["store"] = Store("a")
+app.register_blueprint(part)\n${FLASK_ROUTE}current_app.extensions["store"].get()`,
+    "a FastAPI app": `app = fastapi.FastAPI()\napp.store = Store("a")\n${FASTAPI_ROUTE}`,
+    "a subclass of FastAPI": `from fastapi import FastAPI\nclass Shop(FastAPI): ...\ndef start(app): app.store = Store("a")\napp = Shop(lifespan=start)\n${FASTAPI_ROUTE}`,
+  };
+  for (const [name, code] of Object.entries(CASES)) {
+    it(`is found on ${name}`, async () => assert.deepEqual((await analysed(code)).grants, ["GET /: GetItem a"]));
+  }
+});
+
+describe("Flask", () => {
+  it("grants each rule of a view only the branch that its arguments take", async () => {
+    const { grants } = await analysed(`app = flask.Flask(__name__)
+@app.get("/a", defaults={"id": None})
+@app.get("/b")
+@app.get("/a/<id>")
+def show(id=None): return db.Table("a").scan() if id is None else Store("a").get()`);
+    assert.deepEqual(grants.sort(), ["GET /a/{id}: GetItem a", "GET /a: Scan a", "GET /b: Scan a"]);
+  });
+
+  it("gives Flask-Session's DynamoDB store its table and its permissions", async () => {
+    const { grants, blockers } = await analysed(`import flask_session
+app = flask.Flask(__name__)
+app.config.update(SESSION_TYPE="dynamodb", SESSION_DYNAMODB=db, SESSION_DYNAMODB_TABLE="s")
+flask_session.Session(app)
+app.get("/")(lambda: "")`);
+    assert.deepEqual([grants, blockers], [["GET /: CreateTable s,DeleteItem s,GetItem s,UpdateItem s"], []]);
+  });
+});
+
+describe("FastAPI", () => {
+  it("lists the routes of a Flask app that it mounts, and of an HTTPEndpoint", async () => {
+    const { grants } = await analysed(`from fastapi.middleware.wsgi import WSGIMiddleware
+from starlette.endpoints import HTTPEndpoint
+old, app = flask.Flask(__name__), fastapi.FastAPI()
+old.get("/a")(lambda: Store("a").get())
+class Item(HTTPEndpoint):
+    def get(self, request): Store("b").get()
+    def post(self, request): Store("c").get()
+app.mount("/v1", WSGIMiddleware(old))
+app.add_route("/item", Item)`);
+    assert.deepEqual(grants, ["GET /v1/a: GetItem a", "GET /item: GetItem b", "POST /item: GetItem c"]);
+  });
+
+  it("reads Starlette's authentication", async () => {
+    const { report, grants } = await analysed(`from starlette.authentication import requires
+from starlette.middleware.authentication import AuthenticationMiddleware
+class Backend:
+    async def authenticate(self, connection):
+        if connection.headers.get("authorization"): return [], Store("users").get()
+app = fastapi.FastAPI()
+app.add_middleware(AuthenticationMiddleware, backend=Backend())
+@app.get("/open")
+def anybody(): ...
+@app.get("/user")
+@requires("authenticated")
+def user(request): ...
+@app.get("/admin")
+@requires(["authenticated", "admin"])
+def admin(request): ...
+@app.get("/own")
+def own(request: fastapi.Request):
+    if not request.user.is_authenticated: raise fastapi.HTTPException(401)`);
+    assert.deepEqual(
+      report.entry_points.map(({ auth }) => auth),
+      ["none", "required", "role:admin", "required"],
+    );
+    assert.equal(grants[0], "GET /open: GetItem users");
+  });
+
+  it("supplies what dishka injects", async () => {
+    const { grants } = await analysed(`from dishka import FromDishka
+class Books:
+    def add(self): Store("a").get()
+app = fastapi.FastAPI()
+@app.post("/")
+def add(books: FromDishka[Books]): books.add()`);
+    assert.deepEqual(grants, ["POST /: GetItem a"]);
+  });
+});
+
+describe("Python's packages", () => {
+  const withView = (body, before = "") => analysed(`${before}\napp = flask.Flask(__name__)\n@app.get("/")\ndef show():\n    ${body}`);
+
+  it("grants S3's managed copy and its waiter", async () => {
+    const copy = await withView(`boto3.client("s3").copy({"Bucket": "from"}, "to", "key")`);
+    assert.deepEqual(copy.grants, ["GET /: GetObject from,GetObject to,ListBucket to,PutObject to"]);
+    const wait = await withView(`boto3.client("s3").get_waiter("object_exists").wait(Bucket="to")`);
+    assert.deepEqual(wait.grants, ["GET /: GetObject to,ListBucket to"]);
+  });
+
+  it("follows zip with itertools.repeat", async () => {
+    const names = `import itertools\nNAMES = dict(zip(["a", "b"], itertools.repeat("t")))`;
+    assert.deepEqual((await withView(`Store(NAMES["b"]).get()`, names)).grants, ["GET /: GetItem t"]);
+  });
+
+  it("passes a job of schedule its arguments, at its minute of the hour", async () => {
+    const job = `import schedule\ndef sweep(name, key): Store(name).get()\nschedule.every().hour.at(":15").do(sweep, "a", key=1)`;
+    const { report, text } = await withView("pass", job);
+    assert.deepEqual(report.jobs[0]!.expressions, ["cron(15 * * * ? *)"]);
+    assert.match(text("shared/app.py"), /scheduled\("job-sweep", sweep, args=\[.*"a".*\], kwargs=dict\(key=1\)\)/);
+  });
+
+  for (const [kind, body, before] of [
+    ["in-memory-state", "next(ids)", "import itertools\nids = itertools.count()"],
+    ["local-disk", `open("data.json", "r+")`],
+    ["local-disk", `shelve.open("data")`, "import shelve"],
+  ]) {
+    it(`blocks ${body}`, async () => {
+      assert.deepEqual(
+        (await withView(body, before)).blueprint.blockers.map((blocker) => blocker.kind),
+        [kind],
+      );
+    });
+  }
+});

@@ -1,6 +1,7 @@
 // Lambda freezes a function when it answers, so work that the app does not wait for has to be waited for here.
 const { subscribe } = require("node:diagnostics_channel");
 const { setImmediate: nextTurn } = require("node:timers/promises");
+const { emptyCaches } = require("./caches");
 
 /** @type {Set<Promise<unknown>>} */
 const pending = new Set();
@@ -53,7 +54,7 @@ function watchRequests() {
 /** @param {number} timeLeftMs */
 async function finishBackground(timeLeftMs) {
   await nextTurn();
-  if (pending.size === 0) return;
+  if (pending.size === 0) return emptyCaches();
   /** @type {NodeJS.Timeout | undefined} */
   let timer;
   const deadline = new Promise((resolve) => (timer = setTimeout(resolve, timeLeftMs, "late")));
@@ -65,6 +66,7 @@ async function finishBackground(timeLeftMs) {
     await nextTurn();
   }
   clearTimeout(timer);
+  emptyCaches();
 }
 
 module.exports = { background, finishBackground, later, watchRequests };

@@ -2,6 +2,7 @@
 const { classesIn, designType } = require("./decorators");
 const { appPath, appUrl, awsOptions, loadModule, packagePath } = require("./environment");
 const { background, later } = require("./background");
+const { perRequest } = require("./caches");
 const { errorType } = require("./calls");
 const { endpoint, gate, part, route, scheduled } = require("./slots");
 const { isMain, skipsSetup, provideParts, runLocally } = require("./state");
@@ -33,6 +34,7 @@ module.exports = {
   passwordCheck,
   passwordDiffers,
   passwordMatches,
+  perRequest,
   provideParts,
   queued,
   queuedIfPlain: queued,

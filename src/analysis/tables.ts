@@ -229,6 +229,15 @@ export function findTables(machine: Machine, facts: Fact[], defaultName: Default
     definitions.push(...found);
     if (found.length > 0) candidates.push(path);
   }
+  // A later migration may only add an index.
+  const addsIndex = (path: string): boolean => !isTestFile(path) && project.text(path).includes("GlobalSecondaryIndexUpdates");
+  if (calls.length > 0)
+    definitions.push(
+      ...project
+        .codeFiles()
+        .filter((path) => addsIndex(path) && !candidates.includes(path))
+        .flatMap(definitionsInFile),
+    );
   for (const { name, schema, expiry, added, file, line } of definitions) {
     const known = tables.get(name);
     // Of two descriptions, one may be older, or have an index that could not be read.

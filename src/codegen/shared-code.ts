@@ -8,6 +8,7 @@ import type { Endpoint } from "../slicing/endpoints";
 import type { Part } from "../slicing/parts";
 import type { Unit } from "../slicing/units";
 import { adapt } from "./adapt";
+import { shortenCaches } from "./caches";
 import { commented, indentAt, lineStart, wholeLines, withComments } from "./edits";
 import { commentsOf, endpointFile, exportLines, helpersFile, stubOf } from "./excerpts";
 import { importWith, writeOutAliases } from "./imports";
@@ -18,6 +19,7 @@ export function sharedCode(sources: Sources): Files {
   const files: Files = new Map();
   adapt(sources);
   writeOutAliases(sources);
+  shortenCaches(sources);
   // What moves is rendered before the slots cover it.
   for (const cut of cuts.values()) {
     for (const [endpoint, excerpt] of cut.excerpts) files.set(sources.pathOf(endpoint), endpointFile(sources, endpoint, excerpt));

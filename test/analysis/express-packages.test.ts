@@ -1,4 +1,6 @@
 import assert from "node:assert/strict";
+import { finishBackground } from "../../runtime/node/background";
+import { perRequest } from "../../runtime/node/caches";
 import { compiled, expressApp, grantsOf } from "../support/apps";
 
 const START = `const app = require("express")();
@@ -23,6 +25,22 @@ passport.use(new (require("passport-local").Strategy)(() => db.scan({ TableName:
 passport.use("api", new (require("passport-jwt").Strategy)({}, () => db.scan({ TableName: "b" })));
 app.post("/", passport.authenticate("local"), ok); app.get("/", passport.authenticate("api"), ok);`,
       "Scan b",
+    ],
+    "include each object that middleware may leave on the request": [
+      `const storeOf = (TableName) => ({ all: () => db.scan({ TableName }) });
+for (const store of [storeOf("a"), storeOf("b")]) app.use((req, res, next) => { req.store = store; next(); });
+app.get("/", (req) => req.store.all());`,
+      "Scan a",
+      "Scan b",
+    ],
+    "are found when it is declared through bind": [
+      `const get = app.get.bind(app); get("/", () => db.scan({ TableName: require("lodash").kebabCase("OrderLines") }));`,
+      "Scan order-lines",
+    ],
+    "are found in a router that middleware picks": [
+      `const routers = { a: require("express").Router().get("/", () => db.scan({ TableName: "a" })) };
+app.use((req, res, next) => routers[req.query.version](req, res, next));`,
+      "Scan a",
     ],
     "name no table after a base class": [
       `class Model { destroy() { return db.deleteItem({ TableName: this.constructor.name }); } } class Book extends Model {}
@@ -92,8 +110,55 @@ require("async").eachSeries(["one", "two"], (TableName, done) => db.createTable(
     assert.deepEqual(report.dynamodb_tables.map(({ name }) => name).sort(), ["one", "two"]);
   });
 
+  it("adds an index in a later migration", async () => {
+    const key = (name: string): string => `KeySchema: [{ AttributeName: "${name}", KeyType: "HASH" }]`;
+    const type = (name: string): string => `TableName: "a", AttributeDefinitions: [{ AttributeName: "${name}", AttributeType: "S" }]`;
+    const { blockers } = await compiled(
+      expressApp(
+        {
+          "index.js": `${START}app.get("/", () => db.query({ TableName: "a", IndexName: "x" }));`,
+          "migrations/1.js": `exports.up = (db) => db.createTable({ ${type("id")}, ${key("id")} });`,
+          "migrations/2.js": `exports.up = (db) => db.updateTable({ ${type("g")}, GlobalSecondaryIndexUpdates: [{ Create: { IndexName: "x", ${key("g")} } }] });`,
+        },
+        { "@aws-sdk/client-dynamodb": "3" },
+      ),
+    );
+    assert.deepEqual(blockers, []);
+  });
+
   it("gives an interval with ms", async () => {
     const { report } = await migrated(`setInterval(() => db.scan({ TableName: "a" }), require("ms")("10m"));`);
     assert.deepEqual(report.jobs[0]!.expressions, ["rate(10 minutes)"]);
+  });
+});
+
+describe("a method that an Express route does not have", () => {
+  it("may do what the route's guard for all methods does", async () => {
+    const { blueprint } = await migrated(`app.route("/a").all((req, res, next) => db.scan({ TableName: "a" }, next)).get(ok);`);
+    assert.deepEqual(grantsOf(blueprint.lambda_functions.find(({ name }) => name === "unmatched")!), ["dynamodb:Scan a"]);
+  });
+});
+
+describe("a cache in memory", () => {
+  const CACHES = {
+    "a Map": ["const cache = new Map();", "cache.set(1, req.query)", "cache.clear()", "lambda.perRequest(new Map())"],
+    "a variable": ["let cached = null;", "cached ??= req.query", "cached = null", "lambda.perRequest(() => (cached = null));"],
+    "node-cache": [`const kept = new (require("node-cache"))();`, "kept.set(1, 2)", "kept.del(1)", "lambda.perRequest(new (require"],
+  };
+  for (const [name, [declaration, fill, clear, marked]] of Object.entries(CACHES))
+    it(`lasts for one request only when another route clears it: ${name}`, async () => {
+      const isMarked = async (other?: string): Promise<boolean> => {
+        const { files } = await migrated(`${declaration}\napp.get("/", (req) => { ${fill}; });\napp.post("/", () => { ${other}; });`);
+        return [...files.values()].some((text) => String(text).includes(marked!));
+      };
+      assert.deepEqual([await isMarked(clear), await isMarked()], [true, false]);
+    });
+
+  it("is emptied once a request's work is done", async () => {
+    const [map, object] = [perRequest(new Map()), perRequest({ at: 0 })];
+    map.set(1, 1);
+    Object.assign(object, { at: 1, extra: 1 });
+    await finishBackground(100);
+    assert.deepEqual([map.size, object], [0, { at: 0 }]);
   });
 });

@@ -8,7 +8,7 @@ import { answer, asSet, binary, filtered, includes, truthy } from "./operators";
 import { joined, regexMethod, stringMethod } from "./strings";
 import { symbolicValue } from "./symbolic-keys";
 import type { Closure, Dict, Invocation, List, Value } from "./values";
-import { constant, isNothing, knownString, NONE, optionsOf, UNDEFINED, UNKNOWN, union } from "./values";
+import { constant, isNothing, knownString, nativeFunction, NONE, optionsOf, UNDEFINED, UNKNOWN, union } from "./values";
 
 const MAX_FLAT_DEPTH = 6;
 
@@ -22,6 +22,8 @@ export function builtinMethod(machine: Machine, object: Value, name: string, inv
       return invocation.site.file.language === "javascript" ? functionMethod(machine, object, name, invocation) : undefined;
     case "external":
       return name === "bind" && invocation.site.file.language === "javascript" && object.package !== "inversify" ? object : undefined;
+    case "native":
+      return object.call && invocation.site.file.language === "javascript" ? nativeMethod(machine, object, name, invocation) : undefined;
     case "regex":
       return regexMethod(machine, object, name, invocation);
     case "constant":
@@ -45,6 +47,14 @@ function functionMethod(machine: Machine, closure: Closure, name: string, invoca
   if (name !== "apply") return undefined;
   const { items, isOpen } = itemsOf(machine, rest[0] ?? machine.list([]), "javascript");
   return machine.call(target, items, invocation.site, { call: invocation.call, isOpen });
+}
+
+/** A modelled function, such as `app.get`, already knows its object. */
+function nativeMethod(machine: Machine, target: Value, name: string, { positional: [, ...rest], site }: Invocation): Value | undefined {
+  if (name === "bind") return nativeFunction((later) => machine.call(target, [...rest, ...later.positional], later.site));
+  if (name !== "call" && name !== "apply") return undefined;
+  const { items, isOpen } = itemsOf(machine, name === "call" ? machine.list(rest) : (rest[0] ?? machine.list([])), "javascript");
+  return machine.call(target, items, site, { isOpen });
 }
 
 function listMethod(machine: Machine, list: List, name: string, invocation: Invocation): Value {

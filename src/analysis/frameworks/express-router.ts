@@ -8,7 +8,16 @@ import { HTTP_METHODS, type Registration } from "./model";
 
 export type Layer =
   | { kind: "use"; path?: Value; values: Value[]; site: Site }
-  | { kind: "route"; path: Value; method: string; guards: Value[]; values: Value[]; site: Site; registration?: Registration };
+  | {
+      kind: "route";
+      path: Value;
+      method: string;
+      guards: Value[];
+      values: Value[];
+      site: Site;
+      registration?: Registration;
+      /** An `all` that other methods follow. */ leads?: boolean;
+    };
 
 export class Router {
   readonly layers: Layer[] = [];
@@ -121,7 +130,7 @@ export class Router {
             site,
             registration: registrationOf(invocation, 0),
           };
-          if (pending) this.layers.splice(this.layers.indexOf(pending), 1);
+          if (pending) pending.leads = true;
           this.layers.push(layer);
           pending = method === "all" ? layer : undefined;
           if (method === "all") guards.push(...layer.values);

@@ -14,6 +14,7 @@ import {
   UNDEFINED,
   UNKNOWN,
 } from "../evaluate/values";
+import { freeReferences } from "../languages/references";
 import { some } from "../languages/walk";
 import { expressLibrary, type Layer, Router, Routers } from "./express-router";
 import { type Framework, layersOf, type Rule, type Step, type WebApp } from "./model";
@@ -32,7 +33,7 @@ export const express: Framework = {
   apps(machine) {
     const { all } = machine.store(Routers);
     const used = all.flatMap(({ layers }) => layers.flatMap((layer) => (layer.kind === "use" ? layer.values : [])));
-    const mounted = new Set(used.flatMap((value) => modelOf(value, Router)));
+    const mounted = new Set(used.flatMap((value) => [...modelOf(value, Router), ...routersCalledBy(value)]));
     const loose = all.filter((router) => !mounted.has(router));
     for (const value of used) noteMounted(machine, value);
     const strays = straysAmong(
@@ -73,9 +74,21 @@ function passesOn(value: Value | undefined): boolean {
   );
 }
 
+/** Middleware may hand its request to a router itself, as one that picks a version of the API does. */
+function routersCalledBy(value: Value): Router[] {
+  if (value.kind !== "function") return [];
+  const held = freeReferences(value.scope.file, value.node).flatMap(({ name, members }) => {
+    const named = members.length === 0 || members[0] === "handle" ? value.scope.lookup(name) : undefined;
+    return named?.kind === "dict" ? [...named.props.values()] : [named];
+  });
+  return [...new Set(held.flatMap((each) => modelOf(each, Router)))].filter(({ isApp }) => !isApp);
+}
+
 class Lowering {
   private readonly middleware: Middleware[] = [];
   private readonly routes: (Omit<Rule, "around" | "later"> & { position: number })[] = [];
+  /** What `route(path).all(guard)` runs for a method that the route does not have. */
+  private readonly otherMethods: Step[] = [];
   private readonly reach: WebApp["reach"] = [];
   private readonly steps = new Map<Value, Map<string, Step>>();
   private readonly request: Native;
@@ -128,7 +141,7 @@ class Lowering {
       listens,
       value,
       rules,
-      unmatched: this.middleware.map(({ step }) => step),
+      unmatched: [...this.middleware.map(({ step }) => step), ...this.otherMethods],
       descriptionPaths: [],
       reach: this.reach,
     };
@@ -155,6 +168,7 @@ class Lowering {
       const [inner] = modelOf(value, Router);
       if (inner) this.visit(inner, path, parents);
       else this.add(router, scope, this.step(value, isErrorHandler(value) ? "after" : "before", layer.site));
+      for (const called of routersCalledBy(value)) this.visit(called, path, parents);
     }
   }
 
@@ -167,9 +181,10 @@ class Lowering {
   private route(router: Router, layer: Layer & { kind: "route" }, path: Path, params: Step[]): void {
     const values = [...layer.guards, ...layer.values];
     const view = values.findLast((value) => !isErrorHandler(value)) ?? UNKNOWN;
-    const isGuard = layer.method === "all" && passesOn(view);
+    const isGuard = layer.leads || (layer.method === "all" && passesOn(view));
     const roleOf = (value: Value): Step["role"] => (isErrorHandler(value) ? "after" : value === view && !isGuard ? "handler" : "before");
     const steps = [...params, ...values.map((value) => this.step(value, roleOf(value), layer.site))];
+    if (layer.leads) return void this.otherMethods.push(...steps.map((step) => ({ ...step, mount: path.path })));
     if (isGuard) return steps.forEach((step) => this.add(router, path.path, step));
     const method = layer.method === "all" ? "ANY" : layer.method.toUpperCase();
     this.routes.push({ ...path, method, site: layer.site, registration: layer.registration, view, steps, position: this.position++ });

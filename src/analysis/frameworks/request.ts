@@ -137,7 +137,7 @@ export function carrier(machine: Machine, base: External, fixed: Record<string, 
           callee: machine.extend(base, `.${name}=`),
           invocation: { positional: [value], named: new Map(), site },
         });
-      stored.set(name, machine.written({ region: { atStartup: true } }, stored.get(name), value));
+      stored.set(name, union([stored.get(name) ?? [], value].flat()));
     },
   };
   return self;

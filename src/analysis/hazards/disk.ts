@@ -28,6 +28,8 @@ const MAKES_FOLDER = /^(fs|fs-extra)\b.*\.(mkdir|ensureDir)(Sync)?$|^(os\.(maked
 
 function isTemporary(value: Value | undefined): boolean {
   return somethingIn(value).some((option) => {
+    if (option.kind === "external" && /\.mkdtemp(Sync)?\(\)$/.test(option.path) && option.package !== "tempfile")
+      return isTemporary(option.invocation?.positional[0]);
     if (option.kind === "external") return /tmpdir|tempfile|^tmp\b/.test(option.path);
     return option.kind === "text" ? isTemporary(option.parts[0]) : /^\/(tmp|dev)(\/|$)/.test(patternsOf(option)[0] ?? "");
   });

@@ -1,5 +1,6 @@
 import type { Findings } from "../analysis";
 import type { Hazard } from "../report-types";
+import { caches } from "./caches";
 import { disk } from "./disk";
 import { memory } from "./memory";
 import { packaging } from "./packaging";
@@ -11,7 +12,7 @@ import { work } from "./work";
 
 /** What changes on Lambda, blockers first. */
 export function findHazards(findings: Findings): Hazard[] {
-  const everyFound = [disk, memory, work, requests, packaging, permissions, tables, routes].flatMap((find) => find(findings));
+  const everyFound = [disk, memory, caches, work, requests, packaging, permissions, tables, routes].flatMap((find) => find(findings));
   const routesByFact = new Map(everyFound.flatMap(({ evidence = [] }) => evidence.map((fact) => [fact, [] as string[]])));
   for (const { key, facts } of findings.routes) for (const fact of facts) routesByFact.get(fact)?.push(key);
   const hazards = new Map<string, Hazard>();

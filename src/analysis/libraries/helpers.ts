@@ -5,7 +5,7 @@ import type { CallRule, Library } from "../evaluate/library";
 import type { Machine } from "../evaluate/machine";
 import { getMember } from "../evaluate/members";
 import type { Dict, Site, Value } from "../evaluate/values";
-import { flatten, knownString, nativeFunction, somethingIn, UNKNOWN, union } from "../evaluate/values";
+import { constant, flatten, knownString, nativeFunction, somethingIn, UNKNOWN, union } from "../evaluate/values";
 import { firstArgument } from "./javascript";
 
 const lodash = (names: string): RegExp => new RegExp(`^lodash(?:-es)?[./](?:${names})$`);
@@ -58,6 +58,11 @@ const iterateAsync: CallRule = (machine, { positional: [source, ...rest], site }
   return done ? machine.call(done, [], site, { isOpen: true }) : UNKNOWN;
 };
 
+const recase: CallRule = (_, { positional: [text] }, __, [, style]) => {
+  const words = knownString(text)?.match(/[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+/g);
+  return words ? constant(words.join(style === "snake" ? "_" : "-").toLowerCase()) : undefined;
+};
+
 const LISTS = { keys: keysOf, values: valuesOf, entries: pairsOf, toPairs: pairsOf };
 
 export const helpers: Library = {
@@ -66,6 +71,7 @@ export const helpers: Library = {
     [lodash("once|memoize|clone|cloneDeep"), firstArgument],
     [/^(memoizee|mem|memoize|once)$/, firstArgument],
     [/^async[./](?:each|forEach|map)(Of|Values)?(?:Series|Limit)?$/, iterateAsync],
+    [lodash("(snake|kebab)Case"), recase],
     [lodash("(pick|omit)"), select],
     [lodash("(map|mapValues|each|forEach|forOwn)"), iterate],
     [

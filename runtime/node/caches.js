@@ -1,0 +1,20 @@
+// A function's cache would not see what other functions change, so on Lambda these last for one request.
+
+/** @type {(() => void)[]} */
+const resets = [];
+
+/** @param {any} cache A Map, an object, a package's cache, or a function that empties one. */
+function perRequest(cache) {
+  const initial = { ...cache };
+  resets.push(() => {
+    if (typeof cache === "function") return cache();
+    if (Object.getPrototypeOf(cache)?.clear || cache.flushAll) return cache.flushAll ? cache.flushAll() : cache.clear();
+    for (const key of Object.keys(cache)) delete cache[key];
+    Object.assign(cache, initial);
+  });
+  return cache;
+}
+
+const emptyCaches = () => resets.forEach((reset) => reset());
+
+module.exports = { emptyCaches, perRequest };

@@ -15,7 +15,11 @@ export interface MainBlock {
   setsUp: boolean;
   /** The function that `serves` calls, which on Lambda returns `app` in place of running the statement `stop`. */
   main?: { name: string; stop: Site<Statement>; app: Span | string };
+  /** The code in `serves` that makes the app, which Lambda keeps as `MADE_APP`. */
+  made?: Span;
 }
+
+export const MADE_APP = "application";
 
 const SERVER = /^(?!asyncio|anyio|subprocess)(.*\.)?(run|serve|run_simple|serve_forever|make_server)$/;
 
@@ -46,12 +50,9 @@ function stopFor({ node: { body } }: Closure, call: Span): Statement {
 }
 
 export class Main {
-  private main?: { name: string; closure: Closure; server: FactOf<"external">; setsUp: boolean };
+  private main?: { name?: string; closure?: Closure; server: FactOf<"external">; setsUp: boolean };
 
-  private constructor(
-    private readonly block: MainBlock,
-    private readonly file: SourceFile,
-  ) {}
+  private constructor(private readonly block: MainBlock) {}
 
   /** Follows the main block as far as its server, if it has one. */
   static follow(machine: Machine, file: SourceFile, entersMain: boolean): Main | undefined {
@@ -67,24 +68,30 @@ export class Main {
     machine.origin = { file, node: guard };
     machine.region = scope.region;
     for (const statement of guard.then.slice(0, guard.then.indexOf(serves))) execute(machine, statement, scope);
-    const found = new Main({ guard, serves, setsUp: facts.slice(before).some(isSetUp) }, file);
+    const found = new Main({ guard, serves, setsUp: facts.slice(before).some(isSetUp) });
     const call = callsIn([serves]).find((each) => mainCalledBy(each, scope));
-    if (call && entersMain) found.enter(machine, call, mainCalledBy(call, scope)!);
+    const closure = call && mainCalledBy(call, scope);
+    const makesApp = ({ callee, args }: Call): boolean =>
+      callee.kind === "name" && args.length > 0 && /^(function|class)$/.test(scope.lookup(callee.name)?.kind ?? "");
+    if (entersMain && closure)
+      found.enter(machine, () => machine.call(closure, [], { file, node: call }), closure, dottedName(call.callee));
+    else if (entersMain && serves.kind === "expression" && callsIn([serves]).some(makesApp))
+      found.enter(machine, () => execute(machine, serves, scope));
     machine.origin = undefined;
     return found;
   }
 
-  private enter(machine: Machine, call: Call, closure: Closure): void {
+  private enter(machine: Machine, run: () => unknown, closure?: Closure, name?: string): void {
     const { facts } = machine.startup;
     const before = facts.length;
-    machine.call(closure, [], { file: this.file, node: call });
+    run();
     const server = factsOf(facts.slice(before), "external").find(
-      ({ callee, caller }) => caller?.node === closure.node && SERVER.test(callee.path),
+      ({ callee, caller }) => caller?.node === closure?.node && SERVER.test(callee.path),
     );
     if (!server) return;
     // What comes after the server is its shutdown.
     for (const fact of facts.splice(facts.indexOf(server))) if (fact.origin?.node !== this.block.guard) facts.push(fact);
-    this.main = { name: dottedName(call.callee)!, closure, server, setsUp: facts.slice(before).some(isSetUp) };
+    this.main = { name, closure, server, setsUp: facts.slice(before).some(isSetUp) };
   }
 
   get hasEnteredMain(): boolean {
@@ -95,7 +102,9 @@ export class Main {
   neededFor(isApp: (value: Value | undefined) => boolean, variable: string | undefined): MainBlock | undefined {
     const { block, main } = this;
     const app = main && (!variable || main.setsUp) ? appAt(main.server, isApp) : undefined;
-    if (!main || !app) return block.setsUp && variable ? block : undefined;
+    if (!variable && app && typeof app !== "string" && !main?.closure)
+      return { ...block, setsUp: block.guard.then[0] !== block.serves, made: app };
+    if (!main?.name || !main.closure || !app) return block.setsUp && variable ? block : undefined;
     const { file, node } = main.server.site;
     return { ...block, main: { name: main.name, stop: { file, node: stopFor(main.closure, node) }, app } };
   }

@@ -9,7 +9,7 @@ import { type ModuleUse, moduleUses } from "./languages/imports";
 import { languageOf } from "./languages/parse";
 import { textOf } from "./languages/syntax";
 import { createMachine, FRAMEWORKS } from "./libraries";
-import { Main, type MainBlock } from "./main-block";
+import { MADE_APP, Main, type MainBlock } from "./main-block";
 import { nestedProjects, noEntry, SeveralApps } from "./project/app-folder";
 import { isTestFile } from "./project/files";
 import { packageJsonOf } from "./project/node-manifest";
@@ -28,17 +28,20 @@ export interface Startup {
   machine: Machine;
   entry: Entry;
   app: WebApp;
+  /** Python's `sys.path`, as this entry has it. */
+  roots: string[];
 }
 
 const MAX_CANDIDATES = 12;
 const NOT_THE_APP = /(^|\/)(migrations|alembic|docs?|examples?|scripts?|tools|seed(er)?s?|dist|build)\/|celery|worker|\.config\./;
 /** A front end in the same folder is never read, so its syntax cannot stop a migration. */
 const STARTS_PAGE = /["'](react-dom(\/client)?|vue)["']/;
-const MAKES_PYTHON_APP = /(Flask|FastAPI|\bOpenAPI)\w*\(|^class \w+\((Flask|FastAPI)\)/m;
+const MAKES_PYTHON_APP = /(Flask|FastAPI|\bOpenAPI)\w*\(|^class \w+\([\w.]*(Flask|FastAPI)\)/m;
 const STARTS_PYTHON_SERVER = /uvicorn|hypercorn|waitress|serve_forever|app\w*(\(.*\))?\.run\(/;
 
 export function followStartup(project: Project, chosen?: string): Startup {
   const startup = findStartup(project, chosen);
+  project.python.roots = startup.roots;
   const file = project.source(startup.entry.file);
   const own = basename(project.root);
   const leaves = ({ source }: ModuleUse): boolean =>
@@ -191,6 +194,7 @@ function tryEntry(project: Project, entry: Entry, entersMain = true): Startup | 
   const exportedOne = apps.length > 1 && main?.hasEnteredMain && tryEntry(project, entry, false);
   if (exportedOne) return exportedOne;
 
+  const { roots } = project.python;
   for (const app of apps) {
     const isApp = (value: Value | undefined): boolean =>
       optionsOf(value).some(
@@ -203,14 +207,15 @@ function tryEntry(project: Project, entry: Entry, entersMain = true): Startup | 
       const holds = (name: string): boolean => (name === entry.expression && made ? isApp(made) : isApp(scope.lookup(name)));
       const variable = [entry.expression ?? [], "application", "app", ...scope.variables.keys()].flat().find(holds);
       const mainBlock = main?.neededFor(isApp, variable);
-      const expression = variable ?? (mainBlock?.main && `${mainBlock.main.name}()`);
-      if (expression) return { machine, app, entry: { ...entry, expression, mainBlock } };
+      const expression = variable ?? (mainBlock?.main ? `${mainBlock.main.name}()` : mainBlock?.made && MADE_APP);
+      if (expression) return { machine, app, roots, entry: { ...entry, expression, mainBlock } };
     } else {
       const site = { file, node: { start: 0, end: 0 } };
       const members = ["default", "app"].map((name) =>
         exported.kind === "native" ? exported.get?.(name, site) : exported.kind === "dict" ? exported.props.get(name) : undefined,
       );
-      if (app.listens || (!apps.some(({ listens }) => listens) && [exported, ...members].some(isApp))) return { machine, app, entry };
+      if (app.listens || (!apps.some(({ listens }) => listens) && [exported, ...members].some(isApp)))
+        return { machine, app, roots, entry };
     }
   }
   return undefined;

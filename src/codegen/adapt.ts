@@ -5,9 +5,20 @@ import { factsOf } from "../analysis/evaluate/facts";
 import type { Site } from "../analysis/evaluate/values";
 import { languageOf } from "../analysis/languages/parse";
 import { referencesOf } from "../analysis/languages/references";
-import { type Call, contains, dottedName, type Entry, type SourceFile, type Span, stringOf, textOf } from "../analysis/languages/syntax";
+import {
+  type Call,
+  contains,
+  dottedName,
+  type Entry,
+  type Member,
+  type SourceFile,
+  type Span,
+  stringOf,
+  textOf,
+} from "../analysis/languages/syntax";
 import { declaredNames } from "../analysis/languages/walk";
 import { WorkerQueues } from "../analysis/libraries/worker-queues";
+import { MADE_APP } from "../analysis/main-block";
 import { packagePathsIn } from "../analysis/project/package-files";
 import { tableVariables } from "../blueprint/table-variables";
 import type { Excerpt } from "../slicing/cut";
@@ -69,7 +80,12 @@ function passedOn(call: Call | undefined, text: (span: Span) => string): string[
 
 function nameJobs(sources: Sources): void {
   const jobs = sources.plan.analysis.jobs.map((job) => ({ ...job, ...job.site }));
-  for (const { file, node, name, kept, call, loop, isListed } of distinct(jobs)) {
+  for (const { file, node, name, kept, call, loop, isListed, restart } of distinct(jobs)) {
+    if (restart && restart.node !== node)
+      sources.editsOf(restart.file).replace(restart.node, (text) => {
+        const own = styleOf(sources.plan, restart.file);
+        return `${own.runtime}.scheduled(${own.string(name)}, ${text((restart.node.callee as Member).object)})`;
+      });
     if (loop) {
       const { worker } = loop;
       const edits = sources.editsOf(worker.file);
@@ -163,7 +179,7 @@ function skipUnguardedServer(sources: Sources): void {
 function runMainBlock(sources: Sources): void {
   const { entry, project } = sources.plan.analysis;
   if (!entry.mainBlock) return;
-  const { guard, serves, setsUp, main } = entry.mainBlock;
+  const { guard, serves, setsUp, main, made } = entry.mainBlock;
   if (main) {
     const { app, stop } = main;
     const indent = indentAt(stop.file, stop.node.start);
@@ -171,12 +187,17 @@ function runMainBlock(sources: Sources): void {
     const leave = `if ${styleOf(sources.plan, stop.file).runtime}.on_lambda():\n${indent}${indentUnit(stop.file)}return`;
     sources.editsOf(stop.file).replace(span, (text) => `${leave} ${typeof app === "string" ? app : text(app)}\n${indent}${text(span)}`);
   }
-  if (!setsUp) return;
+  if (!setsUp && !made) return;
   const file = project.source(entry.file);
   const edits = sources.editsOf(file);
-  const start = withComments(file, serves);
-  edits.wrap(guard.test, "", ` or ${styleOf(sources.plan, file).runtime}.on_lambda()`);
-  edits.insert(start - indentAt(file, start).length, `\n${file.text.slice(guard.start, guard.test.end)}:\n`);
+  const onLambda = `${styleOf(sources.plan, file).runtime}.on_lambda()`;
+  const first = withComments(file, serves);
+  const rest = { start: setsUp ? first - indentAt(file, first).length : guard.start, end: serves.end };
+  if (setsUp) edits.wrap(guard.test, "", ` or ${onLambda}`);
+  edits.replace(rest, (text) => {
+    const making = made ? `if ${onLambda}:\n${indentUnit(file)}${MADE_APP} = ${text(made)}\n\n` : "";
+    return setsUp ? `\n${making}${file.text.slice(guard.start, guard.test.end)}:\n${text(rest)}` : making + text(rest);
+  });
 }
 
 /** A bundle is one file, so a module's own place has to be written out. */

@@ -61,6 +61,7 @@ export class Sources {
     const { dir, name, ext } = posix.parse(path);
     let stem = language === "python" ? `${name === "__init__" ? "" : `${name}_`}helpers` : `${name}.helpers`;
     // A folder that is loaded file by file must not gain a file.
+    if (this.scanned.has(path) && language === "python") return `${this.pythonRoot}/endpoints/${posix.basename(dir)}_${stem}${ext}`;
     if (this.scanned.has(path)) return `${SHARED}/endpoints/${posix.basename(dir)}.${stem}${ext}`;
     while (this.plan.analysis.project.has(posix.join(dir, stem + ext))) stem += "_";
     return posix.join(SHARED, dir, stem + (ext || ".js"));

@@ -1,4 +1,5 @@
 import { posix } from "node:path";
+import { workingFolderOf } from "../analysis/project/working-folder";
 import { callsTo } from "../analysis/hazards/found";
 import { CONNECTS } from "../analysis/hazards/work";
 import type { Blueprint } from "../blueprint/types";
@@ -37,9 +38,16 @@ function layersOf({ plan }: Sources, packaging: NodePackaging | undefined): Reco
 
 function fixedVariables(sources: Sources, packaging: NodePackaging | undefined): Record<string, unknown> {
   const root = posix.relative(SHARED, sources.pythonRoot);
+  const { project, files } = sources.plan.analysis;
   return {
     STACK_NAME: ref("AWS::StackName"),
-    APP_FILES: packaging ? (packaging.needsFiles ? "/opt" : undefined) : root ? "/opt/python" : undefined,
+    APP_FILES: packaging
+      ? packaging.needsFiles
+        ? "/opt"
+        : undefined
+      : root
+        ? posix.join("/opt/python", workingFolderOf(project, files))
+        : undefined,
     // With PYTHONPATH set, Lambda no longer adds the layers' own folder.
     PYTHONPATH: !packaging && root ? `/opt/python/${root}:/opt/python` : undefined,
     // Lambda turns `require` of ES modules off, and stock Node.js has it on. SAM replaces a value that lacks the first flag.

@@ -8,8 +8,8 @@ class Store:
     def get(self): return self.table.get_item(Key={})
 `;
 
-async function analysed(code) {
-  const result = await compiled(appOf({ "requirements.txt": "flask\nfastapi\nboto3\n", "app.py": `${HEAD}${code}\n` }));
+async function analysed(code, others = {}) {
+  const result = await compiled(appOf({ "requirements.txt": "flask\nfastapi\nboto3\n", "app.py": `${HEAD}${code}\n`, ...others }));
   const describe = (key) => `${key}: ${grantsOf(result.functionFor(key)).join().replaceAll(/\w+:/g, "")}`;
   return { ...result, grants: result.routes.map(describe) };
 }
@@ -18,14 +18,19 @@ describe("what a Python app keeps on its framework's objects", () => {
   const FLASK_ROUTE = `@app.get("/")\ndef show(): flask.`;
   const FASTAPI_ROUTE = `@app.get("/")\ndef show(request: fastapi.Request): request.app.store.get()`;
   const CASES = {
-    "a subclass of Flask": `from flask import Flask\nclass Shop(Flask): ...\napp = Shop(__name__)\napp.store = Store("a")\n${FLASK_ROUTE}current_app.store.get()`,
+    "a subclass of Flask": `class Shop(flask.Flask): ...\napp = Shop(__name__)\napp.store = Store("a")\n${FLASK_ROUTE}current_app.store.get()`,
     "a class of requests": `class Own(flask.Request):\n    @property\n    def store(self): return Store("a")
 app = flask.Flask(__name__)\napp.request_class = Own\n${FLASK_ROUTE}request.store.get()`,
     "a blueprint's recorded work": `app, part = flask.Flask(__name__), flask.Blueprint("part", __name__)
 @part.record_once\ndef prepare(state): state.app.extensions["store"] = Store("a")
 app.register_blueprint(part)\n${FLASK_ROUTE}current_app.extensions["store"].get()`,
+    "g, by setdefault": `app = flask.Flask(__name__)\n@app.before_request\ndef prepare(): flask.g.setdefault("store", Store("a"))\n${FLASK_ROUTE}g.store.get()`,
+    "Flask-Login's user": `import flask_login\napp = flask.Flask(__name__)\nflask_login.LoginManager(app).user_loader(lambda id: Store("a"))
+@app.get("/")\ndef show(): flask_login.current_user.get()`,
+    "Flask-JWT-Extended's user": `import flask_jwt_extended as jwt\napp = flask.Flask(__name__)\njwt.JWTManager(app).user_lookup_loader(lambda *_: Store("a"))
+@app.get("/")\ndef show(): jwt.current_user.get()`,
     "a FastAPI app": `app = fastapi.FastAPI()\napp.store = Store("a")\n${FASTAPI_ROUTE}`,
-    "a subclass of FastAPI": `from fastapi import FastAPI\nclass Shop(FastAPI): ...\ndef start(app): app.store = Store("a")\napp = Shop(lifespan=start)\n${FASTAPI_ROUTE}`,
+    "a subclass of FastAPI": `class Shop(fastapi.FastAPI): ...\ndef start(app): app.store = Store("a")\napp = Shop(lifespan=start)\n${FASTAPI_ROUTE}`,
   };
   for (const [name, code] of Object.entries(CASES)) {
     it(`is found on ${name}`, async () => assert.deepEqual((await analysed(code)).grants, ["GET /: GetItem a"]));
@@ -40,6 +45,21 @@ describe("Flask", () => {
 @app.get("/a/<id>")
 def show(id=None): return db.Table("a").scan() if id is None else Store("a").get()`);
     assert.deepEqual(grants.sort(), ["GET /a/{id}: GetItem a", "GET /a: Scan a", "GET /b: Scan a"]);
+  });
+
+  it("knows the endpoints of classes, which a guard of the whole app may let through", async () => {
+    const { report } = await analysed(`import flask.views
+app = flask.Flask(__name__)
+class Item(flask.views.MethodView):
+    def get(self): ...
+for name in ("open", "closed"): app.add_url_rule("/" + name, view_func=Item.as_view(name))
+@app.before_request
+def guard():
+    if flask.request.endpoint != "open" and not flask.request.headers.get("Authorization"): flask.abort(401)`);
+    assert.deepEqual(
+      report.entry_points.map(({ auth }) => auth),
+      ["none", "required"],
+    );
   });
 
   it("gives Flask-Session's DynamoDB store its table and its permissions", async () => {
@@ -127,6 +147,14 @@ describe("Python's packages", () => {
 
   for (const [kind, body, before] of [
     ["in-memory-state", "next(ids)", "import itertools\nids = itertools.count()"],
+    ["in-memory-state", "recent.appendleft(1)", "import collections\nrecent = collections.deque()"],
+    ["in-memory-state", `jwt.encode({}, KEY)`, "import jwt, secrets\nKEY = secrets.token_hex()"],
+    ["background-work", "pool.map(print, [])", "import multiprocessing\npool = multiprocessing.Pool()"],
+    [
+      "background-work",
+      `jobs.add_job(print, "date")`,
+      "from apscheduler.schedulers import background\njobs = background.BackgroundScheduler()",
+    ],
     ["local-disk", `open("data.json", "r+")`],
     ["local-disk", `shelve.open("data")`, "import shelve"],
   ]) {
@@ -137,4 +165,52 @@ describe("Python's packages", () => {
       );
     });
   }
+});
+
+describe("where a Python app's files are", () => {
+  it("adds no helpers to a package whose modules are all imported", async () => {
+    const { files } = await analysed(
+      `import importlib, pkgutil, views
+app = flask.Flask(__name__)
+for module in pkgutil.iter_modules(views.__path__): app.register_blueprint(importlib.import_module("views." + module.name).part)`,
+      {
+        "views/__init__.py": "",
+        "views/books.py": `import flask\npart = flask.Blueprint("books", __name__)\ndef title(): ...
+@part.get("/a")\ndef a(): title()\n@part.get("/b")\ndef b(): title()\n`,
+      },
+    );
+    assert.deepEqual(
+      [...files.keys()].filter((path) => path.includes("helpers")),
+      ["shared/endpoints/views_books_helpers.py"],
+    );
+    assert.match(files.get("functions/get-a/get_a.py") as string, /from endpoints.views_books_helpers import title/);
+  });
+
+  it("follows sys.path", async () => {
+    const { grants } = await analysed(
+      `import os, sys\nsys.path.insert(0, os.path.join(os.path.dirname(__file__), "lib"))\nimport names
+app = flask.Flask(__name__)\napp.get("/")(lambda: Store(names.TABLE).get())`,
+      { "lib/names.py": `TABLE = "a"\n` },
+    );
+    assert.deepEqual(grants, ["GET /: GetItem a"]);
+  });
+
+  it("starts in the folder from which its relative paths lead somewhere", async () => {
+    for (const [data, folder] of [
+      ["service/", "/opt/python/service"],
+      ["", "/opt/python"],
+    ]) {
+      const main = `import fastapi\napp = fastapi.FastAPI()\n@app.get("/")\ndef show(): open("rates.json")\n`;
+      const { text } = await compiled(appOf({ "service/main.py": main, [`${data}rates.json`]: "{}" }));
+      assert.equal(text("template.yaml").match(/APP_FILES: (.*)/)?.[1], folder);
+    }
+  });
+
+  it("keeps a requirement that only logging's settings name", async () => {
+    const { text } = await analysed(`app = flask.Flask(__name__)`, {
+      "requirements.txt": "flask\nfastapi\nboto3\npython-json-logger\n",
+      "logging.ini": "[formatter_json]\nclass=pythonjsonlogger.json.JsonFormatter\n",
+    });
+    assert.match(text("shared/requirements.txt"), /python-json-logger/);
+  });
 });

@@ -58,6 +58,16 @@ describe("an app that Python's main block starts", () => {
     }
   });
 
+  it("is kept in a variable when the block makes it inside the server's call", async () => {
+    const made = `if lambda_runtime.on_lambda():\n    application = build(name)\n\n${GUARD}\n    waitress.serve(build(name))`;
+    for (const code of [`name = "t"\n${GUARD}`, `${GUARD}\n    name = "t"`]) {
+      const { text } = await migrated(`${code}\n    waitress.serve(build(name))`);
+      assert.ok(text("shared/run.py").includes(made));
+      assert.equal(text("shared/run.py").includes(" or lambda_runtime.on_lambda()"), code.startsWith(GUARD));
+      assert.match(text("functions/get-a/handler.py"), /app="run:application"/);
+    }
+  });
+
   it("does not start a server that has no guard", async () => {
     assert.match(
       (await migrated(`app = build("t")\napp.run()`)).text("shared/run.py"),

@@ -123,6 +123,29 @@ Reaper(MINUTES * 60).start()`;
     });
   }
 
+  for (const start of [`asyncio.TaskGroup().create_task(sweep("old"))`, `anyio.create_task_group().start_soon(sweep, "old")`]) {
+    it(`may be started by ${start}`, async () => {
+      const main = FASTAPI["main.py"].replace("asyncio,", "anyio, asyncio,").replace(`asyncio.create_task(sweep("old"))`, start);
+      assert.deepEqual((await compiled(appOf({ ...FASTAPI, "main.py": main }))).report.jobs[0]?.expressions, ["rate(1 hour)"]);
+    });
+  }
+
+  for (const start of ["sweep_all()", "threading.Timer(300, sweep_all).start()"]) {
+    it(`may be a timer that sets itself again, begun by ${start}`, async () => {
+      const timer = `def sweep_all():\n    table.scan()\n    threading.Timer(MINUTES * 60, sweep_all).start()\n${start}\n${SWEEP}`;
+      const { blueprint, functionFor, text } = await compiled(flaskApp(timer));
+      assert.deepEqual(grantsOf(blueprint.lambda_functions.find(({ name }) => name === "job-sweep-all")!), ["dynamodb:Scan carts"]);
+      assert.deepEqual(grantsOf(functionFor("GET /health")), []);
+      assert.ok(!blueprint.blockers.some(({ kind }) => kind === "background-work"));
+      assert.equal(text("shared/app.py").match(/scheduled\("job-sweep-all", /g)?.length, 2);
+    });
+  }
+
+  it("does not hide a worker in its file", async () => {
+    const { blockers } = await compiled(flaskApp(`${SWEEP}\nthreading.Thread(target=lambda: table.scan()).start()`));
+    assert.ok(blockers.some((blocker) => blocker.startsWith("background-work")));
+  });
+
   it("may be started for several jobs, and wait for the order to stop", async () => {
     const { report, text } = await compiled(
       appOf({
@@ -160,6 +183,8 @@ Reaper(MINUTES * 60).start()`;
     const script = `import asyncio, threading, lambda_runtime
 from lambda_runtime.state import state
 lambda_runtime.scheduled("thread", threading.Thread(target=print, args=("thread",)))
+lambda_runtime.scheduled("timer", threading.Timer(300, print, ["timer"]))
+state.jobs["timer"]()
 @lambda_runtime.scheduled_job("task", starts=True)
 async def sweep(key): print(key)
 asyncio.run(sweep("task"))
@@ -167,6 +192,6 @@ for _ in range(2):
     state.jobs["thread"]()
     asyncio.run(state.jobs["task"]())`;
     const printed = execFileSync("python3", ["-B", "-c", script], { cwd: join(__dirname, "../../runtime/python"), encoding: "utf8" });
-    assert.equal(printed, "thread\ntask\nthread\ntask\n");
+    assert.equal(printed, "timer\nthread\ntask\nthread\ntask\n");
   });
 });

@@ -72,7 +72,7 @@ def _find_endpoints() -> None:
 
 
 def scheduled(name: str | list[str], job: Job, args: Sequence[Any] = (), kwargs: Mapping[str, Any] | None = None) -> Job:
-    """Names a job: a function, its "module:name", or a thread that is not started. Its schedule is in template.yaml.
+    """Names a job: a function, its "module:name", or a thread or timer that is not started. Its schedule is in template.yaml.
 
     A call in a loop takes a list of names in turn.
     """
@@ -80,6 +80,8 @@ def scheduled(name: str | list[str], job: Job, args: Sequence[Any] = (), kwargs:
         name = next((each for each in name if each not in state.jobs), name[0])
     if isinstance(job, str):
         state.jobs[name] = lambda: pkgutil.resolve_name(job)(*args, **(kwargs or {}))
+    elif isinstance(job, threading.Timer):
+        state.jobs[name] = functools.partial(job.function, *job.args, **job.kwargs)
     elif isinstance(job, threading.Thread):
         # A thread forgets its target once it has run.
         state.jobs[name] = lambda: copy.copy(job).run()

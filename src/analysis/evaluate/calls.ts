@@ -267,7 +267,8 @@ function bind(machine: Machine, params: Parameter[], positional: Value[], invoca
 
 /** The instance that an injector would supply for a parameter typed as one of the app's classes. */
 export function annotated(machine: Machine, { annotation }: Pick<Parameter, "annotation">, scope: Scope): Value | undefined {
-  const type = annotation && scope.lookup(textOf(scope.file, annotation));
+  const isDotted = annotation?.kind === "member" && scope.file.language === "python";
+  const type = isDotted ? evaluate(machine, annotation, scope) : annotation && scope.lookup(textOf(scope.file, annotation));
   if (type?.kind === "external" && AWS_CLIENT.test(type.path)) return machine.extend(type, "()");
   return type?.kind === "class" && !machine.isProbing ? instanceOf(machine, type) : undefined;
 }

@@ -84,6 +84,8 @@ function listMethod(machine: Machine, list: List, name: string, invocation: Invo
       for (const source of positional) append(machine, list, itemsOf(machine, source, language), site);
       if (list.isSet) list.items = (asSet(machine, list.items, false) as List).items;
       return UNKNOWN;
+    case "appendleft":
+      return listMethod(machine, list, "unshift", invocation);
     case "unshift":
     case "insert":
     case "splice":

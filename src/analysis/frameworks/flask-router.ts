@@ -42,6 +42,8 @@ export class ClassView {
   constructor(
     readonly type: Class,
     readonly invocation?: Invocation,
+    /** The endpoint's name. */
+    readonly name = type.node.name,
   ) {}
 }
 
@@ -70,6 +72,8 @@ export class Blueprint {
   /** The decorators that an API puts on all of its resources. */
   decorators?: Value;
   name?: string;
+  /** An extension's `Api`, which adds nothing to the names of endpoints. */
+  isApi = false;
 
   constructor(
     private readonly machine: Machine,
@@ -83,9 +87,10 @@ export class Blueprint {
     const rest = machine.package("flask", kind === "app" ? "flask.Flask()" : "flask.Blueprint()");
     const urlMap = machine.extend(rest, ".url_map");
     urlMap.props.set("converters", this.converters);
+    const config = configOf(machine, this.config);
     const props = new Map<string, Value>([
       ["url_map", urlMap],
-      ["config", configOf(machine, this.config)],
+      ["config", config],
       ["extensions", { ...machine.dict([], true), others: [UNKNOWN] }],
       ["instance_path", constant(`${APP_ROOT}/instance`)],
       ["root_path", constant(`${APP_ROOT}/${site.file.path}`.replace(/\/[^/]*$/, ""))],
@@ -96,6 +101,7 @@ export class Blueprint {
       typeName: kind === "app" ? "Flask" : "Blueprint",
       set: (name, value, at) => {
         if (name === "wsgi_app") this.hooks.push({ role: "after", value, site: at, isAppWide: true });
+        if (name === "secret_key") config.set!("SECRET_KEY", value, at);
         props.set(name, value);
       },
       get: (name, at) => {
@@ -171,8 +177,19 @@ export class Blueprint {
           mergeInto(this.machine, given, named.get("resource_class_kwargs") ?? NONE, site);
           const positional = somethingIn(named.get("resource_class_args")).flatMap((list) => (list.kind === "list" ? list.items : []));
           const view: Value =
-            type.kind === "class" ? { kind: "native", model: new ClassView(type, { positional, named: given.props, site }) } : type;
-          this.entries.push(...paths.map((path): Entry => ({ kind: "rule", path, methods: named.get("methods"), view, site })));
+            type.kind === "class"
+              ? { kind: "native", model: new ClassView(type, { positional, named: given.props, site }, type.node.name?.toLowerCase()) }
+              : type;
+          this.entries.push(
+            ...paths.map((path): Entry => ({
+              kind: "rule",
+              path,
+              methods: named.get("methods"),
+              endpoint: named.get("endpoint"),
+              view,
+              site,
+            })),
+          );
         };
       case "register_blueprint":
       case "register_api":
@@ -223,6 +240,7 @@ const api: CallRule = (machine, invocation, callee) => {
     invocation.named.get("prefix"),
   );
   router.decorators = invocation.named.get("decorators");
+  router.isApi = callee.package === "flask_restful" || callee.package === "flask_smorest";
   router.attachTo(argument(invocation, 0, "app"));
   machine.store(Blueprints).isDescribed ||= callee.package !== "flask_restful";
   return router.value;
@@ -276,9 +294,9 @@ export const flaskLibrary: Library = {
       /\.as_view$/,
       (_, invocation, callee) => {
         const type = callee.parent?.invocation?.positional[0];
-        return type?.kind === "class"
-          ? { kind: "native", model: new ClassView(type, { ...invocation, call: undefined, positional: invocation.positional.slice(1) }) }
-          : undefined;
+        const given = { ...invocation, call: undefined, positional: invocation.positional.slice(1) };
+        const name = knownString(argument(invocation, 0, "name"));
+        return type?.kind === "class" ? { kind: "native", model: new ClassView(type, given, name) } : undefined;
       },
     ],
     [

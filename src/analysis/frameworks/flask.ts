@@ -139,8 +139,8 @@ class Lowering {
     const parsed = flaskPath(text || "/");
     const path = isUnresolved ? { path: below(parsed.path), isConstrained: true, isUnresolved } : parsed;
 
-    const own = defaultString(name) ?? (view.kind === "function" ? (view.name ?? view.node.name) : undefined);
-    const names = [...parents.slice(1).map((parent) => parent.name), own];
+    const own = defaultString(name) ?? (view.kind === "function" ? (view.name ?? view.node.name) : classView?.name);
+    const names = [...parents.slice(1).flatMap((parent) => (parent.isApi ? [] : [parent.name])), own];
     const endpoint = names.includes(undefined) ? undefined : names.join(".");
 
     for (const method of methods) {

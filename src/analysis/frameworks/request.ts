@@ -126,7 +126,10 @@ export function carrier(machine: Machine, base: External, fixed: Record<string, 
         return machine.store(Probe).method;
       if (/^(path|url|originalUrl)$/.test(name) && machine.isProbing && base.path === "request") return probedUrl(machine, name, site);
       if (name !== "get" && name !== "pop" && name !== "setdefault") return read(name, site);
-      return nativeFunction(({ positional: [key, fallback] }) => union([read(knownString(key) ?? "", site), fallback ?? NONE]));
+      return nativeFunction(({ positional: [key, fallback] }) => {
+        if (name === "setdefault" && fallback) machine.maybe(() => self.set!(knownString(key) ?? "", fallback, site));
+        return union([read(knownString(key) ?? "", site), fallback ?? NONE]);
+      });
     },
     set(name, value, site) {
       if (machine.isProbing) return void probed().set(name, machine.conditions > 0 ? union([read(name, site), value]) : value);

@@ -1,6 +1,7 @@
+import { uniqueBy } from "../../collections";
 import type { Findings } from "../analysis";
 import { type FactOf, factsOf } from "../evaluate/facts";
-import { entry, knownString, patternsOf, somethingIn } from "../evaluate/values";
+import { argument, entry, knownString, lineage, optionsOf, patternsOf, somethingIn, type Value } from "../evaluate/values";
 import { layersOf } from "../frameworks/model";
 import { referencesOf } from "../languages/references";
 import { type Call, contains, textOf } from "../languages/syntax";
@@ -16,7 +17,8 @@ function isCache(findings: Findings, { site, how, value, name, caller, isConditi
   const written = textOf(site.file, site.node).split(/[([]/)[0]!;
   if (CACHE_NAME.test(`${written} ${caller?.name ?? ""} ${caller?.home?.node.name ?? ""}`)) return true;
   // A task is only held so that it is not collected while it runs.
-  if (value.kind === "external" && /^(asyncio|threading|concurrent)$/.test(value.package)) return true;
+  if (optionsOf(value).every((option) => option.kind === "external" && /^(asyncio|threading|concurrent)$/.test(option.package)))
+    return true;
   if (how !== "set" || !caller) return false;
   const isHandler = findings.app.rules.some((rule) => layersOf(rule.view).at(-1)?.node === caller.node);
   const isTool = somethingIn(value).every(
@@ -122,4 +124,27 @@ function limiters(findings: Findings): Found[] {
   ];
 }
 
-export const memory = (findings: Findings): Found[] => [...state(findings), ...limiters(findings)];
+const RANDOM = /^(os\.urandom|secrets\.token_\w+|uuid\.uuid4|crypto\.random(Bytes|UUID))\(\)$/;
+
+/** A key that start-up makes up differs in each function, so none accepts what another signed. */
+function madeUpKeys(findings: Findings): Found[] {
+  const keys: (Value | undefined)[] = [
+    ...callsTo(findings, /^flask\.config\.set$/).map(({ invocation: { positional } }) =>
+      /SECRET_KEY$/.test(knownString(positional[0]) ?? "") ? positional[1] : undefined,
+    ),
+    ...callsTo(findings, /^(jwt\.encode|jose\.jwt\.encode|jsonwebtoken\.sign)$/).map(({ invocation }) => argument(invocation, 1, "key")),
+  ];
+  const sites = keys.flatMap((key) =>
+    key?.kind === "external" && key.region.atStartup ? (lineage(key).find(({ path }) => RANDOM.test(path))?.site ?? []) : [],
+  );
+  return uniqueBy(sites, ({ node }) => node).map((site) =>
+    blocker(
+      "in-memory-state",
+      site,
+      "The signing key is made up at start-up, so each function and instance would have its own.",
+      "Read it from an environment variable, such as SECRET_KEY.",
+    ),
+  );
+}
+
+export const memory = (findings: Findings): Found[] => [...state(findings), ...limiters(findings), ...madeUpKeys(findings)];

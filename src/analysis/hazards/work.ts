@@ -1,11 +1,12 @@
 import { uniqueBy } from "../../collections";
 import type { Findings } from "../analysis";
 import { type FactOf, factsOf } from "../evaluate/facts";
+import type { Value } from "../evaluate/values";
 import { type SourceFile, textOf } from "../languages/syntax";
 import { some, type SyntaxNode } from "../languages/walk";
 import { Workers } from "../libraries/background";
 import { WorkerQueues } from "../libraries/worker-queues";
-import { blocker, callsTo, type Found, handled } from "./found";
+import { blocker, callsTo, type Found, handled, isAtStartup, withUses } from "./found";
 
 /** Longer than this, and waiting for a timer would use up API Gateway's 30 seconds. */
 export const MAX_DELAY_MS = 20_000;
@@ -13,6 +14,10 @@ export const MAX_DELAY_MS = 20_000;
 export const CONNECTS =
   /^(mongoose\.(connect|createConnection)|mongodb\.MongoClient(\.connect)?|@prisma\/client\.PrismaClient|sequelize(\.Sequelize)?|typeorm\.(DataSource|createConnection)|knex(\.knex)?|pg\.(Pool|Client)|mysql2?(\/promise)?\.create(Pool|Connection)|redis\.(createClient|Redis|from_url)|ioredis(\.Redis)?|.*\.create_(async_)?engine|flask_sqlalchemy\.SQLAlchemy|alchemical\..*Alchemical|(pymongo|motor).*Client|flask_pymongo\.PyMongo|mongoengine\.connect|(psycopg2?|asyncpg)\..*(connect|[Pp]ool))$/;
 
+const RUNS_LATE = [
+  "A timer runs after the response, when the function is frozen.",
+  "Use an SQS delay or a one-off EventBridge schedule.",
+] as const;
 const LEFT_RUNNING = [
   "Start-up leaves a worker running, which Lambda freezes between requests.",
   "Make it a scheduled job, or a consumer of an SQS queue.",
@@ -43,11 +48,35 @@ function loops({ machine }: Findings): Found[] {
     .map(({ site }) => blocker("background-work", site, ...LEFT_RUNNING));
 }
 
-function workers({ machine, jobs }: Findings): Found[] {
+/** Its jobs are in the template, so it has nothing left to do. */
+const runsScheduler = (worker: Value): boolean =>
+  worker.kind === "external"
+    ? /schedule/.test(worker.package)
+    : worker.kind === "function" && /\b(run_pending|\w*scheduler\.start)\(/i.test(textOf(worker.scope.file, worker.node));
+
+/** What a Python request leaves to a scheduler, to its event loop's clock, or to other processes. */
+function unsupported(findings: Findings): Found[] {
+  const late = callsTo(findings, /apscheduler.*\.add_job$|^asyncio\..*\.call_(later|at)$/).filter((fact) => !isAtStartup(findings, fact));
+  const pools = callsTo(findings, /^(concurrent\..*\.ProcessPoolExecutor|multiprocessing(\.\w+)*\.(\w*Pool|\w*Queue|R?Lock|Event|Value))$/);
+  return [
+    ...late.map((fact) => blocker("background-work", fact.site, ...RUNS_LATE, [fact])),
+    ...pools.map((fact) =>
+      blocker(
+        "background-work",
+        fact.site,
+        "This needs shared memory, which Lambda lacks.",
+        "Use threads, or `concurrent.futures.ThreadPoolExecutor`.",
+        withUses(findings, fact),
+      ),
+    ),
+  ];
+}
+
+function workers({ machine }: Findings): Found[] {
   const served = new Set([...machine.store(WorkerQueues).found.values()].flatMap((takers) => [...takers]));
   return machine
     .store(Workers)
-    .all.filter(({ site }) => !jobs.some((job) => job.site.file === site.file))
+    .all.filter(({ value }) => !runsScheduler(value))
     .map((worker) =>
       served.has(worker)
         ? handled(
@@ -69,13 +98,7 @@ export function work(findings: Findings): Found[] {
   const started = factsOf(facts, "detached").filter((fact) => !isLate(fact) || !tidies(fact));
   const detached = started.map((fact) =>
     isLate(fact)
-      ? blocker(
-          "background-work",
-          fact.site,
-          "A timer runs long after the response, when the function is frozen.",
-          "Use an SQS delay or a one-off EventBridge schedule.",
-          [fact],
-        )
+      ? blocker("background-work", fact.site, ...RUNS_LATE, [fact])
       : handled("background-work", fact.site, "Work is started and not waited for.", "The function waits for it before it answers.", [
           fact,
         ]),
@@ -93,6 +116,7 @@ export function work(findings: Findings): Found[] {
   return [
     ...detached,
     ...workers(findings),
+    ...unsupported(findings),
     ...loops(findings),
     ...(findings.manifest.plugIns ?? []).map((item) =>
       blocker(

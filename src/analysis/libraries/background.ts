@@ -9,6 +9,7 @@ import { Promises } from "../evaluate/promises";
 import type { Closure, Invocation, Site, Value } from "../evaluate/values";
 import { argument, byDefault, knownString, lineage, nativeFunction, optionsOf, UNKNOWN } from "../evaluate/values";
 import { type Call, textOf } from "../languages/syntax";
+import { scheduleRepeatingTimer } from "./python-timers";
 import { scheduleLoop, scheduleTimer } from "./sleep-loops";
 import { isAwaitedLater } from "./waiting";
 
@@ -106,7 +107,9 @@ const thread: CallRule = (machine, { site, call }, callee) => {
   const named = optionsOf(made.invocation?.named.get("kwargs")).find((option) => option.kind === "dict")?.props ?? new Map<string, Value>();
   const written = machine.atStartup && !isTimer && call?.callee.kind === "member" ? call.callee.object : undefined;
   if (written && scheduleLoop(machine, target, { positional: items, named }, site, [written])) return UNKNOWN;
-  const delay = isTimer ? byDefault(argument(made.invocation, 0, "interval")) : undefined;
+  const interval = isTimer ? argument(made.invocation, 0, "interval") : undefined;
+  if (isTimer && scheduleRepeatingTimer(machine, target, interval, { positional: items, named, site })) return UNKNOWN;
+  const delay = byDefault(interval);
   return start(
     machine,
     "thread",
@@ -175,10 +178,22 @@ export const background: Library = {
       (machine, invocation, ...rest) =>
         (invocation.call?.isDiscarded && !invocation.call.isAwaited ? withRest("thread", 1) : inPlace(1))(machine, invocation, ...rest),
     ],
+    [
+      /^anyio\.create_task_group\(\)\.start_soon$/,
+      (machine, invocation, ...rest) => {
+        const [target = UNKNOWN, ...positional] = invocation.positional;
+        if (!machine.atStartup) return inPlace(0)(machine, invocation, ...rest);
+        return scheduleLoop(machine, target, { positional, named: new Map() }, invocation.site, [])
+          ? UNKNOWN
+          : withRest("thread")(machine, invocation, ...rest);
+      },
+    ],
     [/^(asyncio\.to_thread|anyio\.to_thread\.run_sync|\w+\.concurrency\.run_in_threadpool)$/, inPlace(0)],
     [
-      /^asyncio\.(?!TaskGroup)(.*\.)?(create_task|ensure_future)$/,
-      (machine, { site, call }) => {
+      /^asyncio\.(.*\.)?(create_task|ensure_future)$/,
+      (machine, { site, call }, callee) => {
+        // A request waits for its group of tasks. The lifespan's group stays open.
+        if (callee.path.includes("TaskGroup") && !machine.atStartup) return undefined;
         // The coroutine was followed as an argument; only now is it known to be detached.
         const { facts } = machine.trace;
         const from = facts.findLastIndex(

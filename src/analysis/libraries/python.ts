@@ -57,10 +57,22 @@ const dict: CallRule = (machine, { positional: [source], named, site }, callee) 
   return result;
 };
 
-function modulesIn(machine: Machine, { positional: [paths, prefix], named }: Invocation): Value {
-  const names = flatten([paths ?? named.get("path")]).flatMap(
-    (path) => machine.project.list(projectPath(defaultString(path) ?? "/")) ?? [],
-  );
+/** An app lists its own code in order to import all of it. */
+function noteListed(machine: Machine, files: string[], site: Site): string[] {
+  const paths = files.filter((path) => path.endsWith(".py"));
+  if (paths.length > 0) machine.record(site, { kind: "dynamic-import", paths });
+  return files;
+}
+
+function namesIn(machine: Machine, path: Value | undefined, site: Site): string[] | undefined {
+  const folder = projectPath(defaultString(path) ?? "/");
+  const names = machine.project.list(folder);
+  noteListed(machine, names?.map((name) => posix.join(folder, name)) ?? [], site);
+  return names;
+}
+
+function modulesIn(machine: Machine, { positional: [paths, prefix], named, site }: Invocation): Value {
+  const names = flatten([paths ?? named.get("path")]).flatMap((path) => namesIn(machine, path, site) ?? []);
   const modules = names.filter((name) => /^[A-Za-z]\w*(\.py)?$/.test(name));
   return machine.list(
     modules.map((file) => {
@@ -126,7 +138,7 @@ const implement = (machine: Machine): Value =>
 
 export const python: Library = {
   packages:
-    /^(builtins|os|pathlib|functools|contextlib|dataclasses|typing|abc|collections|copy|importlib|pkgutil|glob|werkzeug|types|contextvars|pluggy|attrs?)$/,
+    /^(builtins|os|pathlib|functools|contextlib|dataclasses|typing|abc|collections|copy|importlib|pkgutil|glob|werkzeug|types|contextvars|pluggy|attrs?|sys)$/,
   calls: [
     [
       /^str$/,
@@ -236,18 +248,27 @@ export const python: Library = {
     [/^(os\.getcwd|pathlib\.Path\.cwd)$/, () => constant(APP_ROOT)],
     [
       /^os\.listdir$/,
-      (machine, { positional: [path] }) => {
-        const names = machine.atStartup ? machine.project.list(projectPath(defaultString(path) ?? "/")) : undefined;
+      (machine, { positional: [path], site }) => {
+        const names = machine.atStartup ? namesIn(machine, path, site) : undefined;
         return names && machine.list(names.map(constant));
       },
     ],
     [
       /^(glob\.glob|pathlib\.Path\(\)\.(glob|iterdir))$/,
-      (machine, { positional }, callee) => {
+      (machine, { positional, site }, callee) => {
         const pattern = defaultString(joinPath(callee.path.endsWith("iterdir") ? [...positional, constant("*")] : positional));
         return machine.atStartup && pattern
-          ? machine.list(filesMatching(machine, pattern).map((file) => constant(`${APP_ROOT}/${file}`)))
+          ? machine.list(noteListed(machine, filesMatching(machine, pattern), site).map((file) => constant(`${APP_ROOT}/${file}`)))
           : undefined;
+      },
+    ],
+    [
+      /^sys\.path\.(insert|append)$/,
+      ({ project, modules }, { positional }) => {
+        const folder = projectPath(defaultString(positional.at(-1)) ?? "/");
+        // A module that is already loaded keeps its name.
+        const isNew = ![...modules.loaded.keys()].some((path) => path.startsWith(`${folder}/`));
+        if (isNew && project.list(folder)) project.python.roots = [...new Set([...project.python.roots, folder])];
       },
     ],
     [/^pkgutil\.(iter_modules|walk_packages)$/, modulesIn],

@@ -147,6 +147,11 @@ function restartOf({ body, name }: FunctionNode): { sleep: Statement; delay: Exp
 const isUnder = (chain: CallChain | undefined, call: CallChain): boolean =>
   chain === call || (chain !== undefined && isUnder(chain.outer, call));
 
+/** The round that start-up ran is now the job's. */
+export function forgetFirstRound({ trace: { facts } }: Machine, firstRound: CallChain): void {
+  for (const fact of facts.splice(0)) if (!isUnder(fact.within, firstRound) || fact.kind === "load") facts.push(fact);
+}
+
 /** Says whether this `setTimeout` belongs to such a job, and makes the job when start-up first gets to it. */
 export function scheduleTimer(machine: Machine, worker: Value, { site, call }: Invocation): boolean {
   const restart = worker.kind === "function" && worker.node.params.length === 0 ? restartOf(worker.node) : undefined;
@@ -163,10 +168,7 @@ export function scheduleTimer(machine: Machine, worker: Value, { site, call }: I
   const { kind, callee, args } = start.node as Call;
   if (!machine.atStartup || "problem" in timing || kind !== "call") return false;
   if (firstRound && dottedName(callee)?.split(".").at(-1) !== node.name) return false;
-  if (firstRound) {
-    const { facts } = machine.trace;
-    for (const fact of facts.splice(0)) if (!isUnder(fact.within, firstRound) || fact.kind === "load") facts.push(fact);
-  }
+  if (firstRound) forgetFirstRound(machine, firstRound);
   machine.record(start, { kind: "effect" });
   all.push({
     site: start,

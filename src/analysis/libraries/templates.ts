@@ -5,6 +5,7 @@ import type { Machine } from "../evaluate/machine";
 import { getMember } from "../evaluate/members";
 import type { Site, Value } from "../evaluate/values";
 import { allArguments, ancestry, flatten, knownString } from "../evaluate/values";
+import { loadedUsers } from "./current-user";
 
 const TEMPLATE = /\.(html?|jinja2?|j2|ejs|pug|hbs|handlebars|njk|txt|xml)$/;
 const INCLUDES = /\b(?:extends|include|import|from)\b[\s(]*["']?([\w./-]+)/g;
@@ -51,7 +52,8 @@ const render: CallRule = (machine, invocation, callee) => {
   const [first] = given.flatMap((value) => knownString(value) ?? []);
   const words = callee.path.endsWith("_string") ? new Set(first?.match(/\w+/g)) : wordsOf(machine, first);
   const { processors, byName } = machine.store(TemplateHelpers);
-  const contexts = given.filter(({ kind }) => kind === "dict");
+  const users = words.has("current_user") ? loadedUsers(machine, site) : [];
+  const contexts = [...given.filter(({ kind }) => kind === "dict"), ...users];
   machine.maybe(() =>
     use(machine, [...processors, machine.dict(byName, true), machine.dict(named, true), ...contexts], words, site, MAX_DEPTH + 1),
   );

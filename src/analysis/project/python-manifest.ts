@@ -144,6 +144,14 @@ function versionOf(project: Project): string | undefined {
   );
 }
 
+/** The texts of the files that may configure `logging`. */
+export const loggingFiles = (project: Project): string[] =>
+  project.files.filter((path) => /log[^/]*\.(ini|conf|cfg|ya?ml|json|toml)$/i.test(path)).map((path) => project.text(path));
+
+/** Logging's settings load formatters and handlers by their dotted names. */
+const modulesNamedIn = (texts: string[]): Set<string> =>
+  new Set(texts.flatMap((text) => Array.from(text.matchAll(/(?:class|\(\))["']?\s*[:=]\s*["']?(\w+)\./g), ([, name]) => name!)));
+
 const binaryPsycopg = (spec: string): string => `psycopg2-binary${spec.match(/==2\.9\.\d\d/)?.[0] ?? ">=2.9.10,<3"}`;
 
 /** With `loadsUnknown`, the app imports modules whose names are computed, so it may need any requirement. */
@@ -187,10 +195,12 @@ export function pythonManifest(project: Project, files: Set<string>, loadsUnknow
   const keepsAll = loadsUnknown || unmatched.some(({ isOptional }) => !isOptional);
   // So may a package that is not known here load any other one, if it finds it installed.
   const mayLoadOthers = [...imported].some((name) => !STANDARD_LIBRARY.has(name) && !isWellKnown(name));
+  const named = modulesNamedIn([...sources.map(({ text }) => text), ...loggingFiles(project)]);
   const isUsed = (item: Requirement): boolean =>
     isProduction(item)
       ? ((keepsAll || mayLoadOthers) && !TOOLS.test(item.name)) ||
         loaded.has(item.name) ||
+        (!TOOLS.test(item.name) && importNamesOf(item.name).some((name) => named.has(name))) ||
         importNamesOf(item.name).some((name) => imported.has(name))
       : importNamesOf(item.name).some((name) => required.has(name));
   const pyproject = toml(project, "pyproject.toml");

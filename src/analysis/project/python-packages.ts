@@ -41,6 +41,7 @@ const IMPORT_NAMES: Record<string, string> = {
   pymupdf: "fitz",
   "bootstrap-flask": "flask_bootstrap",
   brotlipy: "brotli",
+  "python-json-logger": "pythonjsonlogger",
 };
 
 const DRIVERS =

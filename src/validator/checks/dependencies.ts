@@ -2,7 +2,8 @@ import type { Project } from "../../analysis/project/project";
 import { posix } from "node:path";
 import { languageOf } from "../../analysis/languages/parse";
 import { isTestFile } from "../../analysis/project/files";
-import { BROUGHT_ALONG, loadedBy } from "../../analysis/project/python-packages";
+import { loggingFiles } from "../../analysis/project/python-manifest";
+import { BROUGHT_ALONG, importNamesOf, loadedBy } from "../../analysis/project/python-packages";
 import { asFields } from "../../sam/values";
 import { groupBy } from "../../collections";
 import { type Check, type Context, error, fixOf, listOf, type Problem, warning } from "../check";
@@ -190,10 +191,10 @@ function* unusedRequirements({ files }: Context, path: string, users: FunctionCo
   // A frozen list pins what other packages need.
   const isFrozen = idle.some((each) => [...BROUGHT_ALONG].some((name) => provides(each, name)));
   if (idle.length === 0 || isUnexplained || isFrozen) return;
-  const words = new Set(textsFor(path, users).flatMap((text) => text.toLowerCase().match(/\w+/g) ?? []));
-  for (const each of idle.filter(
-    (one) => ![...words].some((word) => word.length > 1 && one.name.replaceAll("-", "_").includes(word) && provides(one, word)),
-  )) {
+  const words = new Set(
+    [...textsFor(path, users), ...loggingFiles(users[0]!.project)].flatMap((text) => text.toLowerCase().match(/\w+/g) ?? []),
+  );
+  for (const each of idle.filter((one) => !importNamesOf(one.name).some((name) => words.has(name)))) {
     const { name, at } = each;
     const rest = files
       .text(at.file)!

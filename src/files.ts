@@ -3,6 +3,7 @@ import { existsSync, mkdirSync, readFileSync, realpathSync, renameSync, rmSync, 
 import { dirname } from "node:path";
 import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
 import { systemReason, UserError } from "./errors";
+import { json } from "./text";
 
 /** UTF-8, or UTF-16 with its mark, which is what `>` writes in Windows PowerShell. `nextStep` says how to get a good file. */
 export function readInput(file: string, nextStep: string): string {
@@ -23,9 +24,7 @@ export function save(file: string, content: unknown): void {
   try {
     mkdirSync(dirname(target), { recursive: true });
     const { mode } = statSync(target, { throwIfNoEntry: false }) ?? {};
-    writeFileSync(draft, typeof content === "string" || Buffer.isBuffer(content) ? content : `${JSON.stringify(content, null, 2)}\n`, {
-      mode,
-    });
+    writeFileSync(draft, typeof content === "string" || Buffer.isBuffer(content) ? content : json(content), { mode });
     renameSync(draft, target);
   } catch (error) {
     if (existsSync(draft)) rmSync(draft);

@@ -12,12 +12,12 @@ import { withOwnEntries } from "./blueprint/own-entries";
 import { planOf } from "./blueprint/plan";
 import type { EditedBlueprint } from "./blueprint/read";
 import type { Blueprint } from "./blueprint/types";
-import { json } from "./codegen/node-project";
 import { projectFiles } from "./codegen/project";
 import type { Files } from "./codegen/sources";
 import { memoized } from "./collections";
 import { BLUEPRINT } from "./output/paths";
 import { checkOutput, writeOutput } from "./output/write";
+import { json } from "./text";
 
 export type Stage = "analyze" | "plan" | "migrate";
 

@@ -1,4 +1,7 @@
 export const count = (number: number, noun: string): string => `${number} ${noun}${number === 1 ? "" : "s"}`;
 
+/** As a file holds it. */
+export const json = (value: unknown): string => `${JSON.stringify(value, null, 2)}\n`;
+
 /** `RegExp.escape`, which Node.js 20 lacks. */
 export const escapeRegExp = (text: string): string => text.replace(/\W/g, "\\$&");

@@ -80,5 +80,3 @@ export async function readEdits(file: string): Promise<BoundaryEdits> {
   const { readChecked } = await import("../json-files");
   return readChecked(file, schema, "Correct it, or remove it to go back to the proposal.");
 }
-
-export const textOfEdits = (edits: BoundaryEdits): string => `${JSON.stringify(edits, null, 2)}\n`;

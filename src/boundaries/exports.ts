@@ -2,6 +2,7 @@
 import { stringify } from "csv-stringify/sync";
 import { create } from "xmlbuilder2";
 import { bullets, code, escape, section, table } from "../codegen/markdown";
+import { json } from "../text";
 import { type Assignment, covered, crossing, preserving } from "./score";
 import type { Boundaries, Choice, Extraction, Scored } from "./types";
 import { listed } from "./words";
@@ -15,7 +16,7 @@ export function exportsOf(boundaries: Boundaries): Map<string, string> {
   const contexts = new Map(boundaries.contexts.flatMap(({ name, classes }) => classes.map((id) => [id, name] as const)));
   const violations = boundaries.scores.flatMap(({ name, violations: each }) => each.map((violation) => ({ mapping: name, ...violation })));
   return new Map([
-    ["boundaries.json", `${JSON.stringify(boundaries, null, 2)}\n`],
+    ["boundaries.json", json(boundaries)],
     ["DECISION.md", decisionRecord(boundaries)],
     ["dependencies.graphml", graphml(boundaries, contexts)],
     ["mapping.csv", mappingCsv(contexts)],

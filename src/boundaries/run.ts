@@ -2,9 +2,9 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { readInput } from "../files";
 import { checkOutput, writeOutput } from "../output/write";
+import { json } from "../text";
 import { boundariesOf, EDITS_FILE, readEdits, study } from ".";
 import type { Study } from "./contexts";
-import { textOfEdits } from "./edits";
 import { exportsOf, mappingCsv } from "./exports";
 import { mapByName, parseMapping } from "./mappings";
 import type { Mapping } from "./score";
@@ -43,7 +43,7 @@ export async function runBoundaries(folder: string, options: BoundariesOptions):
   const files = exportsOf(boundaries);
   if (advice) {
     const { name, assignment } = advice.mapping;
-    files.set(`${name}.csv`, mappingCsv(assignment)).set(`${name}.edits.json`, textOfEdits(advice.edits));
+    files.set(`${name}.csv`, mappingCsv(assignment)).set(`${name}.edits.json`, json(advice.edits));
   }
   writeOutput(out, files, { force, isComplete: false, isApart: true });
   return boundaries;

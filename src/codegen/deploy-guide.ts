@@ -34,7 +34,7 @@ export function deploying({ plan }: Sources, blueprint: Blueprint, settings: Set
           : `${secrets} are hidden parameters, because a template may only have 60 references to Secrets Manager. \`--guided\` takes no empty answer for them; to leave one unset, list the other parameters in \`samconfig.toml\` and deploy without it.`),
       region && `The app keeps its data in ${region}, so \`samconfig.toml\` deploys there. The functions use the Region that they run in.`,
       hasStorage &&
-        "`StorageMode` is `existing` to use the live tables and buckets, or `create` for new, empty ones, which are kept when the stack is deleted. Staging's names are in `samconfig.toml`; `--parameter-overrides` replaces that whole list, and the defaults are the live names.",
+        "`StorageMode` is `existing` to use the live tables and buckets, or `create` for new, empty ones, which are kept when the stack is deleted: a later stack needs `existing` for them. Staging's names are in `samconfig.toml`; `--parameter-overrides` replaces that whole list, and the defaults are the live names.",
       blueprint.created_channels !== undefined &&
         "With `create`, the stack also makes the app's queues and topics, under the names in their URLs and ARNs. Their subscriptions and other settings are not carried over.",
       fixed.length > 0 &&

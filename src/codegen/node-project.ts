@@ -8,6 +8,7 @@ import type { Requirement } from "../analysis/project/manifest";
 import { lockedPackages, packageJsonOf } from "../analysis/project/node-manifest";
 import { assetPath } from "../assets";
 import { compareText } from "../compare";
+import { json } from "../text";
 import { appLoader, handlerFileName, partImports, partNames } from "./handlers";
 import type { NodePackaging } from "./node-packaging";
 import { transitivePins } from "./node-lock";
@@ -19,7 +20,6 @@ export const PACKAGES_LAYER = "layers/packages";
 const TOOLS = { esbuild: "0.28.2", aws4fetch: "1.0.20", "aws-jwt-verify": "5.2.1", tsx: "4.23.18" };
 const LIFECYCLE = /^(pre|post)?(install|prepare|publish|pack|start)$/;
 
-export const json = (value: unknown): string => `${JSON.stringify(value, null, 2)}\n`;
 const versions = (items: Pick<Requirement, "name" | "spec">[]): Record<string, string> =>
   Object.fromEntries(items.toSorted((a, b) => compareText(a.name, b.name)).map(({ name, spec }) => [name, spec]));
 

@@ -4,11 +4,11 @@ import { openBlockers } from "../../blueprint/blueprint";
 import { keyOf } from "../../blueprint/choices";
 import { parseBlueprint } from "../../blueprint/read";
 import type { Blueprint } from "../../blueprint/types";
-import { json } from "../../codegen/node-project";
 import type { Files } from "../../codegen/sources";
 import { UserError } from "../../errors";
 import { BLUEPRINT } from "../../output/paths";
 import { compile } from "../../pipeline";
+import { json } from "../../text";
 import type { Staging } from "../staging";
 import { Refusal } from "../stop";
 

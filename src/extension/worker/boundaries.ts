@@ -2,9 +2,9 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { readText } from "../../analysis/project/files";
 import * as boundaries from "../../boundaries";
-import { textOfEdits } from "../../boundaries/edits";
 import { parseMapping } from "../../boundaries/mappings";
 import { type Boundaries, type BoundaryEdits, EDITS_FILE, type Unit, type Violation } from "../../boundaries/types";
+import { json } from "../../text";
 import type { BoundariesState } from "../panel/boundaries";
 import type { TextChange } from "../text";
 import type { App, Progress } from "./protocol";
@@ -56,7 +56,7 @@ export async function scoreBoundaries(reading: Reading, progress: Progress): Pro
 /** What an edit would do to the file of edits. */
 export async function changeOfBoundaries({ folder, edit }: { folder: string; edit: BoundaryEdit }): Promise<TextChange> {
   const path = join(folder, EDITS_FILE);
-  const after = textOfEdits(withEdit(await boundaries.readEdits(path), edit));
+  const after = json(withEdit(await boundaries.readEdits(path), edit));
   return { path, before: existsSync(path) ? readText(path) : undefined, after };
 }
 

@@ -1,9 +1,20 @@
 /** Works out who may call a route, by trying its guards with a request that has no credentials. */
-import { type Fact, factsOf, placeOf } from "./evaluate/facts";
+import { type Fact, type FactOf, factsOf, placeOf } from "./evaluate/facts";
 import type { Machine } from "./evaluate/machine";
 import { truthy } from "./evaluate/operators";
 import { regexMethod } from "./evaluate/strings";
-import { allArguments, type Closure, constant, entry, flatten, knownString, lineage, UNKNOWN, type Value } from "./evaluate/values";
+import {
+  allArguments,
+  type Closure,
+  constant,
+  entry,
+  flatten,
+  knownString,
+  lineage,
+  patternsOf,
+  UNKNOWN,
+  type Value,
+} from "./evaluate/values";
 import type { Rule, Step } from "./frameworks/model";
 import { CREDENTIALS, Probe, USER, withMethod } from "./frameworks/request";
 import { textOf } from "./languages/syntax";
@@ -110,16 +121,18 @@ function refusesAnonymous(machine: Machine, requests: Requests, rule: Rule, step
   const { passes, facts } = probe(machine, rule, step);
   const callees = factsOf(requests.of(step).facts, "call").map(({ callee }) => callee);
   const isScheme = step.value.kind === "external" || callees.length === 0 || step.site.file.language === "python";
-  if (!isScheme && !callees.some(refuses)) return false;
+  const isAnswered = step.site.file.language === "javascript" && factsOf(facts, "external").some(isRefusal);
+  if (isAnswered && step.role !== "before") return true;
+  if (!isScheme && !isAnswered && !callees.some(refuses)) return false;
   if (step.role === "before" || step.site.file.language === "python") return !passes;
   // An Express handler never passes a request on, so only its answer or its error shows a refusal.
-  if (factsOf(facts, "throw").some(({ isConditional, caller }) => !isConditional && caller && refuses(caller))) return true;
-  return factsOf(facts, "external").some(
-    ({
-      invocation: {
-        positional: [status],
-      },
-      isConditional,
-    }) => !isConditional && status?.kind === "constant" && status.value === 401,
-  );
+  return factsOf(facts, "throw").some(({ isConditional, caller }) => !isConditional && caller && refuses(caller));
+}
+
+/** The status 401, under any name, or a redirect to the sign-in page. */
+function isRefusal({ callee, invocation, isConditional }: FactOf<"external">): boolean {
+  const [first] = invocation.positional;
+  if (isConditional) return false;
+  if (callee.path === "response.redirect") return /log.?in|sign.?in/i.test(patternsOf(invocation.positional.at(-1)).join());
+  return first?.kind === "constant" ? first.value === 401 : first?.kind === "external" && first.path.endsWith(".UNAUTHORIZED");
 }

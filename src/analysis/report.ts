@@ -3,11 +3,11 @@ import { compareText } from "../compare";
 import type { Analysis, Route } from "./analysis";
 import { type Fact, type FactOf, factsOf, nameOf, placeOf, siteOf } from "./evaluate/facts";
 import type { Closure, Value } from "./evaluate/values";
-import { layersOf, type Step } from "./frameworks/model";
+import { layersOf, type Step, wrapped } from "./frameworks/model";
 import { CREDENTIALS } from "./frameworks/request";
 import { moduleUses } from "./languages/imports";
 import { languageOf } from "./languages/parse";
-import { isTypeScript } from "./languages/syntax";
+import { dottedName, isTypeScript } from "./languages/syntax";
 import type { AnalysisReport, AwsCall, CallEdge, Dependencies, EntryPoint, FileTag, Named } from "./report-types";
 import { namesOf } from "./resources";
 
@@ -29,6 +29,15 @@ function describe(value: Value): string {
   return nameOf(maker && !closure.node.name ? maker : closure);
 }
 
+/** A function without a name takes that of its wrapper's parameter, which says nothing. What the wrapper made may have one. */
+function handlerName(value: Value): string {
+  const layers = wrapped(value);
+  const [inner, outer] = layers.toReversed();
+  const isParameter = outer?.scope.frame?.closure.node.params.some(({ target }) => dottedName(target) === inner?.name);
+  if (isParameter && !inner!.node.name) return nameOf(layers[0]!);
+  return describe(value.kind === "external" && inner ? inner : value);
+}
+
 function middlewareOf(step: Step): Named[] {
   if (step.role === "before") return [{ name: describe(step.value), ...placeOf(step.site) }];
   if (step.role === "after") return [];
@@ -47,7 +56,7 @@ function entryPoint({ method, path, rules, auth: { requirement, file, line } }: 
   return {
     method,
     path,
-    handler_function: handler ? describe(handler.value) : "<unknown>",
+    handler_function: handler ? handlerName(handler.value) : "<unknown>",
     ...placeOf(site),
     middleware: steps.flatMap(middlewareOf),
     auth: requirement,

@@ -4,7 +4,6 @@ import { posix } from "node:path";
 import { factsOf } from "../analysis/evaluate/facts";
 import type { Site } from "../analysis/evaluate/values";
 import { languageOf } from "../analysis/languages/parse";
-import { referencesOf } from "../analysis/languages/references";
 import {
   type Call,
   contains,
@@ -16,7 +15,6 @@ import {
   stringOf,
   textOf,
 } from "../analysis/languages/syntax";
-import { declaredNames } from "../analysis/languages/walk";
 import { WorkerQueues } from "../analysis/libraries/worker-queues";
 import { MADE_APP } from "../analysis/main-block";
 import { packagePathsIn } from "../analysis/project/package-files";
@@ -25,6 +23,7 @@ import type { Excerpt } from "../slicing/cut";
 import { ancestorsOf } from "../slicing/endpoints";
 import { useTheRole } from "./clients";
 import { indentAt, indentUnit, withComments } from "./edits";
+import { keepPlaces } from "./node-places";
 import { distinct, SHARED, type Sources, styleOf } from "./sources";
 import { waitForWork } from "./waiting";
 
@@ -44,9 +43,8 @@ export function adapt(sources: Sources): void {
   listEntities(sources);
   stateDesignTypes(sources);
   for (const file of [...analysis.files].filter(languageOf).map((path) => analysis.project.source(path))) {
-    locateFiles(sources, file);
+    keepPlaces(sources, file);
     for (const { node } of packagePathsIn(file)) sources.wrap({ file, node }, "packagePath");
-    passMainGuard(sources, file);
   }
 }
 
@@ -198,53 +196,6 @@ function runMainBlock(sources: Sources): void {
     const making = made ? `if ${onLambda}:\n${indentUnit(file)}${MADE_APP} = ${text(made)}\n\n` : "";
     return setsUp ? `\n${making}${file.text.slice(guard.start, guard.test.end)}:\n${text(rest)}` : making + text(rest);
   });
-}
-
-/** A bundle is one file, so a module's own place has to be written out. */
-function locateFiles(sources: Sources, file: SourceFile): void {
-  if (!/__dirname|__filename|import\.meta/.test(file.text)) return;
-  const style = styleOf(sources.plan, file);
-  const declared = new Set(file.body.flatMap(declaredNames));
-  const [folder, self] = [posix.dirname(file.path), file.path].map((path) => `${style.runtime}.appPath(${style.string(path)})`);
-  const meanings: Record<string, string | undefined> = {
-    __dirname: folder,
-    __filename: self,
-    dirname: folder,
-    filename: self,
-    url: `${style.runtime}.appUrl(${style.string(file.path)})`,
-  };
-  for (const { name, scope, members, start, end } of referencesOf(file)) {
-    const member = name === "import.meta" ? members[0] : undefined;
-    const meaning = member
-      ? meanings[member]
-      : /^__(dir|file)name$/.test(name) && !scope && !declared.has(name)
-        ? meanings[name]
-        : undefined;
-    const isShorthand =
-      /[{,]\s*$/.test(file.text.slice(start - 20, start)) &&
-      /^\s*}/.test(file.text.slice(end, end + 20)) &&
-      !file.text.slice(0, start).endsWith("${");
-    if (meaning)
-      sources
-        .editsOf(file)
-        .replace(
-          { start, end: member ? file.text.indexOf(member, end) + member.length : end },
-          isShorthand ? `${name}: ${meaning}` : meaning,
-        );
-  }
-}
-
-function passMainGuard(sources: Sources, file: SourceFile): void {
-  if (file.path !== sources.plan.analysis.entry.file) return;
-  for (const statement of file.body) {
-    if (
-      statement.kind === "if" &&
-      /require\.main|module\.parent|import\.meta\.main|process\.argv\[1\]|isMain/i.test(textOf(file, statement.test)) &&
-      !/!==?/.test(textOf(file, statement.test))
-    ) {
-      sources.editsOf(file).wrap(statement.test, `${styleOf(sources.plan, file).runtime}.isMain() || `, "");
-    }
-  }
 }
 
 /** The generated file in which a piece of code ends up. */

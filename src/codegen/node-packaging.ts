@@ -28,6 +28,8 @@ const HAS_NO_SUCH_PEER =
 const READS_FILES =
   /^(dotenv-(safe|extended)|fs|fs-extra|express\.static|serve-|response\.(sendFile|download|render)|express\(\)\.set|config|glob|swagger-jsdoc|i18n|yamljs|ejs|pug|nunjucks|express-handlebars)/;
 
+export const LOCATES_BY_REQUIRE = /(require\.main|process\.mainModule)\.(filename|path)|require\.resolve\(["']\./;
+
 export interface NodePackaging {
   bundled: Requirement[];
   layered: Requirement[];
@@ -75,7 +77,9 @@ export function nodePackaging(plan: Plan): NodePackaging {
           : OFTEN_A_PEER.test(name) && !HAS_NO_SUCH_PEER.test(other.name)),
     );
   const layered = used.filter((item) => unknown.includes(item) || isHost(item));
-  const locatesFiles = sources.some(({ text }) => /__dirname|__filename|import\.meta\.(url|dirname|filename)|process\.cwd\(/.test(text));
+  const locatesFiles = sources.some(
+    ({ text }) => /__dirname|__filename|import\.meta\.(url|dirname|filename)|process\.cwd\(/.test(text) || LOCATES_BY_REQUIRE.test(text),
+  );
   const readsFiles = callsTo(analysis, READS_FILES).some(
     ({
       callee,

@@ -1,6 +1,7 @@
 /** Marks the promises and callbacks that the app does not wait for, and Lambda has to. */
 import { ANSWERS } from "../analysis/evaluate/externals";
 import { type Fact, factsOf } from "../analysis/evaluate/facts";
+import { Promises } from "../analysis/evaluate/promises";
 import { lineage, type Site } from "../analysis/evaluate/values";
 import { CONNECTS, MAX_DELAY_MS } from "../analysis/hazards/work";
 import { languageOf } from "../analysis/languages/parse";
@@ -18,11 +19,12 @@ export function waitForWork(sources: Sources): void {
   for (const path of [...files].filter(languageOf)) waitAfterAnswering(sources, project.source(path), answering);
 }
 
-/** The calls of the app's own helpers that answer, such as `created(res, item)`. */
+/** The calls that answer, under any name or through a helper such as `created(res, item)`. */
 function answeringCalls(facts: Fact[]): Set<Span> {
   const answers = factsOf(facts, "external").filter(({ callee }) => ANSWERS.test(callee.path));
   const helpers = new Set(answers.map(({ caller }) => caller?.node));
-  return new Set(factsOf(facts, "call").flatMap(({ callee, call }) => (call && helpers.has(callee.node) ? [call] : [])));
+  const indirect = factsOf(facts, "call").filter(({ callee }) => helpers.has(callee.node));
+  return new Set([...answers, ...indirect].map(({ site }) => site.node));
 }
 
 /** A call with the `then` and `catch` after it. */
@@ -75,9 +77,9 @@ function calleeText(file: SourceFile, node: SyntaxNode): string {
   return node.kind === "expression" && node.value.kind === "call" ? textOf(file, node.value.callee).replace(/\s+/g, "") : "";
 }
 
-/** A handler that answers and then goes on with `await`. */
+/** A handler that answers and then goes on. */
 function waitAfterAnswering(sources: Sources, file: SourceFile, answering: Set<Span>): void {
-  if (!file.text.includes("await")) return;
+  const promises = sources.plan.analysis.machine.store(Promises).calls;
   const waits = new Set<Span>();
   walk(file.body, (node, ancestors) => {
     if (!ANSWERS.test(calleeText(file, node)) && !(node.kind === "expression" && answering.has(node.value))) return;
@@ -97,6 +99,8 @@ function waitAfterAnswering(sources: Sources, file: SourceFile, answering: Set<S
       const rest = block.filter(({ start }) => start >= node.end);
       walk(rest, (inner) => {
         if (inner.kind === "unary" && inner.operator === "await") waits.add(inner.operand);
+        // Express does not wait for what a handler returns.
+        if (inner.kind === "return" && inner.value?.kind === "call" && promises.has(inner.value)) waits.add(inner.value);
         return inner.kind !== "function";
       });
       if (rest.some(({ kind }) => kind === "return" || kind === "throw")) break;

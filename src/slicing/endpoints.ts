@@ -7,7 +7,7 @@ import type { Analysis } from "../analysis/analysis";
 import { type Fact, factsOf } from "../analysis/evaluate/facts";
 import type { Scope } from "../analysis/evaluate/scope";
 import { ancestry, type Class, type Closure, type Site, type Value } from "../analysis/evaluate/values";
-import { layersOf, type Registration, type Rule } from "../analysis/frameworks/model";
+import { type Registration, type Rule, wrapped } from "../analysis/frameworks/model";
 import { freeReferences } from "../analysis/languages/references";
 import {
   type Argument,
@@ -184,13 +184,4 @@ class Finder {
       staysBecause,
     };
   }
-}
-
-/** Like `layersOf`, and also through a wrapper from a package. */
-function wrapped(view: Value): Closure[] {
-  const inner =
-    view.kind === "external" ? view.invocation?.positional.find(({ kind }) => kind === "function" || kind === "external") : undefined;
-  const layers = layersOf(view);
-  const next = inner ?? layers.at(-1)?.wraps;
-  return next?.kind === "external" || inner ? [...layers, ...wrapped(next!)] : layers;
 }

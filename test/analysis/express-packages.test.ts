@@ -42,6 +42,27 @@ app.get("/", (req) => req.store.all());`,
 app.use((req, res, next) => routers[req.query.version](req, res, next));`,
       "Scan a",
     ],
+    "include what middleware does in place of res.json, whichever way the handler answers": [
+      `const remember = (req, res, next) => { res.json = () => db.putItem({ TableName: "a" }); next(); };
+app.get("/", remember, (req, res) => res.status(201).json({}));`,
+      "PutItem a",
+    ],
+    "leave out what another route's middleware does in place of res.json": [
+      `app.post("/", (req, res, next) => { res.json = () => db.putItem({ TableName: "a" }); next(); }, ok); app.get("/", (req, res) => res.json({}));`,
+    ],
+    "follow a traced client, and a method that is called through call": [
+      `const traced = require("aws-xray-sdk").captureAWSv3Client(db); app.get("/", () => traced.scan.call(traced, { TableName: "a" }));`,
+      "Scan a",
+    ],
+    "follow the environment over its defaults": [
+      `const settings = { TABLE: "a", ...process.env }; app.get("/", () => db.scan({ TableName: settings.TABLE }));`,
+      "Scan ${TABLE}",
+    ],
+    "follow a method that is added to a Dynamoose model": [
+      `const Note = require("dynamoose").model("a", { id: String }, { initialize: false });
+Note.methods.set("touch", function () { return this.update(); }); app.get("/", () => Note.touch());`,
+      "UpdateItem a",
+    ],
     "name no table after a base class": [
       `class Model { destroy() { return db.deleteItem({ TableName: this.constructor.name }); } } class Book extends Model {}
 app.get("/", async (req) => { await req.body.map((item) => item.destroy()); });`,
@@ -64,6 +85,9 @@ describe("an Express guard", () => {
     "compares digests": refusing(`crypto.timingSafeEqual(crypto.createHash("sha256").update(req.get("x-api-key") ?? "").digest(), KEY)`),
     "reads a key in the query": refusing("req.query.api_key === process.env.KEY"),
     "trusts a header for the user": refusing(`req.get("x-user-id")`),
+    "reads a cookie of any name": refusing("req.cookies.shop"),
+    "looks the key up in a setting": refusing(`process.env.KEYS.split(",").includes(req.get("x-api-key"))`),
+    "looks the key up in a Map": refusing(`new Map(JSON.parse(process.env.KEYS)).get(req.get("x-api-key"))`),
     "uses basic-auth": refusing(`require("basic-auth")(req)`),
     "parses its own cookies": refusing(`require("cookie").parse(req.headers.cookie).session`),
     "is the first of a list that the app runs": `(req, res) => { let index = 0; [${refusing("req.headers.authorization")}][index++](req, res, ok); }`,
@@ -161,4 +185,56 @@ describe("a cache in memory", () => {
     await finishBackground(100);
     assert.deepEqual([map.size, object], [0, { at: 0 }]);
   });
+});
+
+describe("an Express handler", () => {
+  for (const refusal of [`res.redirect("/login")`, `res.sendStatus(require("http-status-codes").UNAUTHORIZED)`])
+    it(`needs a sign-in if it starts with ${refusal}`, async () => {
+      const { report } = await migrated(`app.get("/", (req, res) => { if (!req.session.user) return ${refusal}; res.end(); });`);
+      assert.equal(report.entry_points[0]!.auth, "required");
+    });
+
+  it("keeps its own name inside a wrapper", async () => {
+    const { report } = await migrated(`const wrap = (fn) => (req, res) => fn(req, res); const list = wrap(() => {}); function show() {}
+app.get("/a", list); app.get("/b", require("express-async-handler")(show));`);
+    assert.deepEqual(
+      report.entry_points.map((route) => route.handler_function),
+      ["list", "show"],
+    );
+  });
+
+  it("may pass a request on with an error that is not there", async () => {
+    const { functionFor, text } = await migrated(`app.get("/a/:id", (req, res, next) => db.scan({ TableName: "a" }, (error, found) => {
+  if (error || !found) return next(error);
+}));
+app.get("*", (req, res) => res.end());`);
+    assert.match(text(`functions/${functionFor("GET /a/{id}").name}/handler.js`), /"get-by-rest": /);
+  });
+
+  it("may send mail through nodemailer's SES transport", async () => {
+    const { report } = await migrated(
+      `const mail = require("nodemailer").createTransport({ SES: {} }); app.get("/", () => mail.sendMail({}));`,
+    );
+    assert.deepEqual(
+      report.aws_calls.map(({ action }) => action),
+      ["SendEmail", "SendRawEmail"],
+    );
+  });
+});
+
+describe("an entry that asks where it is", () => {
+  const APP = `const app = require("express")().get("/", (req, res) => res.end());\n`;
+  for (const [code, adapted] of [
+    ["require.main === module && app.listen(1);", "(lambda.isMain() || require.main === module) && app.listen(1);"],
+    ["if (require.main !== module) exports.app = app; else app.listen(1);", "(!lambda.isMain() && require.main !== module)"],
+    [`const direct = process.argv[1].endsWith("index.js"); if (direct) app.listen(1);`, "= (lambda.isMain() || process.argv[1].endsWith("],
+    [
+      `app.listen(1); console.log(require.main.filename, require.resolve("./index"));`,
+      `(lambda.appPath("index.js"), lambda.appPath("index.js"))`,
+    ],
+  ] as const)
+    it(`gets the monolith's answer for ${code}`, async () => {
+      const { text } = await compiled(expressApp({ "index.js": APP + code }));
+      assert.ok(text("shared/index.js").includes(adapted), text("shared/index.js"));
+    });
 });

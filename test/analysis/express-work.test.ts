@@ -37,6 +37,17 @@ describe("work that an Express request leaves running", () => {
       `jobs.push(() => save("a")); setImmediate(drain);`,
       "later(drain)",
     ],
+    "what a handler returns after its answer": ["", `res.end(); return save("a");`, "return lambda.background(save("],
+    "a listener of mitt": [
+      `const bus = require("mitt")(); bus.on("a", async (n) => save(n.table));`,
+      `bus.emit("a", req);`,
+      `"a", lambda.background(`,
+    ],
+    "work behind a flag that is lowered again": [
+      `let busy = false; async function sweep() { if (busy) return; busy = true; try { await save("a"); } finally { busy = false; } }`,
+      "sweep();",
+      "background(",
+    ],
     "p-queue": [`const queue = new (require("p-queue").default)();`, `queue.add(() => save("a"));`, "background(queue.add("],
     "on-finished": ["", `require("on-finished")(res, () => save("a"));`, "res, lambda.background("],
     "what follows a helper's answer": [`const done = (res) => res.status(202).end();`, `done(res); await save("a");`, "background(save("],

@@ -190,6 +190,7 @@ export function getItem(machine: Machine, target: Value, key: Value, site: Site)
   if (key.kind === "union") return union(key.options.map((option) => getItem(machine, target, option, site)));
   if (target.kind === "native" && target.item) return target.item(key, site);
   const isPython = site.file.language === "python";
+  if (machine.isProbing && key === UNDEFINED && !isPython) return UNDEFINED;
   const isByTruth = isPython && key.kind === "constant" && typeof key.value === "boolean" && /^(list|constant)$/.test(target.kind);
   if (isByTruth) return getItem(machine, target, constant(Number(key.value)), site);
   const name = key.kind === "constant" ? String(key.value) : undefined;

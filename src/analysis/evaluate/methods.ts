@@ -5,6 +5,7 @@ import { editExactly, flattened, positionOf, sortedBy } from "./list-edits";
 import type { Machine } from "./machine";
 import { lookUp, removeEntry } from "./members";
 import { answer, asSet, binary, filtered, includes, truthy } from "./operators";
+import { NAMES_RESOURCES } from "./shapes";
 import { joined, regexMethod, stringMethod } from "./strings";
 import { symbolicValue } from "./symbolic-keys";
 import type { Closure, Dict, Invocation, List, Value } from "./values";
@@ -13,6 +14,14 @@ import { constant, isNothing, knownString, nativeFunction, NONE, optionsOf, UNDE
 const MAX_FLAT_DEPTH = 6;
 
 export function builtinMethod(machine: Machine, object: Value, name: string, invocation: Invocation): Value | undefined {
+  // Whatever holds the accepted keys has no empty place for a missing one to match.
+  if (
+    machine.isProbing &&
+    /^(includes|has)$/.test(name) &&
+    !("class" in object && object.class) &&
+    isNothing(invocation.positional[0] ?? UNKNOWN)
+  )
+    return constant(false);
   switch (object.kind) {
     case "list":
       return editExactly(machine, object, name, invocation) ?? listMethod(machine, object, name, invocation);
@@ -21,7 +30,9 @@ export function builtinMethod(machine: Machine, object: Value, name: string, inv
     case "function":
       return invocation.site.file.language === "javascript" ? functionMethod(machine, object, name, invocation) : undefined;
     case "external":
-      return name === "bind" && invocation.site.file.language === "javascript" && object.package !== "inversify" ? object : undefined;
+      if (invocation.site.file.language !== "javascript" || object.package === "inversify") return undefined;
+      if (name === "bind") return object;
+      return NAMES_RESOURCES.test(object.package) ? nativeMethod(machine, object, name, invocation) : undefined;
     case "native":
       return object.call && invocation.site.file.language === "javascript" ? nativeMethod(machine, object, name, invocation) : undefined;
     case "regex":
@@ -49,7 +60,7 @@ function functionMethod(machine: Machine, closure: Closure, name: string, invoca
   return machine.call(target, items, invocation.site, { call: invocation.call, isOpen });
 }
 
-/** A modelled function, such as `app.get`, already knows its object. */
+/** A function such as `app.get`, or a method of an AWS client, already knows its object. */
 function nativeMethod(machine: Machine, target: Value, name: string, { positional: [, ...rest], site }: Invocation): Value | undefined {
   if (name === "bind") return nativeFunction((later) => machine.call(target, [...rest, ...later.positional], later.site));
   if (name !== "call" && name !== "apply") return undefined;
@@ -114,8 +125,7 @@ function listMethod(machine: Machine, list: List, name: string, invocation: Invo
       return isOpen || numbers.length === 0 ? union([...items, UNDEFINED]) : (items.at(numbers[0]!) ?? UNDEFINED);
     case "includes":
     case "has":
-      // A list of accepted keys has no empty place for a missing one to match.
-      return machine.isProbing && isOpen && isNothing(first) ? constant(false) : answer(includes(list, first));
+      return answer(includes(list, first));
     case "join":
       return joined(machine, list, positional[0] ?? constant(","), language);
     case "flat":
@@ -197,6 +207,7 @@ function mappingMethod(machine: Machine, dict: Dict, name: string, invocation: I
       : orMissing(
           defaultEntry(machine, dict, key, site) ?? symbolicValue(dict, key) ?? union([...dict.props.values(), ...dict.others, missing]),
         );
+  if (machine.isProbing && isNothing(key) && name === "get") return missing;
   switch (name) {
     case "get":
       return read();

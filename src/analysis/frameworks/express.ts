@@ -1,7 +1,8 @@
+import { escapeRegExp } from "../../text";
 import { closuresIn } from "../evaluate/externals";
 import { factsOf } from "../evaluate/facts";
 import type { Machine } from "../evaluate/machine";
-import type { Native, Site, Value } from "../evaluate/values";
+import type { Invocation, Native, Site, Value } from "../evaluate/values";
 import {
   byDefault,
   constant,
@@ -82,6 +83,14 @@ function routersCalledBy(value: Value): Router[] {
     return named?.kind === "dict" ? [...named.props.values()] : [named];
   });
   return [...new Set(held.flatMap((each) => modelOf(each, Router)))].filter(({ isApp }) => !isApp);
+}
+
+/** `if (error || !item) return next(error)`. */
+function mayHaveNoError({ call, site }: Invocation): boolean {
+  const error = call?.args[0]?.value;
+  if (error?.kind !== "name") return false;
+  const before = site.file.text.slice(Math.max(call!.start - 200, 0), call!.start);
+  return new RegExp(`if ?\\(${escapeRegExp(error.name)} ?\\|\\|.*\\)\\s*{?\\s*(return )?$`).test(before);
 }
 
 class Lowering {
@@ -195,8 +204,9 @@ class Lowering {
     const known = this.steps.get(value) ?? this.steps.set(value, new Map()).get(value)!;
     const run: Step["run"] = (machine) => {
       const outcome = { passes: false, skipsRoute: false };
-      const next = nativeFunction(({ positional: [signal], isOpen }) => {
-        outcome.passes ||= (!signal && !isOpen) || optionsOf(signal).some(isNothing);
+      const next = nativeFunction((invocation) => {
+        const [signal] = invocation.positional;
+        outcome.passes ||= (!signal && !invocation.isOpen) || optionsOf(signal).some(isNothing) || mayHaveNoError(invocation);
         outcome.skipsRoute ||= optionsOf(signal).some((option) => /^router?$/.test(knownString(option) ?? ""));
         return UNDEFINED;
       });

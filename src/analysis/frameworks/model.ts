@@ -91,3 +91,12 @@ export function layersOf(value: Value | undefined): Closure[] {
 /** The app as its own code sees it: an instance of its own class, when it extends the framework's. */
 export const ownObjectFor = (machine: Machine, app: Value): Value =>
   [...machine.instances.values()].find(({ props }) => props.get(BASE) === app) ?? app;
+
+/** Like `layersOf`, and also through a wrapper from a package. */
+export function wrapped(view: Value): Closure[] {
+  const inner =
+    view.kind === "external" ? view.invocation?.positional.find(({ kind }) => kind === "function" || kind === "external") : undefined;
+  const layers = layersOf(view);
+  const next = inner ?? layers.at(-1)?.wraps;
+  return next?.kind === "external" || inner ? [...layers, ...wrapped(next!)] : layers;
+}

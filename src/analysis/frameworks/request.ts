@@ -3,7 +3,7 @@ import { factsOf } from "../evaluate/facts";
 import type { Machine, Trace } from "../evaluate/machine";
 import { getMember } from "../evaluate/members";
 import type { External, Native, Site, Value } from "../evaluate/values";
-import { constant, knownString, nativeFunction, NEVER, NONE, UNDEFINED, UNKNOWN, union } from "../evaluate/values";
+import { constant, defaultString, knownString, nativeFunction, NEVER, NONE, UNDEFINED, UNKNOWN, union } from "../evaluate/values";
 import { textOf } from "../languages/syntax";
 import { layersOf, type Rule, type Step, type WebApp } from "./model";
 
@@ -13,7 +13,7 @@ const CREDENTIAL_NAME =
 
 /** A session holds who is signed in under whatever the app calls its users. */
 const SESSION_ENTRY =
-  /^(?!cart|basket|order|visit)\w*(id|user|member|employee|account|customer|person|staff|admin|email|name|role|login|profile|identity|principal|claims)$/i;
+  /^(?!cart|basket|order|visit)\w*(id|user|member|employee|account|customer|person|staff|admin|email|name|role|login|profile|identity|principal|claims|who|viewer|actor)$/i;
 
 /** `name` is that of the header, cookie or entry, when there is one. */
 export function noteCredentials(machine: Machine, site: Site, name?: string): void {
@@ -24,10 +24,22 @@ export function noteCredentials(machine: Machine, site: Site, name?: string): vo
   });
 }
 
+const STANDARD_HEADER =
+  /^(accept|content|if|sec|cache|x-(forwarded|request|real))|^(cookie|host|origin|referr?er|range|user-agent)$|signature/i;
+
+/** Whatever its name, it is a credential when Express middleware that may answer 401 reads it and no `Authorization`. */
+function isReadByGuard(machine: Machine, name: string): boolean {
+  const guard = machine.stack.at(-1);
+  if (guard?.scope.file.language !== "javascript" || STANDARD_HEADER.test(name)) return false;
+  const code = textOf(guard.scope.file, guard.node);
+  const next = guard.node.params[2]?.target;
+  return next?.kind === "name" && code.includes(`${next.name}()`) && /\b401\b|unauthori[sz]ed/i.test(code) && !/authorization/i.test(code);
+}
+
 export function readCredential(machine: Machine, key: Value | undefined, missing: Value, site: Site, isSession = false): Value {
-  const name = knownString(key);
-  if (name === undefined || !(CREDENTIAL_NAME.test(name) || (isSession && SESSION_ENTRY.test(name))) || /csrf|xsrf|idempot/i.test(name))
-    return UNKNOWN;
+  const name = defaultString(key);
+  if (name === undefined || /csrf|xsrf|idempot/i.test(name)) return UNKNOWN;
+  if (!CREDENTIAL_NAME.test(name) && !(isSession && SESSION_ENTRY.test(name)) && !isReadByGuard(machine, name)) return UNKNOWN;
   noteCredentials(machine, site, name);
   return machine.isProbing ? missing : UNKNOWN;
 }
@@ -105,6 +117,8 @@ export function splitByMethod(machine: Machine, { rules }: WebApp): void {
 
 export const USER = /^(user|auth|current_?user|user_?id|principal)$/i;
 
+const SENDS = /^(json|send|end|write|writeHead|render|redirect)$/;
+
 /** An object that steps hand values on in: `req`, `res.locals`, `flask.g`. What one step stores, any later one may see. */
 export function carrier(machine: Machine, base: External, fixed: Record<string, Value> = {}): Native {
   const stored = new Map<string, Value>();
@@ -133,6 +147,8 @@ export function carrier(machine: Machine, base: External, fixed: Record<string, 
     },
     set(name, value, site) {
       if (machine.isProbing) return void probed().set(name, machine.conditions > 0 ? union([read(name, site), value]) : value);
+      // Whichever way the handler answers, it gets to the replacement, and only the routes behind this step do.
+      if (base.path === "response" && SENDS.test(name)) return void machine.maybe(() => machine.call(value, [], site, { isOpen: true }));
       machine.record(site, { kind: "carried", name, isWrite: true });
       if (base.path === "request")
         machine.record(site, {

@@ -1,4 +1,4 @@
-import { uniqueBy } from "../../collections";
+import { groupBy, uniqueBy } from "../../collections";
 import type { Findings } from "../analysis";
 import { type FactOf, factsOf } from "../evaluate/facts";
 import { argument, entry, knownString, lineage, optionsOf, patternsOf, somethingIn, type Value } from "../evaluate/values";
@@ -45,6 +45,15 @@ export function holdsWork({ site: { file, node }, caller, detached }: FactOf<"st
   );
 }
 
+/** A flag that keeps a piece of work from overlapping itself is down again when the work ends. */
+function isBusyFlag(writes: FactOf<"state">[]): boolean {
+  const values = new Set(writes.map(({ value }) => (value.kind === "constant" ? value.value : value)));
+  const isLowered = writes.some(
+    ({ site, caller }) => caller && /\bfinally\b/.test(textOf(site.file, { start: caller.node.start, end: site.node.start })),
+  );
+  return values.size === 2 && values.has(true) && values.has(false) && isLowered;
+}
+
 function state(findings: Findings): Found[] {
   const byHolder = new Map<unknown, FactOf<"state">[]>();
   for (const fact of factsOf(findings.facts, "state")) {
@@ -53,7 +62,8 @@ function state(findings: Findings): Found[] {
     const key = fact.holder.site?.node ?? `${fact.site.file.path} ${fact.name}`;
     (byHolder.get(key) ?? byHolder.set(key, []).get(key)!).push(fact);
   }
-  return [...byHolder.values()].flatMap((writes) => {
+  return [...byHolder.values()].flatMap((all) => {
+    const writes = [...groupBy(all, ({ name }) => name).values()].filter((own) => !isBusyFlag(own)).flat();
     if (writes.some(holdsWork)) return [];
     const changes = writes.filter((fact) => fact.how !== "remove" && !isCache(findings, fact));
     const [first] =

@@ -154,11 +154,11 @@ const dispatch: CallRule = (machine, invocation, ...rest) => {
 
 export const background: Library = {
   packages:
-    /^(global|timers|process|request|on-finished|events|eventemitter[23]|threading|concurrent|asyncio|fastapi|starlette|anyio|flask_executor)$/,
+    /^(global|timers|process|request|on-finished|events|eventemitter[23]|emittery|mitt|threading|concurrent|asyncio|fastapi|starlette|anyio|flask_executor)$/,
   calls: [
     [/^(timers\.)?(setTimeout|setImmediate|queueMicrotask|process\.nextTick)$/, timer],
-    [/^event.*\(\)\.(on|once|addListener|prependListener)$/, subscribe],
-    [/^event.*\(\)\.emit(Async)?$/, emit],
+    [/^(event.*|emittery|mitt)\(\)\.(on|once|addListener|prependListener)$/, subscribe],
+    [/^(event.*|emittery|mitt)\(\)\.emit(Async)?$/, emit],
     [/^EventTarget\(\)\.addEventListener$/, subscribe],
     [/^EventTarget\(\)\.dispatchEvent$/, dispatch],
     [/^(response\.(on|once)|on-finished)$/, afterAnswer(1)],

@@ -103,6 +103,17 @@ const modelMethod: CallRule = (machine, { site }, callee, [, method]) => {
   }
 };
 
+/** A method that the app adds gets the model, or one of its items, as `this`. */
+const addMethod: CallRule = (machine, { positional: [name, method], site }, callee, [, onItem]) => {
+  const model = lineage(callee).find(({ path }) => path === "dynamoose.model()");
+  const key = knownString(name);
+  if (!model || !key || method?.kind !== "function") return undefined;
+  if (onItem) machine.attached.set(key, [...(machine.attached.get(key) ?? []), { ...method, self: machine.extend(model, "()") }]);
+  else model.props.set(key, { ...method, name: key, self: model });
+  machine.record(site, { kind: "effect" });
+  return UNKNOWN;
+};
+
 const table: CallRule = (machine, invocation) => {
   for (const value of flatten([invocation.positional[1]])) {
     const model = value.kind === "external" ? modelBehind(value) : undefined;
@@ -120,6 +131,7 @@ export const dynamoose: Library = {
       (machine, invocation) => void (invocation.positional.length > 1 && machine.store(Models).tables.set(invocation, undefined)),
     ],
     [/^dynamoose\.Table$/, table],
+    [/^dynamoose\.model\(\)\.methods(\.item|\.document)?\.set$/, addMethod],
     [
       /^dynamoose\.Table\.defaults\.set$/,
       (machine, { positional }) => void (machine.store(Models).defaults = union(somethingIn(positional[0]))),

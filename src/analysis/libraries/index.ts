@@ -7,6 +7,7 @@ import type { Project } from "../project/project";
 import { aws } from "./aws";
 import { awsByShape } from "./aws-by-shape";
 import { awsMiddleware } from "./aws-middleware";
+import { awsWrappers } from "./aws-wrappers";
 import { background } from "./background";
 import { configTrees } from "./config-trees";
 import { dependencyInjector } from "./dependency-injector";
@@ -61,6 +62,7 @@ export function createMachine(project: Project): Machine {
     currentUser,
     aws,
     awsMiddleware,
+    awsWrappers,
     pynamodb,
     dynamoose,
     background,

@@ -40,6 +40,9 @@ export interface Generated {
 
 type Row = Route & { function: unknown };
 
+/** Rules that differ only in their variables' names are one route. */
+const routeKey = ({ method, path }: Route): string => `${method} ${path.replace(/\{\w+/g, "{")}`;
+
 export function followGenerated(stack: Stack, runtimeFile: string, group: [FunctionCode, ...FunctionCode[]]): void {
   const { project } = group[0];
   const machine = boundedMachine(project);
@@ -73,10 +76,10 @@ export function followGenerated(stack: Stack, runtimeFile: string, group: [Funct
   const forAll = rows.filter((row) => shapeOf(row) === "ANY /{+}");
   const fallback = forAll.slice(Number(rules?.some(({ rule }) => shapeOf(rule) === "ANY /{+}") ?? false)).at(-1);
 
-  const rowsByRoute = groupBy(rows, ({ method, path }) => `${method} ${path}`);
+  const rowsByRoute = groupBy(rows, routeKey);
   const listed = (rules ?? []).map((appRule) => {
     const { rule } = appRule;
-    return { appRule, shape: shapeOf(rule), rows: rowsByRoute.get(`${rule.method} ${rule.path}`) };
+    return { appRule, shape: shapeOf(rule), rows: rowsByRoute.get(routeKey(rule)) };
   });
 
   for (const { code, served } of servers) {

@@ -156,8 +156,8 @@ function likelyEntries(project: Project): Entry[] {
   );
   const servers = [
     ...files.filter((path) => /(^|\/)[aw]sgi\.py$/.test(path)),
-    ...matching("python", /__main__[^]*\.run\(/),
-    ...matching("python", /\b(run|serve\w*)\([^]*__main__/).filter((path) => STARTS_PYTHON_SERVER.test(project.text(path))),
+    ...matching("python", /__main__[^]*(?<!asyncio|subprocess)\.run\(/),
+    ...matching("python", /__main__/).filter((path) => STARTS_PYTHON_SERVER.test(project.text(path))),
     ...matching("python", callsMaker),
     ...matching("python", /__main__/).filter((path) => path.endsWith("__main__.py")),
   ];

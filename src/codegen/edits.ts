@@ -69,22 +69,25 @@ export const indentAt = (file: SourceFile, offset: number): string => file.text.
 /** Comments that a documentation generator reads from the file at run time. */
 const IS_READ_AT_RUN_TIME = /@(swagger|openapi)\b/;
 
-/** The start of the comments directly above a statement, or of the statement. A file's opening comment is about the file. */
+/** The start of the comments directly above a statement and in line with it, or of the statement. A file's opening comment is about the file. */
 export function withComments(file: SourceFile, { start }: Span): number {
+  const { text } = file;
   const own = lineStart(file, start);
-  if (file.text.slice(own, start).trim()) return start;
+  const indent = text.slice(own, start);
+  if (indent.trim()) return start;
   let first = own;
   while (first > 0) {
-    const previous = lineStart(file, first - 1);
-    const line = file.text.slice(previous, first).trim();
-    const opening = file.language === "javascript" && line.endsWith("*/") ? file.text.lastIndexOf("/*", first - 1) : -1;
-    if (opening !== -1 && !file.text.slice(lineStart(file, opening), opening).trim()) first = lineStart(file, opening);
-    else if (line.startsWith(file.language === "python" ? "#" : "//")) first = previous;
-    else break;
+    const isBlock =
+      file.language === "javascript" &&
+      text
+        .slice(lineStart(file, first - 1), first)
+        .trimEnd()
+        .endsWith("*/");
+    const previous = lineStart(file, isBlock ? text.lastIndexOf("/*", first - 1) : first - 1);
+    if (!text.startsWith(indent + (isBlock ? "/*" : file.language === "python" ? "#" : "//"), previous)) break;
+    first = previous;
   }
-  return first === 0 || first === own || IS_READ_AT_RUN_TIME.test(file.text.slice(first, own))
-    ? start
-    : first + indentAt(file, start).length;
+  return first === 0 || IS_READ_AT_RUN_TIME.test(text.slice(first, own)) ? start : first + indent.length;
 }
 
 /** A statement with the comments above it and the one after it on its line. */
@@ -93,6 +96,10 @@ export function commented(file: SourceFile, statement: Span): Span {
     file.text.slice(statement.end, statement.end + 500).match(file.language === "python" ? /^[ \t]*#.*/ : /^[ \t]*\/\/.*/)?.[0] ?? "";
   return { start: withComments(file, statement), end: statement.end + trailing.length };
 }
+
+/** Whether a comment can follow it. */
+export const endsLine = (file: SourceFile, statement: Span): boolean =>
+  /^[ \t]*(\n|$)/.test(file.text.slice(commented(file, statement).end, statement.end + 700));
 
 /** A span with its indentation and line break, when it has its lines to itself. */
 export function wholeLines(file: SourceFile, span: Span): Span {

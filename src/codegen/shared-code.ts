@@ -9,7 +9,7 @@ import type { Part } from "../slicing/parts";
 import type { Unit } from "../slicing/units";
 import { adapt } from "./adapt";
 import { shortenCaches } from "./caches";
-import { commented, indentAt, lineStart, wholeLines, withComments } from "./edits";
+import { commented, endsLine, indentAt, lineStart, wholeLines, withComments } from "./edits";
 import { commentsOf, endpointFile, exportLines, helpersFile, stubOf } from "./excerpts";
 import { importWith, writeOutAliases } from "./imports";
 import { type Files, SHARED, type Sources, styleOf } from "./sources";
@@ -173,10 +173,11 @@ function rewriteImports(sources: Sources, file: SourceFile, cut: Cut | undefined
         kept && file.language === "javascript"
           ? []
           : plan.slices.effects.keptAlive(unit.statement).filter((other) => !project.closure(stillLoaded).has(other));
+      const why = endsLine(file, statement) ? `${file.language === "python" ? "  #" : " //"} For what it registers.` : "";
       const load = (other: string): string =>
         file.language === "python"
-          ? `__import__(${style.string(project.python.moduleName(other))})  # For what it registers.`
-          : `${style.importLine("", path, `${SHARED}/${other}`)} // For what it registers.`;
+          ? `__import__(${style.string(project.python.moduleName(other))})${why}`
+          : style.importLine("", path, `${SHARED}/${other}`) + why;
       return [...(kept ? [kept] : []), ...alive.map(load)];
     });
     const edits = sources.editsOf(file);
@@ -199,8 +200,20 @@ function addParts(sources: Sources, file: SourceFile, parts: Part[]): void {
     ? file.body.findLast(({ kind }) => kind === "import")!
     : parts.map(({ unit }) => unit.statement).reduce((a, b) => (a.start < b.start ? a : b));
   const comment = "// Each function loads only the parts that its handler lists. The others do nothing there.";
-  const at = style.isEsModule ? wholeLines(file, commented(file, last)).end : lineStart(file, last.start);
-  sources.editsOf(file).insert(at, `${style.isEsModule ? "\n" : ""}${[comment, ...lines].join("\n")}\n`);
+  const text = [comment, ...lines].join("\n");
+  if (style.isEsModule) insertBelow(sources, file, last, `\n${text}`);
+  else insertAbove(sources, file, last.start, text);
+}
+
+function insertBelow(sources: Sources, file: SourceFile, statement: Span, lines: string): void {
+  const { end } = wholeLines(file, { start: statement.start, end: commented(file, statement).end });
+  sources.editsOf(file).insert(end, `${file.text[end - 1] === "\n" ? "" : "\n"}${lines}\n`);
+}
+
+/** What is before it on its line may be the end of a comment, or of another statement. */
+function insertAbove(sources: Sources, file: SourceFile, start: number, lines: string): void {
+  const line = lineStart(file, start);
+  sources.editsOf(file).insert(file.text.slice(line, start).trim() ? start : line, `${lines}\n`);
 }
 
 /** After the file's opening imports, or before its first statement when something uses the runtime earlier. */
@@ -218,10 +231,6 @@ function addImport(sources: Sources, file: SourceFile, line: string): void {
       !sources.plan.slices.parts.all.some(({ unit }) => unit.statement === statement));
   const firstOther = file.body.findIndex((statement) => !isPreamble(statement) && !isPlainImport(statement));
   const last = file.body.slice(0, firstOther === -1 ? undefined : firstOther).at(-1);
-  if (last)
-    edits.insert(
-      wholeLines(file, { start: last.start, end: commented(file, last).end }).end,
-      `${file.language === "python" && edits.render(last) ? "\n" : ""}${line}\n`,
-    );
-  else edits.insert(lineStart(file, withComments(file, file.body[0]!)), `${line}\n${file.language === "python" ? "\n" : ""}\n`);
+  if (last) insertBelow(sources, file, last, `${file.language === "python" && edits.render(last) ? "\n" : ""}${line}`);
+  else insertAbove(sources, file, withComments(file, file.body[0]!), `${line}\n${file.language === "python" ? "\n" : ""}`);
 }

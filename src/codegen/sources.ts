@@ -118,7 +118,7 @@ export class Style {
   }
 
   usesRuntime(code: string): boolean {
-    return new RegExp(`(?<![\\w/])${this.runtime}\\.[a-z]\\w+[(<]`).test(code);
+    return new RegExp(`(?<!\\w)${this.runtime}\\.[a-z]\\w+[(<]`).test(code);
   }
 }
 

@@ -102,6 +102,7 @@ describe("an import that a bundler would not find", () => {
   const ROUTER = `module.exports = require("express").Router().get("/a", (req, res) => res.json(require("ALIAS/data")));`;
   for (const [name, [alias, settings, first]] of Object.entries({
     "module-alias": ["@src", { _moduleAliases: { "@src": "src" } }, `require("module-alias/register");\n`],
+    Babel: ["~", { babel: { plugins: [["module-resolver", { alias: { "~": "./src" } }]] } }, ""],
     NODE_PATH: ["src", { scripts: { start: "NODE_PATH=. node index.js" } }, ""],
   } as const))
     it(`is written out for ${name}`, async () => {
@@ -117,6 +118,31 @@ describe("an import that a bundler would not find", () => {
       assert.match(text("shared/index.js"), /^require\("express"\)\(\)\.use\(require\("\.\/src\/routes"\)\)/);
       assert.match(text("functions/get-a/get-a.js"), /require\("..\/..\/shared\/src\/data"\)/);
     });
+
+  it("is written out for jsconfig.json", async () => {
+    const { text } = await compiled(
+      expressApp({
+        "jsconfig.json": JSON.stringify({ compilerOptions: { baseUrl: ".", paths: { "@/*": ["./src/*"] } } }),
+        "index.js": `require("stoppable")(require("http").createServer(require("express")().use(require("@/routes")))).listen(1);`,
+        "src/routes.js": ROUTER.replace("ALIAS", "@"),
+        "src/data.js": "",
+      }),
+    );
+    assert.match(text("functions/get-a/get-a.js"), /require\("..\/..\/shared\/src\/data"\)/);
+  });
+
+  it("is found through a tsconfig.json whose base extends a package", async () => {
+    const { routes } = await compiled(
+      expressApp({
+        "tsconfig.json": JSON.stringify({ extends: "./base" }),
+        "base.json": JSON.stringify({ extends: "@tsconfig/node22", compilerOptions: { paths: { "@/*": ["./src/*"] } } }),
+        "index.ts": `require("express")().use(require("@/routes")).listen(1);`,
+        "src/routes.js": ROUTER.replace("ALIAS", "@"),
+        "src/data.js": "",
+      }),
+    );
+    assert.deepEqual(routes, ["GET /a"]);
+  });
 
   it("is written out for the compiler's output", async () => {
     const app = `import express from "express"; export default express().get("/a", (req, res) => res.end());`;

@@ -173,3 +173,44 @@ scheduler = flask_apscheduler.APScheduler(app=app)\nscheduler.start()`;
     assert.deepEqual(schedulesOf((await compiled(python({ "app.py": FLASK + decorated }))).report), ["cron(30 23 * * ? *) Asia/Tokyo"]);
   });
 });
+
+describe("a FastAPI app on packages of its kind", () => {
+  it("gives each route on a package's router the calls of the class that dishka injects", async () => {
+    const { functionFor } = await compiled(
+      appOf({
+        "requirements.txt": "fastapi\nfastapi-utils\ndishka\naioboto3",
+        "main.py": `
+          import aioboto3
+          from dishka import FromDishka
+          from fastapi import FastAPI
+          from fastapi_utils.inferring_router import InferringRouter
+
+          async def client():
+              return await aioboto3.Session().client("s3").__aenter__()
+
+          class Read:
+              async def execute(self):
+                  await (await client()).get_object(Bucket="files", Key="a")
+
+          class Drop:
+              async def execute(self):
+                  await (await client()).delete_object(Bucket="files", Key="a")
+
+          router = InferringRouter()
+
+          @router.get("/a")
+          async def read(work: FromDishka[Read]):
+              await work.execute()
+
+          @router.delete("/a")
+          async def drop(work: FromDishka[Drop]):
+              await work.execute()
+
+          app = FastAPI()
+          app.include_router(router)`,
+      }),
+    );
+    const actions = (route) => functionFor(route).permissions!.map(({ action }) => action);
+    assert.deepEqual([actions("GET /a").includes("s3:GetObject"), actions("DELETE /a")], [true, ["s3:DeleteObject"]]);
+  });
+});

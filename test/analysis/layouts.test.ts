@@ -77,3 +77,12 @@ describe("the layout of an app", () => {
     assert.deepEqual((await compiled(expressApp({ ...files, "users.ts": controller }))).blockers, ["unknown-routes users.ts:2"]);
   });
 });
+
+describe("an app beside many scripts", () => {
+  it("is found", async () => {
+    const script = `import asyncio\nif __name__ == "__main__":\n    asyncio.run(asyncio.sleep(0))`;
+    const scripts = Object.fromEntries(Array.from({ length: 15 }, (_, index) => [`backfill_${index}.py`, script]));
+    const main = `import fastapi\napp = fastapi.FastAPI()\n@app.get("/a")\ndef a(): ...`;
+    assert.deepEqual((await compiled(appOf({ "requirements.txt": "fastapi", "api/main.py": main, ...scripts }))).routes, ["GET /a"]);
+  });
+});

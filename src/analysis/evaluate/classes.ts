@@ -235,6 +235,8 @@ export function superOf(machine: Machine, scope: Scope): Value {
 
 /** An instance for code that gets one from somewhere that cannot be followed, such as an injector. */
 export function instanceOf(machine: Machine, type: Class): Value {
+  const { supplied } = machine.trace;
+  if (supplied.has(type)) return supplied.get(type)!;
   const made = [...machine.instances].filter(([other]) => ancestry(other).includes(type)).map(([, instance]) => instance);
   if (made.length > 0) return union(made);
   const subclasses = machine.classes.filter(({ bases }) => bases.includes(type));
@@ -242,8 +244,11 @@ export function instanceOf(machine: Machine, type: Class): Value {
   const instance: Dict = { ...machine.dict(), class: type, others: [UNKNOWN], site: siteOf(type) };
   machine.instances.set(type, instance);
   initialise(machine, ancestry(type), instance, { positional: [], named: new Map(), isOpen: true, site: siteOf(type) });
-  // Its constructor's effects belong to every handler that gets here, so it is not kept.
-  if (!machine.atStartup) machine.instances.delete(type);
+  // Its constructor's effects belong to every handler that gets here, so only this request keeps it.
+  if (!machine.atStartup) {
+    machine.instances.delete(type);
+    supplied.set(type, instance);
+  }
   return instance;
 }
 

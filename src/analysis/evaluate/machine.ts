@@ -37,6 +37,8 @@ export class Trace {
   readonly searched = new WeakSet<Value>();
   /** The methods that were matched by name alone. */
   readonly guessed = new Set<FunctionNode>();
+  /** The instances that stand in for what an injector would give. */
+  readonly supplied = new Map<Class, Dict>();
   readonly exits: (() => void)[] = [];
   result: Value = UNKNOWN;
   /** The lasting objects that it used, and the objects and scopes that it added to. */

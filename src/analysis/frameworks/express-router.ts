@@ -162,10 +162,12 @@ function listen(machine: Machine, routers: Router[], { positional, site }: Invoc
 }
 
 export const expressLibrary: Library = {
-  packages: /^(express|express-promise-router|https?)$/,
+  packages: /^(express|express-promise-router|https?|@godaddy\/terminus|stoppable|http-shutdown|killable)$/,
   calls: [
     [/^express$/, (machine, { site }) => new Router(machine, site, true).value],
     [/^(express\.Router|express-promise-router)$/, (machine, { site }) => new Router(machine, site, false).value],
+    // These add a graceful stop to a server, and give it back.
+    [/\.createTerminus$|^(stoppable|http-shutdown|killable)$/, (_, { positional: [server] }) => server],
     [
       /^https?\.(createServer|Server)\(\)\.listen$/,
       (machine, invocation, callee) =>

@@ -154,7 +154,7 @@ class ApiRouter {
 export const fastapi: Framework = {
   name: "fastapi",
   library: {
-    packages: /^(fastapi|starlette)$/,
+    packages: /^(fastapi(_\w+)?|starlette)$/,
     calls: [
       [/\.__call__$/, (machine, { site }, callee) => useScheme(machine, callee.parent, site)],
       [
@@ -165,7 +165,8 @@ export const fastapi: Framework = {
         },
       ],
       [/^starlette\.(applications\.Starlette|routing\.Router)$/, (machine, invocation) => new ApiRouter(machine, invocation, false).value],
-      [/\.(FastAPI|APIRouter)$/, (machine, invocation, _, [, name]) => new ApiRouter(machine, invocation, name === "FastAPI").value],
+      // Packages for FastAPI have their own kinds of router.
+      [/\.(FastAPI|[A-Z]\w*Router)$/, (machine, invocation, _, [, name]) => new ApiRouter(machine, invocation, name === "FastAPI").value],
       [
         /\.(Depends|Security)$/,
         (_, invocation) => ({

@@ -208,7 +208,7 @@ export class JavaScriptStatements extends JavaScriptExpressions {
       const bindings = childOf(node, "export_clause")
         ? specifiers.map((specifier) => this.specifier(specifier))
         : [{ imported: "*", local: namespace ? this.text(namespace) : "*", ...span }];
-      const isType = hasToken(node, "type");
+      const isType = /^export\s+type\b/.test(this.text(node));
       return { kind: "import", source: this.string(source), sourceSpan: spanOf(source), bindings, isReexport: true, isType, ...span };
     }
     if (childOf(node, "export_clause")) {

@@ -4,9 +4,10 @@ import { LRUCache } from "lru-cache";
 import { Language as Grammar, type Node, Parser } from "web-tree-sitter";
 import { assetPath } from "../../assets";
 import { UserError } from "../../errors";
+import { hiddenTypeNames, reworded } from "./grammar-gaps";
 import { JavaScriptStatements } from "./javascript-statements";
 import { PythonStatements } from "./python-statements";
-import type { Language, Name, SourceFile, Span } from "./syntax";
+import type { Language, SourceFile, Span } from "./syntax";
 import { copyTree, MAX_NESTING, type NodeType, nodeTypesOf, spanOf, type TreeNode } from "./tree";
 
 const GRAMMAR_BY_EXTENSION: Record<string, string> = {
@@ -74,7 +75,12 @@ export const forgetParsed = (): void => cache.clear();
 export function parseWith(grammar: string, path: string, text: string): TreeNode {
   const { parser, types } = parsers.get(grammar)!;
   const lineAt = lineFinder(text);
-  const tree = parser.parse(text)!;
+  const language = languageOf(path);
+  let tree = parser.parse(text)!;
+  if (language && tree.rootNode.hasError) {
+    tree.delete();
+    tree = parser.parse(reworded(text, language))!;
+  }
   try {
     if (tree.rootNode.hasError) {
       const { startIndex } = firstError(tree.rootNode);
@@ -104,7 +110,7 @@ function firstError(root: Node): Node {
 }
 
 function scan(root: TreeNode, text: string): Pick<SourceFile, "typeNames" | "multilineStrings"> {
-  const typeNames: Name[] = [];
+  const typeNames = text.includes(">`") ? hiddenTypeNames(text) : [];
   const multilineStrings: Span[] = [];
   const visit = (node: TreeNode, inType: boolean): void => {
     const { type } = node;

@@ -103,7 +103,7 @@ const send: CallRule = (machine, { positional, site }) => {
   }
 };
 
-const NOT_AN_OPERATION = /^(send|destroy|close|on|from|promise|can_paginate|get_paginator|get_waiter|[A-Z]\w*)$/;
+const NOT_AN_OPERATION = /^(send|destroy|close|on|from|promise|can_paginate|get_paginator|get_waiter|[A-Z_]\w*)$/;
 
 const clientMethod: CallRule = (machine, { positional, site }, callee, [, service, operation]) => {
   if (NOT_AN_OPERATION.test(operation!)) return;
@@ -217,6 +217,7 @@ export const aws: Library = {
     ],
     [/^aws-sdk(?:\.|\/clients\/)(?!Config|Credentials|Endpoint)(\w+)(?:\.DocumentClient)?\(\)\.(\w+)$/, clientMethod],
     [BOTO3, boto3Call],
+    [/\.__aenter__$/, (_, __, callee) => callee.parent],
     [
       /^(?:aio)?boto3.*\.(create_table|get_queue_by_name|(?<=resource\(\)\.)create_(?:queue|topic|bucket))$/,
       // These return the resource that they name.

@@ -6,10 +6,19 @@ import type { Project } from "./project";
 
 const EXTENSIONS = [".js", ".ts", ".tsx", ".jsx", ".mjs", ".cjs", ".mts", ".cts", ".json"];
 
-type Matcher = (specifier: string) => string[];
+interface BabelSettings {
+  plugins?: unknown;
+}
+
+/** The options of Babel's plug-in for aliases. */
+function moduleResolverIn(settings: BabelSettings | undefined): { alias?: Record<string, unknown>; root?: unknown } {
+  const plugins: unknown[] = Array.isArray(settings?.plugins) ? settings.plugins : [];
+  return plugins.filter(Array.isArray).find(([name]) => String(name).endsWith("module-resolver"))?.[1] ?? {};
+}
 
 interface AliasSettings {
   _moduleAliases?: Record<string, unknown>;
+  babel?: BabelSettings;
   scripts?: Record<string, unknown>;
   dependencies?: Record<string, unknown>;
 }
@@ -27,7 +36,7 @@ export const sourcesOf = (path: string): string[] => [
 ];
 
 export class NodeResolver {
-  private readonly matchers = new Map<string, Matcher>();
+  private readonly matchers = new Map<string, ReturnType<typeof createPathsMatcher>>();
 
   constructor(private readonly project: Project) {}
 
@@ -36,10 +45,12 @@ export class NodeResolver {
     return this.bundled(from, specifier) ?? this.redirected(from, specifier);
   }
 
-  /** The file for an import that a bundler would not find: it needs module-alias, `NODE_PATH`, or the compiler's output. */
+  /** The file for an import that a bundler would not find: it needs an alias that is not TypeScript's, or the compiler's output. */
   redirected(from: string, specifier: string): string | undefined {
     if (isBuiltin(specifier) || this.bundled(from, specifier)) return undefined;
-    const paths = isRelative(specifier) ? [posix.join(posix.dirname(from), specifier)] : this.aliased(specifier);
+    const paths = isRelative(specifier)
+      ? [posix.join(posix.dirname(from), specifier)]
+      : [...this.aliased(specifier), ...this.configured(from, specifier, "jsconfig.json")];
     return paths
       .flatMap((path) => [path, ...sourcesOf(path)])
       .map((path) => this.file(path))
@@ -47,11 +58,16 @@ export class NodeResolver {
   }
 
   private aliased(specifier: string): string[] {
+    const { project } = this;
     const {
-      _moduleAliases: aliases = {},
+      _moduleAliases,
+      babel,
       scripts = {},
       dependencies = {},
-    } = this.project.has("package.json") ? this.project.json<AliasSettings>("package.json") : {};
+    } = project.has("package.json") ? project.json<AliasSettings>("package.json") : {};
+    const babelFile = [".babelrc", ".babelrc.json", "babel.config.json"].find((path) => project.has(path));
+    const resolver = moduleResolverIn(babelFile ? parseJsonc(project.text(babelFile)) : babel);
+    const aliases = { ...resolver.alias, ..._moduleAliases };
     const [alias] = Object.keys(aliases)
       .filter((name) => `${specifier}/`.startsWith(`${name}/`))
       .sort((a, b) => b.length - a.length);
@@ -63,13 +79,13 @@ export class NodeResolver {
         .join(" ")
         .match(/\bNODE_PATH=["']?([\w./:-]+)/)?.[1]
         ?.split(":") ?? [];
-    return folders.map((folder) => posix.join(folder, specifier));
+    return [...folders, ...[resolver.root ?? []].flat()].map((folder) => posix.join(String(folder), specifier));
   }
 
   private bundled(from: string, specifier: string): string | undefined {
     if (isRelative(specifier)) return this.file(posix.join(posix.dirname(from), specifier));
     if (isBuiltin(specifier)) return undefined;
-    const candidates = [...this.matcherFor(posix.dirname(from))(specifier), ...this.subpathImport(from, specifier)];
+    const candidates = [...this.configured(from, specifier, "tsconfig.json"), ...this.subpathImport(from, specifier)];
     return candidates.map((path) => this.file(path)).find(Boolean);
   }
 
@@ -105,15 +121,27 @@ export class NodeResolver {
     });
   }
 
-  private matcherFor(folder: string): Matcher {
-    const config = this.nearest(folder, "tsconfig.json") ?? this.nearest(folder, "jsconfig.json");
-    if (!config) return () => [];
+  /** Where the `paths` and `baseUrl` of the nearest file of this name lead. */
+  private configured(from: string, specifier: string, name: string): string[] {
+    const config = this.nearest(posix.dirname(from), name);
+    if (!config) return [];
+    const { root } = this.project;
     if (!this.matchers.has(config)) {
-      const { root } = this.project;
-      const match = createPathsMatcher({ path: join(root, config), config: this.tsconfig(config) });
-      this.matchers.set(config, (specifier) => (match?.(specifier) ?? []).map((path) => relative(root, path).replaceAll(sep, "/")));
+      const matchers = this.withBases(config).map((path) => createPathsMatcher({ path: join(root, path), config: this.tsconfig(path) }));
+      this.matchers.set(config, matchers.find(Boolean) ?? null);
     }
-    return this.matchers.get(config)!;
+    return (this.matchers.get(config)?.(specifier) ?? []).map((path) => relative(root, path).replaceAll(sep, "/"));
+  }
+
+  /** A tsconfig and the app's own files that it extends. They are read one by one when the last extends a package. */
+  private withBases(config: string): string[] {
+    const paths = new Set([config]);
+    for (const path of paths) {
+      const { extends: base } = (parseJsonc(this.project.text(path)) ?? {}) as { extends?: unknown };
+      const file = typeof base === "string" && isRelative(base) && this.file(posix.join(posix.dirname(path), base));
+      if (file) paths.add(file);
+    }
+    return [...paths];
   }
 
   tsconfig(path: string): ReturnType<typeof parseTsconfig> {

@@ -4,16 +4,22 @@ import { indentAt } from "./edits";
 import { type Sources, styleOf } from "./sources";
 
 export function shortenCaches(sources: Sources): void {
-  for (const { site, variable } of shortCaches(sources.plan.analysis)) {
+  for (const { site, variable, memoized } of shortCaches(sources.plan.analysis)) {
     const { file, node } = site;
-    if (!variable) {
-      sources.wrap(site, "perRequest");
+    const isPython = file.language === "python";
+    const mark = isPython ? "per_request" : "perRequest";
+    if (!variable && !memoized) {
+      sources.wrap(site, mark);
       continue;
     }
     const { runtime, semicolon } = styleOf(sources.plan, file);
     sources.editsOf(file).replace(node, (text) => {
-      const reset = `${text(variable.target)} = ${variable.value ? text(variable.value) : "undefined"}`;
-      return `${text(node)}\n${indentAt(file, node.start)}${runtime}.perRequest(() => (${reset}))${semicolon}`;
+      const head = `${text(node)}\n${memoized ? "\n\n" : ""}${indentAt(file, node.start)}${runtime}.${mark}`;
+      if (!variable) return `${head}(${memoized}.cache_clear)`;
+      const [name, value] = [text(variable.target), variable.value && text(variable.value)];
+      return isPython
+        ? `${head}(lambda: globals().update(${name}=${value ?? "None"}))`
+        : `${head}(() => (${name} = ${value ?? "undefined"}))${semicolon}`;
     });
   }
 }

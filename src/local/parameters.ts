@@ -32,7 +32,7 @@ export function chooseParameters(template: Template, settings: Settings): Record
     const variables = bindings.filter(({ parameter }) => parameter === name).map(({ variable }) => variable);
     const fromFile = variables.map((variable) => settings.envFile[variable]).find((value) => value !== undefined);
     const allowed = asStrings(definition.AllowedValues);
-    const chosen = settings.parameters[name] ?? fromFile ?? definition.Default ?? allowed[0] ?? secretStandIn(template, name);
+    const chosen = settings.parameters[name] ?? fromFile ?? definition.Default ?? allowed[0] ?? standIn(template, name);
     const place = template.placeOf(["Parameters", name]);
     const howToSet = `Pass --parameter ${name}=VALUE${variables[0] ? `, or set ${variables[0]} in the file that --env names` : ""}.`;
     if (chosen === undefined) throw new UserError(`The parameter ${name} has no value.`, howToSet, place);
@@ -57,9 +57,11 @@ function faultIn(value: string, definition: Fields): string | undefined {
   return undefined;
 }
 
-/** A parameter that only says where secrets are kept needs no real value, as they come from the env file. */
-function secretStandIn(template: Template, name: string): string | undefined {
-  return new RegExp(`\\{\\{resolve:[\\w-]+:[^"]*\\$\\{${name}\\}`).test(JSON.stringify(template.data)) ? "local" : undefined;
+/** A parameter needs no real value to say where secrets are kept, as they come from the env file, or who may send mail. */
+function standIn(template: Template, name: string): string | undefined {
+  const text = JSON.stringify(template.data);
+  if (text.includes(`:identity/\${${name}}"`)) return "*";
+  return new RegExp(`\\{\\{resolve:[\\w-]+:[^"]*\\$\\{${name}\\}`).test(text) ? "local" : undefined;
 }
 
 function variableBindings(template: Template): { variable: string; parameter: string }[] {

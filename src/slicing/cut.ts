@@ -38,6 +38,8 @@ export interface CutOptions {
   effects: Effects;
   /** Whether another module uses one of this Python module's names. */
   isUsedOutside(name: string): boolean;
+  /** The names of this Python module that another one assigns to. */
+  assignedOutside: string[];
 }
 
 /** These mean something else in another file. */
@@ -83,6 +85,7 @@ class Cutter {
       for (const name of unit.names) names.set(name, [...(names.get(name) ?? []), unit]);
     }
     for (const { name, scope, isWrite } of referencesOf(file)) if (isWrite && !scope) this.reassigned.add(name);
+    for (const name of options.assignedOutside) this.reassigned.add(name);
     for (const [name, units] of this.declaring.get(undefined) ?? []) {
       if (file.language === "python" && units.filter(({ role }) => role !== "import").length > 0 && units.length > 1)
         this.reassigned.add(name);

@@ -35,7 +35,8 @@ export function slice(analysis: Analysis): Slices {
       site.file === file && call && file.language === "javascript" ? [call.callee] : [],
     );
     const own = endpoints.filter((endpoint) => endpoint.file === file);
-    cuts.set(file, cutFile(file, { endpoints: own, removed, effects, isUsedOutside: outsideUses(analysis, file) }));
+    const assignedOutside = [...(machine.modules.loaded.get(file.path)?.assignedOutside ?? [])];
+    cuts.set(file, cutFile(file, { endpoints: own, removed, effects, isUsedOutside: outsideUses(analysis, file), assignedOutside }));
   }
   const endpointOf = new Map(endpoints.flatMap((endpoint) => endpoint.rules.map((rule) => [rule, endpoint] as const)));
   return { endpoints, endpointOf, cuts, effects, names, parts: new Parts(analysis, effects, endpoints), setup: findSetup(analysis) };

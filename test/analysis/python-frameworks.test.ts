@@ -62,6 +62,13 @@ def guard():
     );
   });
 
+  for (const answer of [`flask.redirect(flask.url_for("login"))`, `flask.make_response("", 401)`, `"", http.HTTPStatus.UNAUTHORIZED`]) {
+    it(`takes a view to need a user when a stranger gets ${answer}`, async () => {
+      const view = `@app.get("/")\ndef show():\n    if "user_id" not in flask.session: return ${answer}\n    return ""`;
+      assert.equal((await analysed(`import http\napp = flask.Flask(__name__)\n${view}`)).report.entry_points[0]!.auth, "required");
+    });
+  }
+
   it("gives Flask-Session's DynamoDB store its table and its permissions", async () => {
     const { grants, blockers } = await analysed(`import flask_session
 app = flask.Flask(__name__)
@@ -186,6 +193,31 @@ for module in pkgutil.iter_modules(views.__path__): app.register_blueprint(impor
     assert.match(files.get("functions/get-a/get_a.py") as string, /from endpoints.views_books_helpers import title/);
   });
 
+  it("leaves a view beside a variable that another module assigns to", async () => {
+    const { text } = await analysed(
+      `import views\napp = flask.Flask(__name__)\napp.register_blueprint(views.part)\nviews.store = Store("a")`,
+      {
+        "views.py": `import flask\npart = flask.Blueprint("part", __name__)\nstore = None\n@part.get("/")\ndef show(): store.get()\n`,
+      },
+    );
+    assert.match(text("shared/views.py"), /gate\(.*\)\ndef show\(\): store.get/);
+  });
+
+  it("keeps the AWS type packages that are imported at run time", async () => {
+    const { text } = await analysed(`from types_aiobotocore_s3 import S3Client\napp = flask.Flask(__name__)`, {
+      "requirements.txt": "flask\nfastapi\nboto3\ntypes-aiobotocore[s3]\ntypes-requests\n",
+    });
+    assert.deepEqual(text("shared/requirements.txt").match(/types-\w+/g), ["types-aiobotocore"]);
+  });
+
+  it("reads the requirements in setup.cfg", async () => {
+    const files = {
+      "app.py": "import flask\napp = flask.Flask(__name__)\n",
+      "setup.cfg": "[options]\ninstall_requires =\n    flask==3.1.0\n",
+    };
+    assert.equal((await compiled(appOf(files))).text("shared/requirements.txt"), "flask==3.1.0\n");
+  });
+
   it("follows sys.path", async () => {
     const { grants } = await analysed(
       `import os, sys\nsys.path.insert(0, os.path.join(os.path.dirname(__file__), "lib"))\nimport names
@@ -213,4 +245,32 @@ app = flask.Flask(__name__)\napp.get("/")(lambda: Store(names.TABLE).get())`,
     });
     assert.match(text("shared/requirements.txt"), /python-json-logger/);
   });
+});
+
+describe("a Python cache that one route fills and another empties", () => {
+  const CASES = [
+    ["cache = {}", `cache["a"] = Store("a").get()`, `cache.pop("a")`, "cache = lambda_runtime.per_request({})"],
+    [
+      "cache = None",
+      `global cache; cache = Store("a").get()`,
+      "global cache; cache = None",
+      "per_request(lambda: globals().update(cache=None))",
+    ],
+    ["import cachetools\ncache = cachetools.TTLCache(9, 9)", "cache[1] = 1", "cache.clear()", "per_request(cachetools.TTLCache(9, 9))"],
+    [
+      "import flask_caching\ncache = flask_caching.Cache(app)",
+      "cache.set(1, 1)",
+      "cache.delete(1)",
+      "per_request(flask_caching.Cache(app))",
+    ],
+    ["import functools\n@functools.lru_cache(1)\ndef load(): ...", "load()", "load.cache_clear()", "per_request(load.cache_clear)"],
+  ];
+  for (const [made, fills, empties, mark] of CASES) {
+    it(`lasts for one request: ${empties}`, async () => {
+      const app = (write) =>
+        `app = flask.Flask(__name__)\n${made}\n@app.get("/")\ndef show(): ${fills}\n@app.put("/")\ndef save(): ${write}`;
+      const isMarked = async (write) => [...(await analysed(app(write))).files.values()].some((text) => String(text).includes(mark!));
+      assert.deepEqual([await isMarked(empties), await isMarked("pass")], [true, false]);
+    });
+  }
 });

@@ -42,6 +42,17 @@ describe("the runtime in generated projects", () => {
     assert.deepEqual([JSON.parse(answer.body), answer.cookies], [{ ...SEEN, url: "/caf%C3%A9%20100%25?a=%2B" }, ["x=1", "y=2"]]);
   });
 
+  it("empties a Python app's marked caches after a request", () => {
+    const { done } = inPython(`import lambda_runtime
+done = {"dict": lambda_runtime.per_request({}), "reset": False}
+lambda_runtime.per_request(lambda: done.update(reset=True))
+def app(environ, start_response):
+    done["dict"]["a"] = 1
+    start_response("200 OK", [])
+    return []`);
+    assert.deepEqual(done, { dict: {}, reset: true });
+  });
+
   const ANSWERS = {
     "in chunks, after an interim answer": [
       `res.writeEarlyHints({ link: "</a>; rel=preload" }); res.write("a\\r\\n"); setTimeout(() => res.end("b"), 5);`,

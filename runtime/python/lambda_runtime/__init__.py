@@ -1,5 +1,6 @@
 """What the app's own code uses to run on Lambda. Outside Lambda, all of it lets the app run as one process."""
 
+from .caches import per_request
 from .environment import aws_options, setting
 from .handlers import serve, serve_calls, serve_job, serve_proxy, serve_queue, serve_setup, serve_triggers
 from .sessions import stored_sessions
@@ -23,6 +24,7 @@ __all__ = [
     "password_check",
     "password_differs",
     "password_matches",
+    "per_request",
     "queued",
     "queued_if_plain",
     "remote",

@@ -9,6 +9,7 @@ from pathlib import Path
 from types import FrameType
 from typing import Any
 
+from .caches import empty_caches
 from .worker_queues import are_working
 
 _threads: list[threading.Thread] = []
@@ -67,5 +68,6 @@ def finish(deadline: float) -> None:
             thread = _threads.pop()
             thread.join(seconds)
             late += thread.is_alive()
+    empty_caches()
     if late:
         print(f"{late} background task(s) did not finish before the function's time ran out.", file=sys.stderr)

@@ -33,6 +33,8 @@ const MAKES_APP = /\b(express|Flask|FastAPI)\(|\.listen\(/;
 export class Module {
   readonly exports = new Map<string, () => Value>();
   readonly stars: Value[] = [];
+  /** The Python names that other modules assign to, as in `routes.table = ...`. */
+  readonly assignedOutside = new Set<string>();
   /** `module` in CommonJS. */
   commonJs?: Dict;
   namespace: Native = { kind: "native" };
@@ -277,6 +279,7 @@ export class Modules {
         (scope.variables.has("__getattr__") ? this.machine.call(scope.lookup("__getattr__")!, [constant(member)], site) : undefined) ??
         (module.stars[0] && getMember(this.machine, module.stars.at(-1)!, member, site)),
       set: (member, value, site) => {
+        module.assignedOutside.add(member);
         scope.variables.set(member, this.machine.written(scope, scope.lookup(member), value));
         this.machine.noteWrite({ region: scope.region, site: { file, node: file.body[0] ?? site.node } }, member, value, site);
       },

@@ -23,6 +23,7 @@ import {
 import { Blueprint, Blueprints, ClassView, type Entry, flaskLibrary, type Hook } from "./flask-router";
 import { type Framework, HTTP_METHODS, layersOf, type Rule, type Step, type WebApp } from "./model";
 import { below, flaskPath } from "./paths";
+import { isRefusal } from "./refusals";
 import { straysAmong } from "./strays";
 
 /** A prefix, of which only the beginning is known when `isUnresolved`. */
@@ -198,8 +199,7 @@ class Lowering {
     const run: Step["run"] = (machine) => {
       const result = machine.call(prepare(machine), [], site, { isOpen: true, named: new Map([...optional, ...this.converted]) });
       const innermost = layers.at(-1)?.node;
-      const status = result.kind === "list" ? result.items[1] : undefined;
-      if (machine.isProbing && status?.kind === "constant" && status.value === 401) return { passes: false };
+      if (machine.isProbing && isRefusal(result)) return { passes: false };
       return { passes: result !== NEVER && (!innermost || machine.trace.visits.has(innermost)) };
     };
     const applied = decorators.flatMap((decorator) =>

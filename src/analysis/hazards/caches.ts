@@ -1,23 +1,27 @@
 /**
- * A JavaScript cache that one route fills and another brings up to date. On Lambda the second cannot reach the first one's
+ * A cache that one route fills and another brings up to date. On Lambda the second cannot reach the first one's
  * memory, so its answers would go stale. Such a cache is emptied after each request.
  */
-import { groupBy, memoized } from "../../collections";
+import { groupBy, memoized, uniqueBy } from "../../collections";
 import type { Findings } from "../analysis";
 import { type Fact, factsOf } from "../evaluate/facts";
 import { isNothing, lineage, type Site } from "../evaluate/values";
 import { type Declarator, dottedName, textOf } from "../languages/syntax";
-import { callsTo, type Found, handled } from "./found";
+import { callsTo, type Found, handled, isAtStartup } from "./found";
 
 export interface ShortCache {
   /** The expression that makes it, or the statement that declares `variable`. */
   site: Site;
   variable?: Declarator;
+  /** The name of the Python function under `lru_cache` that `site` defines. */
+  memoized?: string;
 }
 
 type Write = ShortCache & { fact: Fact; fills: boolean };
 
 const PACKAGE_WRITE = /^(node-cache|lru-cache(\.LRUCache)?)\(\)\.(m?set|del|delete|take|clear|flushAll)$/;
+const PYTHON_REMOVAL =
+  /^(cachetools\.\w+Cache\(\)\.(pop|clear)|flask_caching\.Cache\(\)\.(delete\w*|clear)|functools\.cache\(\)\.cache_clear)$/;
 
 function ownWrites({ facts }: Findings): Write[] {
   return factsOf(facts, "state").flatMap((fact): Write[] => {
@@ -39,8 +43,27 @@ function ownWrites({ facts }: Findings): Write[] {
 const packageWrites = (findings: Findings): Write[] =>
   callsTo(findings, PACKAGE_WRITE).map((fact) => ({ fact, fills: fact.callee.path.endsWith("set"), site: lineage(fact.callee)[1]!.site! }));
 
-export const shortCaches = memoized((findings: Findings): ShortCache[] => {
-  if (findings.app.framework !== "express") return [];
+/** Python's packages fill their caches unseen, so a request that empties one is evidence enough. */
+function emptiedByRequests(findings: Findings): ShortCache[] {
+  const { project, files } = findings;
+  const emptying = callsTo(findings, PYTHON_REMOVAL).filter((fact) => !isAtStartup(findings, fact));
+  const isShared = (): boolean =>
+    [...files].some((path) => /redis|memcache|CACHE_TYPE.*environ|env\w*\(.CACHE_TYPE/i.test(project.text(path)));
+  const caches = emptying.flatMap(({ callee }): ShortCache[] => {
+    const made = lineage(callee)[1]!;
+    const [target] = made.invocation?.positional ?? [];
+    if (callee.package !== "functools" || target?.kind !== "function")
+      return made.site && made.region.atStartup && !(callee.package === "flask_caching" && isShared()) ? [{ site: made.site }] : [];
+    const { file } = target.scope;
+    const node = file.body.find((statement) => statement.kind === "define" && statement.node === target.node);
+    return node ? [{ site: { file, node }, memoized: target.node.name }] : [];
+  });
+  return uniqueBy(caches, ({ site }) => site.node);
+}
+
+export const shortCaches = memoized((findings: Findings): ShortCache[] => [...changedElsewhere(findings), ...emptiedByRequests(findings)]);
+
+function changedElsewhere(findings: Findings): ShortCache[] {
   const byCache = groupBy([...ownWrites(findings), ...packageWrites(findings)], ({ site, variable }) => variable ?? site.node);
   if (byCache.size === 0) return [];
   const inReads = new Set(findings.routes.flatMap(({ method, facts }) => (method === "GET" ? facts : [])));
@@ -49,7 +72,7 @@ export const shortCaches = memoized((findings: Findings): ShortCache[] => {
     const isUpdate = ({ fact }: Write): boolean => !fact.origin && byReads.every((read) => read.fact.site.node !== fact.site.node);
     return byReads.some(({ fills }) => fills) && writes.some(isUpdate) ? [writes[0]] : [];
   });
-});
+}
 
 export const caches = (findings: Findings): Found[] =>
   shortCaches(findings).map(({ site }) =>

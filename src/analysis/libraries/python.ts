@@ -27,6 +27,19 @@ const binding =
 const transparent: CallRule = (_, { positional: [target] }) =>
   target?.kind === "function" || target?.kind === "class" ? target : identity;
 
+/** The function is followed at each call. A call that empties its cache is kept as a fact. */
+function cached(machine: Machine, invocation: Invocation): Value {
+  const [target] = invocation.positional;
+  if (target?.kind === "class") return target;
+  if (target?.kind !== "function")
+    return nativeFunction((later) =>
+      later.positional[0]?.kind === "function" ? cached(machine, later) : (later.positional[0] ?? UNKNOWN),
+    );
+  const cache = machine.extend(machine.package("functools", "functools.cache"), "()", invocation);
+  target.props.set("cache_clear", machine.extend(cache, ".cache_clear"));
+  return target;
+}
+
 /** `outer` may itself be decorated, so `inner` goes at the end of its layers. */
 function wrapping(outer: Closure, inner: Value): Closure {
   return { ...outer, wraps: outer.wraps?.kind === "function" && outer.wraps !== inner ? wrapping(outer.wraps, inner) : inner };
@@ -178,7 +191,7 @@ export const python: Library = {
     [/^classmethod$/, binding("class")],
     [/^(property|functools\.cached_property|werkzeug\.utils\.cached_property)$/, binding("property")],
     [
-      /^(functools\.(lru_)?cache|contextlib\.(async)?contextmanager|dataclasses\.dataclass|attrs?\.(define|frozen|s|dataclass)|abc\.abstractmethod|typing\.(override|final|overload))$/,
+      /^(contextlib\.(async)?contextmanager|dataclasses\.dataclass|attrs?\.(define|frozen|s|dataclass)|abc\.abstractmethod|typing\.(override|final|overload))$/,
       transparent,
     ],
     [
@@ -190,6 +203,7 @@ export const python: Library = {
             : outer,
         ),
     ],
+    [/^functools\.(lru_)?cache$/, (machine, invocation) => cached(machine, invocation)],
     [/^functools\.partial$/, partial],
     [
       /^(dataclasses|attrs?)\.field$/,

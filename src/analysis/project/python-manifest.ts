@@ -105,6 +105,7 @@ function declared(project: Project, imported: Set<string>): { production: Requir
   const setup = project.has("setup.py")
     ? (project.text("setup.py").match(/install_requires\s*=\s*\[((?:[^\]"']|"[^"]*"|'[^']*')*)/)?.[1] ?? "")
     : "";
+  const config = project.has("setup.cfg") ? project.text("setup.cfg").match(/^install_requires *=(.*(\n[ \t].*)*)/m)?.[1] : undefined;
   const sources = [
     requirementsFile(project, "requirements.txt"),
     listed(pyproject.project?.dependencies),
@@ -112,6 +113,7 @@ function declared(project: Project, imported: Set<string>): { production: Requir
     fromTable(project, "Pipfile", pipfile.packages),
     ...PRODUCTION_FILES.map((path) => requirementsFile(project, path)),
     [...setup.matchAll(/["']([^"']+)["']/g)].flatMap(([, spec]) => requirement(project, "setup.py", spec!)),
+    (config ?? "").split("\n").flatMap((spec) => requirement(project, "setup.cfg", spec.trim())),
   ];
   const development = [
     ...DEVELOPMENT_FILES.flatMap((path) => requirementsFile(project, path)),

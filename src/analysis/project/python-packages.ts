@@ -73,7 +73,7 @@ const EXTRAS: Record<string, string> = {
   celery: "redis",
   flask_caching: "redis",
   flask_limiter: "redis",
-  flask_session: "redis",
+  flask_session: "redis boto3-stubs mypy-boto3-dynamodb",
   slowapi: "redis",
   pymongo: "dnspython",
   qrcode: "pillow",
@@ -118,4 +118,4 @@ export const isWellKnown = (importName: string): boolean =>
 
 /** Servers and development tools, which no app loads unless it imports them. */
 export const TOOLS =
-  /^(gunicorn|uvicorn|hypercorn|waitress|uwsgi|uvloop|httptools|watchfiles|pytest.*|coverage|black|ruff|flake8.*|pylint.*|isort|mypy.*|moto|pre-commit|tox|ipython|sphinx.*|pip|wheel|types-.*)$/;
+  /^(gunicorn|uvicorn|hypercorn|waitress|uwsgi|uvloop|httptools|watchfiles|pytest.*|coverage|black|ruff|flake8.*|pylint.*|isort|mypy(?!-boto3).*|moto|pre-commit|tox|ipython|sphinx.*|pip|wheel|types-(?!.*boto).*)$/;

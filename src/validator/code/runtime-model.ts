@@ -5,6 +5,7 @@ import { identity } from "../../analysis/evaluate/calls";
 import { evaluate } from "../../analysis/evaluate/expressions";
 import { callUnknown } from "../../analysis/evaluate/externals";
 import { type Fact, factsOf } from "../../analysis/evaluate/facts";
+import { itemsOf } from "../../analysis/evaluate/collections";
 import type { Machine } from "../../analysis/evaluate/machine";
 import { getMember } from "../../analysis/evaluate/members";
 import { APP_ROOT, Module } from "../../analysis/evaluate/modules";
@@ -118,10 +119,12 @@ export class RuntimeModel {
     const schedule = (call: Invocation, callback: Value, from: number): void => {
       const named = argument(call, from + 1, "kwargs");
       const names = flatten([call.positional[0]]).map(knownString);
-      this.jobs.set(names.find((name) => !this.jobs.has(name ?? "")) ?? nameIn(call), {
+      this.jobs.set(names.find((name) => !this.jobs.has(name ?? "")) ?? names[0] ?? "", {
         callback: functionAt(machine, callback, call.site),
         site: call.site,
-        positional: this.isPython ? flatten([argument(call, from, "args")]) : call.positional.slice(from),
+        positional: this.isPython
+          ? itemsOf(machine, argument(call, from, "args") ?? machine.list([]), "python").items
+          : call.positional.slice(from),
         named: this.isPython && named?.kind === "dict" ? named.props : new Map(),
       });
     };
@@ -157,12 +160,21 @@ export class RuntimeModel {
         (call) => (schedule(call, call.positional[1] ?? UNKNOWN, 2), (this.isPython && call.positional[1]) || UNKNOWN),
       ),
       scheduledJob: nativeFunction((call) =>
-        nativeFunction(({ positional: [job = UNKNOWN] }) => (schedule(call, job, 1), call.named.has("starts") ? always(UNKNOWN) : job)),
+        nativeFunction(({ positional: [job = UNKNOWN] }) => {
+          const isStarted = call.named.has("starts");
+          if (!isStarted || knownString(call.positional[0])) schedule(call, job, 1);
+          const start = ({ positional, named }: Invocation): Value => {
+            schedule({ ...call, positional: [call.positional[0]!, machine.list(positional), machine.dict(named, true)] }, job, 1);
+            return UNKNOWN;
+          };
+          return isStarted ? { ...nativeFunction(start), isMethod: true } : job;
+        }),
       ),
       setting: nativeFunction(({ positional, site }) => machine.call(machine.package("os", "os.getenv"), positional, site)),
       drained: nativeFunction(({ positional }) => positional[0] ?? UNKNOWN),
       awsOptions: nativeFunction(({ positional, named }) => positional[0] ?? machine.dict(named, true)),
       loadModule: nativeFunction((call) => this.loadModule(call)),
+      perRequest: identity,
       background: identity,
       later: identity,
       appPath: locate,

@@ -96,7 +96,7 @@ export class Rig {
     const template = readProjectTemplate(dir);
     const declared = template.section("Parameters");
     const monolithPort = await freePort();
-    const standIns = Object.entries({ MonolithUrl: `http://${LOOPBACK}:${monolithPort}`, SesIdentity: "*" });
+    const standIns = Object.entries({ MonolithUrl: `http://${LOOPBACK}:${monolithPort}` });
     const variables = await this.stores.reset();
     const printed = new Printed(this.settings.secrets);
     const log: Log = (line) => {

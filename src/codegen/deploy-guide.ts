@@ -35,6 +35,8 @@ export function deploying({ plan }: Sources, blueprint: Blueprint, settings: Set
       region && `The app keeps its data in ${region}, so \`samconfig.toml\` deploys there. The functions use the Region that they run in.`,
       hasStorage &&
         "`StorageMode` is `existing` to use the live tables and buckets, or `create` for new, empty ones, which are kept when the stack is deleted: a later stack needs `existing` for them. Staging's names are in `samconfig.toml`; `--parameter-overrides` replaces that whole list, and the defaults are the live names.",
+      blueprint.lambda_functions.some(({ permissions = [] }) => permissions.some(({ action }) => action === "s3:PutObjectAcl")) &&
+        "The app sets ACLs on objects, which a new bucket refuses. For `create`, give the bucket `OwnershipControls`, and lift its block on public ACLs if you need those.",
       blueprint.created_channels !== undefined &&
         "With `create`, the stack also makes the app's queues and topics, under the names in their URLs and ARNs. Their subscriptions and other settings are not carried over.",
       fixed.length > 0 &&

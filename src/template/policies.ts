@@ -29,8 +29,11 @@ function resourceOf({ action, resource, index, file }: Permission, settings: Set
   if (service === "s3") return settings.sub(`arn:\${AWS::Partition}:s3:::${name}${isOnBucket(action) ? "" : "/*"}`);
   if (/^s[nq]s$/.test(service) && settings.isChannelName(resource)) return sub(arn(service, name));
   if (service === "sns" || service === "states" || /^\$\{\w*ARN\}$/i.test(resource)) return settings.value(resource);
-  // Mail is often sent from another Region than the app's.
-  if (service === "ses") return sub(`arn:\${AWS::Partition}:ses:*:\${AWS::AccountId}:identity/${name}`);
+  // Mail is often sent from another Region than the app's. SES also checks a template, and the sender's default configuration set.
+  if (service === "ses")
+    return [`identity/${name}`, "configuration-set/*", "template/*"].map((rest) =>
+      sub(`arn:\${AWS::Partition}:ses:*:\${AWS::AccountId}:${rest}`),
+    );
   // Secrets Manager adds six characters to a secret's name.
   if (service === "secretsmanager") return settings.arnOr(resource, sub(arn(service, `secret:${name}-??????`)));
   // A parameter's ARN has one slash before its name, which may or may not begin with one.

@@ -57,6 +57,14 @@ scheduler.start()`);
     assert.deepEqual(template.Conditions.VaultIsArn, [[0, [":", "Vault"]], "arn"]);
   });
 
+  it("lets mail use its sender's configuration set, and a template", async () => {
+    const [{ Resource }] = statementsIn(await templateOf("", `boto3.client("ses").send_templated_email(Template="welcome")`));
+    assert.deepEqual(
+      Resource.map((text: string) => text.split(":").at(-1)),
+      ["identity/${SesIdentity}", "configuration-set/*", "template/*"],
+    );
+  });
+
   it("has IAM's names for what is done with S3's versions and uploads", async () => {
     const calls = ["list_object_versions", "list_multipart_uploads", "list_parts"].map((name) => `s3.${name}(Bucket="files")`);
     const body = [...calls, `s3.delete_object(Bucket="files", VersionId="1")`].join("; ");

@@ -69,6 +69,15 @@ def guard():
     });
   }
 
+  it("loads the class of settings that the example file names", async () => {
+    const { grants } = await analysed(
+      `import os\napp = flask.Flask(__name__)\napp.config.from_object(os.environ["APP_SETTINGS"])
+stores = type("Stores", (), {"books": Store(app.config["TABLE"])})\napp.get("/")(lambda: stores.books.get())`,
+      { "config.py": `class Local:\n    TABLE = "a"\n`, ".env.example": "APP_SETTINGS=config.Local\n" },
+    );
+    assert.deepEqual(grants, ["GET /: GetItem a"]);
+  });
+
   it("gives Flask-Session's DynamoDB store its table and its permissions", async () => {
     const { grants, blockers } = await analysed(`import flask_session
 app = flask.Flask(__name__)
@@ -117,6 +126,42 @@ def own(request: fastapi.Request):
       ["none", "required", "role:admin", "required"],
     );
     assert.equal(grants[0], "GET /open: GetItem users");
+  });
+
+  it("takes what a dependency finds in the app's state for nothing else", async () => {
+    const { grants } = await analysed(`class Books(Store):
+    def every(self): self.table.scan()
+def start(app): app.state.old, app.state.new = Books("a"), Books("b")
+app = fastapi.FastAPI(lifespan=start)
+def books(request: fastapi.Request): return request.app.state.new
+@app.get("/")
+def show(found=fastapi.Depends(books)): found.every()`);
+    assert.deepEqual(grants, ["GET /: Scan b"]);
+  });
+
+  it("takes a handler to need a user when it answers a stranger with a 401", async () => {
+    const { report } = await analysed(`app = fastapi.FastAPI()
+@app.get("/")
+def show(token=fastapi.Cookie(None)):
+    if not token: return fastapi.Response(status_code=401)`);
+    assert.equal(report.entry_points[0]!.auth, "required");
+  });
+
+  it("reads dependency-injector's settings, and its providers by name", async () => {
+    const { grants } = await analysed(`from dependency_injector import containers, providers, wiring
+from pydantic_settings import BaseSettings
+class Settings(BaseSettings):
+    table: str
+class Shelf(Store):
+    def __len__(self): self.table.scan()
+class Container(containers.DeclarativeContainer):
+    config = providers.Configuration(pydantic_settings=[Settings()])
+    shelf = providers.Factory(Shelf, config.table)
+app = fastapi.FastAPI()
+@app.get("/")
+@wiring.inject
+def count(shelf=fastapi.Depends(wiring.Provide["shelf"])): return len(shelf)`);
+    assert.deepEqual(grants, ["GET /: Scan ${TABLE}"]);
   });
 
   it("supplies what dishka injects", async () => {

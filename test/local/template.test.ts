@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { planDeployment } from "../../src/local/deployment";
-import type { Settings } from "../../src/local/parameters";
+import { chooseParameters, type Settings } from "../../src/local/parameters";
 import { Template } from "../../src/sam/template";
 
 const HEAD = `
@@ -70,6 +70,11 @@ describe("reading a template", () => {
 });
 
 describe("planning a deployment", () => {
+  it("lets any sender stand for an SES identity", () => {
+    const template = { Parameters: { Sender: { Type: "String" } }, Resources: {}, Outputs: { A: "arn:aws:ses:*:1:identity/${Sender}" } };
+    assert.deepEqual(chooseParameters(new Template("t.json", JSON.stringify(template)), { parameters: {}, envFile: {} }), { Sender: "*" });
+  });
+
   const VALUES = {
     "!Ref Rate": "1.10",
     "!GetAtt Table.Arn": "arn:aws:dynamodb:us-east-1:123456789012:table/local-Table",

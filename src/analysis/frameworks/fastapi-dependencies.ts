@@ -15,7 +15,9 @@ import {
   modelOf,
   NEVER,
   NONE,
+  optionsOf,
   somethingIn,
+  UNDEFINED,
   UNKNOWN,
   union,
 } from "../evaluate/values";
@@ -81,7 +83,9 @@ export class Injector {
     const isRefused = machine.isProbing && [...named.values()].includes(NEVER);
     const returned = isRefused ? NEVER : machine.call(target, [], site, { named, isOpen: true });
     // A generator gives what it yields.
-    const result = returned.kind === "list" && returned.isOpen && !returned.site ? union(returned.items) : returned;
+    const given = returned.kind === "list" && returned.isOpen && !returned.site ? union(returned.items) : returned;
+    // An argument that looked missing would take its default, which is the `Depends` itself.
+    const result = union(optionsOf(given).map((option) => (option === UNDEFINED ? NONE : option)));
     results.set(target, result);
     return result;
   }

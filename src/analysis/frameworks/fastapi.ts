@@ -26,6 +26,7 @@ import { guestApp } from "./flask";
 import { Blueprint, Blueprints } from "./flask-router";
 import { type Framework, HTTP_METHODS, layersOf, ownObjectFor, type Rule, type Step, type WebApp } from "./model";
 import { below, starlettePath } from "./paths";
+import { isRefusal } from "./refusals";
 import { carrier, credentialStore, Probe, probedPath } from "./request";
 import { noteMounted, straysAmong } from "./strays";
 
@@ -208,6 +209,8 @@ function byMethod(machine: Machine, route: Entry & { kind: "route" }): (typeof r
     : [route];
 }
 
+const admits = ({ isProbing }: Machine, answer: Value): boolean => answer !== NEVER && !(isProbing && isRefusal(answer));
+
 class Lowering {
   private readonly result: WebApp;
   private readonly injector: Injector;
@@ -290,7 +293,7 @@ class Lowering {
       ...dependencies.flatMap((item) => [...injector.dependenciesOf(item.target ?? UNKNOWN), item]),
       ...injector.dependenciesOf(view),
     ];
-    const run: Step["run"] = () => ({ passes: injector.call(view, site) !== NEVER });
+    const run: Step["run"] = () => ({ passes: admits(this.machine, injector.call(view, site)) });
     const handler: Step = { role: "handler", value: view, site, run, guards: layersOf(view).slice(0, -1) };
     const steps = [
       ...middleware.filter(({ role }) => role === "before"),

@@ -1,4 +1,5 @@
 /** `app.config`. */
+import { expectations } from "../evaluate/assumed";
 import { setEntry } from "../evaluate/collections";
 import type { Machine } from "../evaluate/machine";
 import { getMember } from "../evaluate/members";
@@ -44,9 +45,14 @@ export function configOf(machine: Machine, config: Dict): Native {
       ? union([missing, UNKNOWN])
       : union(found.some((option) => option.kind === "constant" && typeof option.value !== "string") ? [...found, UNKNOWN] : found);
   };
+  /** A variable may name the class of settings: the default one, or that of the example file. */
+  const namedBy = (source: Value): Value[] =>
+    source.kind === "setting" && source.fallback?.kind === "class" ? [source.fallback] : expectations(machine, [source]).flat();
   const loadAll = nativeFunction(({ positional, named, site }) => {
     const sources = [
-      ...positional.flatMap(somethingIn).map((source) => (source.kind === "setting" ? (source.fallback ?? source) : source)),
+      ...positional
+        .flatMap(somethingIn)
+        .flatMap((source) => (source.kind === "setting" || source.kind === "text" ? namedBy(source) : [source])),
       machine.dict(named, true),
     ];
     for (const source of sources) machine.maybe(() => load(source, site));

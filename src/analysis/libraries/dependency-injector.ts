@@ -4,7 +4,7 @@ import type { Machine } from "../evaluate/machine";
 import { getItem, getMember } from "../evaluate/members";
 import { evaluate } from "../evaluate/expressions";
 import type { Invocation, Native, Site, Value } from "../evaluate/values";
-import { argument, entry, modelOf, nativeFunction, NONE, somethingIn, UNKNOWN, union } from "../evaluate/values";
+import { argument, entry, flatten, knownString, modelOf, nativeFunction, NONE, somethingIn, UNKNOWN, union } from "../evaluate/values";
 import { readSetting } from "./settings";
 
 class Provider {
@@ -92,12 +92,19 @@ const inject: CallRule = (machine, { positional: [target], site }) => {
   return { ...target, defaults };
 };
 
+/** `Provide["name"]` means that provider of whichever container wires the module. */
+const providerNamed = (machine: Machine, name: Value): Value | undefined =>
+  machine.classes.map(({ props }) => props.get(knownString(name) ?? "")).find((member) => modelOf(member, Provider).length > 0);
+
 export const dependencyInjector: Library = {
   packages: /^dependency_injector$/,
   calls: [
     [/\.providers\.(\w*Singleton|Factory|Callable|Resource|Object|Coroutine)$/, factory],
-    [/\.providers\.Configuration$/, (machine) => option(machine, () => [])],
+    [
+      /\.providers\.Configuration$/,
+      (machine, { named }) => option(machine, () => flatten([named.get("pydantic_settings"), named.get("default")])),
+    ],
     [/\.wiring\.inject$/, inject],
   ],
-  members: [[/\.wiring\.Provide$/, () => ({ kind: "native", item: (provider) => provider })]],
+  members: [[/\.wiring\.Provide$/, (machine) => ({ kind: "native", item: (marker) => providerNamed(machine, marker) ?? marker })]],
 };

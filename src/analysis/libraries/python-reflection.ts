@@ -150,6 +150,14 @@ export const pythonReflection: Library = {
         value?.kind === "unknown" ? UNKNOWN : constant(value?.kind === (kind === "class" ? kind : "function")),
     ],
     [
+      // With a namespace and no bases it only makes a holder of names.
+      /^type$/,
+      (machine, { positional: [, bases, names] }) =>
+        bases?.kind === "list" && bases.items.length === 0 && names?.kind === "dict"
+          ? { ...machine.dict(names.props), others: names.others }
+          : undefined,
+    ],
+    [
       /^type$/,
       (_, { positional: [value] }) =>
         optionsOf(value).every((option) => option.kind === "dict" && option.class) && value

@@ -3,9 +3,22 @@ import { type Items, itemsOf, sizeOf } from "../evaluate/collections";
 import type { CallRule, Library } from "../evaluate/library";
 import { editExactly, sortedBy } from "../evaluate/list-edits";
 import type { Machine } from "../evaluate/machine";
+import { callSpecial } from "../evaluate/members";
 import { answer, binary, filtered, truthy } from "../evaluate/operators";
 import { identityOf } from "../evaluate/shapes";
-import { argument, constant, type External, isNothing, knownString, type List, NONE, union, UNKNOWN, type Value } from "../evaluate/values";
+import {
+  argument,
+  constant,
+  type External,
+  isNothing,
+  knownString,
+  type List,
+  NONE,
+  optionsOf,
+  union,
+  UNKNOWN,
+  type Value,
+} from "../evaluate/values";
 
 /** A longer range is work, and not a part of the app's make-up. */
 const MAX_RANGE = 12;
@@ -60,8 +73,9 @@ const groupBy: CallRule = (machine, invocation) => {
   return machine.list(starts.map((start, index) => machine.list([keys[start]!, machine.list(items.slice(start, starts[index + 1]))])));
 };
 
-const length: CallRule = (machine, { positional: [value] }) => {
+const length: CallRule = (machine, { positional: [value], site }) => {
   if (value?.kind === "dict" && value.isMapping) return sizeOf(machine, value);
+  for (const option of optionsOf(value)) callSpecial(machine, option, ["__len__"], [], site);
   const known = value?.kind === "list" && !value.isOpen ? value.items : knownString(value);
   return known === undefined ? UNKNOWN : constant(known.length);
 };

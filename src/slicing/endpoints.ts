@@ -80,12 +80,13 @@ class Finder {
   /** The same for the handlers that one factory makes from one piece of code. Their scopes tell them apart. */
   private readonly madeAndUsedElsewhere = new Map<FunctionNode, Set<Scope>>();
 
-  /** A hook that reads marks on views, such as "public", must find them on the stand-ins too. */
+  /** A hook that reads marks on views, such as "public", or Flask itself, must find them on the stand-ins too. */
   private readonly inspectsViews: boolean;
 
   constructor(private readonly analysis: Analysis) {
     const { app, machine, requests, jobs, project, files } = analysis;
-    this.inspectsViews = app.framework === "flask" && [...files].some((path) => project.text(path).includes("view_functions"));
+    this.inspectsViews =
+      app.framework === "flask" && [...files].some((path) => /view_functions|provide_automatic_options/.test(project.text(path)));
     for (const { registration } of app.rules) {
       if (registration) this.runs.set(registration.call, (this.runs.get(registration.call) ?? new Set<Registration>()).add(registration));
     }

@@ -78,6 +78,12 @@ stores = type("Stores", (), {"books": Store(app.config["TABLE"])})\napp.get("/")
     assert.deepEqual(grants, ["GET /: GetItem a"]);
   });
 
+  it("keeps cross_origin with the rule, since it answers preflights in every function", async () => {
+    const view = `@app.put("/")\n@flask_cors.cross_origin()\ndef save(): ...`;
+    const { text } = await analysed(`import flask_cors\napp = flask.Flask(__name__)\n${view}`);
+    assert.match(text("shared/app.py"), /cross_origin\(\)\n@lambda_runtime.endpoint/);
+  });
+
   it("gives Flask-Session's DynamoDB store its table and its permissions", async () => {
     const { grants, blockers } = await analysed(`import flask_session
 app = flask.Flask(__name__)

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
+import { execFileSync, spawnSync } from "node:child_process";
 import { delimiter, join } from "node:path";
 import { appOf } from "../support/apps";
 
@@ -161,6 +161,20 @@ async def app(scope, receive, send):
         [1, 2],
       ],
     );
+  });
+
+  it("hands a Flask app's request to its owner before any hook runs", function () {
+    if (spawnSync("python3", ["-c", "import flask"]).status !== 0) this.skip();
+    const { answer, done } = inPython(`
+      import flask, lambda_runtime
+      lambda_runtime.handlers.hand_over = lambda endpoint, event: endpoint
+      app, done = flask.Flask(__name__), []
+      app.before_request(lambda: done.append("before"))
+      app.teardown_request(lambda error: done.append("teardown"))
+      @app.post("/<name>")
+      @lambda_runtime.endpoint("post-name")
+      def save(): ...`);
+    assert.deepEqual([answer, done], ["post-name", []]);
   });
 
   it("gives an ASGI app the same, and finishes its tasks", () => {

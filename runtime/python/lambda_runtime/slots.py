@@ -14,6 +14,8 @@ from .state import state
 
 Job = TypeVar("Job", bound="Callable[..., Any] | threading.Thread | str")
 VIEW_METHODS = ("get", "post", "put", "patch", "delete", "head", "options", "dispatch_request")
+# The attribute of a stub that hands the request to its owner.
+HAND_OVER = "_lambda_hand_over"
 
 
 class HandOver(BaseException):
@@ -47,7 +49,10 @@ def _foreign(name: str, stub: Any) -> Any:
         raise HandOver
 
     if not isinstance(stub, type):
-        return functools.wraps(stub)(hand_over)
+        view = functools.wraps(stub)(hand_over)
+        vars(view)[HAND_OVER] = hand_over
+        return view
+    setattr(stub, HAND_OVER, hand_over)
     for method in ("__init__", *VIEW_METHODS):
         if hasattr(stub, method):
             setattr(stub, method, (lambda *_args, **_kwargs: None) if method == "__init__" else hand_over)

@@ -271,7 +271,7 @@ class Globals {
 }
 
 export const flaskLibrary: Library = {
-  packages: /^(flask|flask_(restful|restx|restplus|smorest|openapi3|apispec|swagger)|apiflask|apifairy|flasgger|spectree|werkzeug)$/,
+  packages: /^(flask|flask_(cors|restful|restx|restplus|smorest|openapi3|apispec|swagger)|apiflask|apifairy|flasgger|spectree|werkzeug)$/,
   calls: [
     [
       /\.(Flask|APIFlask|OpenAPI)$/,
@@ -310,6 +310,11 @@ export const flaskLibrary: Library = {
           for (const router of modelOf(app, Blueprint)) machine.store(Blueprints).mounts.set(router, prefix);
         }
       },
+    ],
+    // It answers OPTIONS in Flask's place, so it has to stay with the rule.
+    [
+      /^flask_cors\..*cross_origin$/,
+      (machine, { site }, callee) => void (machine.atStartup && machine.record(site, { kind: "effect", router: callee })),
     ],
     [/^(flask\w*|werkzeug\.exceptions)\.abort$/, (machine) => (machine.isProbing ? NEVER : undefined)],
   ],

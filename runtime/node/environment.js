@@ -2,6 +2,9 @@ const path = require("node:path");
 const { pathToFileURL } = require("node:url");
 const { state } = require("./state");
 
+// At once, since a handler imports its parts before the app starts.
+if (process.env.APP_FILES) process.chdir(process.env.APP_FILES);
+
 /** @param {string} file */
 function appPath(file) {
   return path.resolve(process.env.APP_FILES ?? path.join(__dirname, ".."), file);

@@ -25,11 +25,26 @@ function loadFromDisk(name) {
 }
 
 /**
+ * An Express 4 app may wrap each handler that its routers are given, to catch what it rejects. It only sees the slot.
+ * @param {Function} handler
+ * @returns {Function}
+ */
+function passingRejections(handler) {
+  if (handler.length > 3) return handler;
+  return (/** @type {unknown} */ req, /** @type {unknown} */ res, /** @type {(error: unknown) => void} */ next) => {
+    const result = handler(req, res, next);
+    if (typeof result?.then === "function")
+      result.then(undefined, (/** @type {unknown} */ error) => next(error || new Error("Rejected promise")));
+  };
+}
+
+/**
  * Runs several handlers as Express would have in the original route.
  * @param {Function[]} handlers
  * @returns {(req: any, res: unknown, next: (signal?: unknown) => void) => void}
  */
 function chain(handlers) {
+  const steps = handlers.map(passingRejections);
   return (req, res, next) => {
     const outer = req.route;
     let reachedEnd = false;
@@ -38,7 +53,7 @@ function chain(handlers) {
     const passing = (note) => (_req, _res, go) => (note(), go());
     inner.all(
       passing(() => (req.route = outer)),
-      handlers,
+      steps,
       passing(() => (reachedEnd = true)),
     );
     inner.dispatch(req, res, (/** @type {unknown} */ signal) => next(signal ?? (reachedEnd ? undefined : "route")));

@@ -21,6 +21,7 @@ function captureServer() {
       function (...args) {
         if (!(this instanceof http.Server)) return listen.apply(this, /** @type {any} */ (args));
         this.address = () => ({ address: "127.0.0.1", family: "IPv4", port: Number(args[0]) || 80 });
+        Object.defineProperty(this, "listening", { value: true });
         if (typeof args.at(-1) === "function") this.once("listening", args.at(-1));
         setImmediate(() => {
           this.emit("listening");
@@ -39,7 +40,6 @@ async function start({ app, endpoints = {}, parts = {} }) {
   provideParts(parts);
   // The runtime's own arguments are not for the app.
   process.argv.splice(2);
-  if (process.env.APP_FILES) process.chdir(process.env.APP_FILES);
   printLogFiles();
   const restoreFolders = tolerateFolders();
   const listening = captureServer();

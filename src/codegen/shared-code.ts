@@ -223,12 +223,14 @@ function addImport(sources: Sources, file: SourceFile, line: string): void {
     (statement.kind === "import" && statement.source === "__future__");
   const edits = sources.editsOf(file);
   const style = styleOf(sources.plan, file);
+  const parts = sources.plan.slices.parts.all.filter((part) => part.file === file);
+  const firstPart = Math.min(...parts.map(({ unit }) => lineStart(file, unit.statement.start)));
   const isPlainImport = (statement: Unit["statement"]): boolean =>
     statement.kind === "import" ||
     (/^(declare|expression)$/.test(statement.kind) &&
       /\brequire\(/.test(textOf(file, statement)) &&
       !style.usesRuntime(edits.render(statement)) &&
-      !sources.plan.slices.parts.all.some(({ unit }) => unit.statement === statement));
+      statement.end <= firstPart);
   const firstOther = file.body.findIndex((statement) => !isPreamble(statement) && !isPlainImport(statement));
   const last = file.body.slice(0, firstOther === -1 ? undefined : firstOther).at(-1);
   if (last) insertBelow(sources, file, last, `${file.language === "python" && edits.render(last) ? "\n" : ""}${line}`);

@@ -124,8 +124,10 @@ class Finder {
     const { handlers, call } = registration;
     const { registering } = this.analysis.machine;
     const usesLocal = (argument: Argument): boolean => freeReferences(file, argument).some(({ scope }) => scope);
+    // This router goes on when a handler resolves to "next", so it has to see each one.
+    const readsResults = this.analysis.manifest.used.some(({ name }) => name === "express-promise-router");
     // Middleware that the surrounding function made stays there, ahead of the slot.
-    const first = handlers.slice(0, -1).findLastIndex((argument) => usesLocal(argument) || registering.has(argument)) + 1;
+    const first = handlers.slice(0, -1).findLastIndex((argument) => readsResults || usesLocal(argument) || registering.has(argument)) + 1;
     const args = handlers.slice(first);
     const staysBecause = registering.has(args.at(-1)!) ? "making its handler registers something else" : undefined;
     const span = { start: args[0]!.start, end: args.at(-1)!.end };

@@ -63,6 +63,15 @@ app.get("/", remember, (req, res) => res.status(201).json({}));`,
 Note.methods.set("touch", function () { return this.update(); }); app.get("/", () => Note.touch());`,
       "UpdateItem a",
     ],
+    "follow a method of what lodash picks": [
+      `class Order { cancel() { db.putItem({ TableName: "a" }); } } app.post("/", () => new Order().cancel());
+app.get("/", () => require("lodash").maxBy([new Order()], "at").cancel());`,
+      "PutItem a",
+    ],
+    "name one table for a prefix that has a default": [
+      `const { STAGE = "dev" } = process.env; app.get("/", () => db.scan({ TableName: STAGE ? STAGE + "-a" : "a" }));`,
+      "Scan ${STAGE}-a",
+    ],
     "name no table after a base class": [
       `class Model { destroy() { return db.deleteItem({ TableName: this.constructor.name }); } } class Book extends Model {}
 app.get("/", async (req) => { await req.body.map((item) => item.destroy()); });`,
@@ -237,6 +246,21 @@ app.get("*", (req, res) => res.end());`);
     assert.match(text(`functions/${functionFor("GET /a/{id}").name}/handler.js`), /"get-by-rest": /);
   });
 
+  it("runs the loader of a parameter that takes the rest of the path", async () => {
+    const { functionFor } = await migrated(`app.param("key", () => db.scan({ TableName: "a" })); app.get("/:key*", ok);`);
+    assert.deepEqual(grantsOf(functionFor("GET /{key+}")), ["dynamodb:Scan a"]);
+  });
+
+  it("may use a singleton that its class does not declare", async () => {
+    const { blockers } = await migrated(
+      `class Clock { static get one() { return (this._one ??= new this()); } } app.get("/", () => Clock.one);`,
+    );
+    assert.deepEqual(
+      blockers.filter((blocker) => blocker.startsWith("in-memory")),
+      [],
+    );
+  });
+
   it("may send mail through nodemailer's SES transport", async () => {
     const { report } = await migrated(
       `const mail = require("nodemailer").createTransport({ SES: {} }); app.get("/", () => mail.sendMail({}));`,
@@ -263,4 +287,32 @@ describe("an entry that asks where it is", () => {
       const { text } = await compiled(expressApp({ "index.js": APP + code }));
       assert.ok(text("shared/index.js").includes(adapted), text("shared/index.js"));
     });
+});
+
+describe("a generated Express project", () => {
+  it("enters the app's folder before an ES bundle imports a package that reads it", async () => {
+    const code = `import express from "express"; import config from "config"; express().get("/", () => {}).listen(config.get("port"));`;
+    const { text } = await compiled(expressApp({ "index.mjs": code, "config/default.json": "{}" }, { config: "3" }));
+    assert.match(text("template.yaml"), /js=import 'data:text\/javascript,[^']*process\.chdir\(process\.env\.APP_FILES\)'; import/);
+  });
+
+  it("leaves middleware with a router that reads what it resolves to", async () => {
+    const code = `const router = require("express-promise-router")(); router.get("/", async () => "next", () => {}); require("express")().use(router).listen(1);`;
+    const { text } = await compiled(expressApp({ "index.js": code }, { "express-promise-router": "4" }));
+    assert.ok(text("shared/index.js").includes(`router.get("/", async () => "next", lambda.endpoint("get-root"))`));
+  });
+
+  it("keeps the statements that share a line with an import that it changes", async () => {
+    const { text } = await compiled(
+      expressApp({
+        "index.js": `const express = require("express"); const Shop = require("./shop"); const plug = require("./plug"); const port = 1;
+function start() { const shop = new Shop(); express().get("/", () => shop.list(plug.name)).listen(port); } start();`,
+        "shop.js": "module.exports = class { list() {} };",
+        "plug.js": `require("dotenv").config(); exports.name = "a";`,
+      }),
+    );
+    const code = text("shared/index.js");
+    assert.ok(code.indexOf("lambda-runtime") < code.indexOf("lambda.part("), code);
+    assert.match(code, /require\("\.\/plug"\); const port = 1;/);
+  });
 });

@@ -33,6 +33,8 @@ const INERT_BASE =
 const LANGUAGE_BASE = /^(builtins|global|typing|typing_extensions|abc)$/;
 /** What start-up makes under a condition, and deeper in its calls than this, is data that it works on. */
 const MAX_WIRING_DEPTH = 3;
+/** What these return is often one of the app's own objects. */
+const HANDS_BACK = /^(lodash.*|underscore|ramda|remeda|p-map|async|dataloader|node-cache|lru-cache)$/;
 /** Too common to say which class is meant. */
 const COMMON_METHOD =
   /^(get|set|add|has|pop|push|map|filter|find|sort|join|split|keys|values|items|entries|update|delete|remove|append|extend|copy|clear|read|write|close|send|json|test|match|format|replace|count|index|toString|toJSON)$/;
@@ -265,10 +267,10 @@ const isMadeByPackage = (type: Class): boolean => externalBases(type).some((base
 export function methodsNamed(machine: Machine, object: Value, name: string, site: Site): Value[] {
   if (machine.classesWith(name).length > 0) machine.record(site, { kind: "unresolved", name });
   const isDistinct = !COMMON_METHOD.test(name);
-  const fromPackage = object.kind === "external";
+  const fromPackage = object.kind === "external" && !HANDS_BACK.test(object.package);
   if (fromPackage && /^(global|builtins|boto3|aws-sdk|@aws-sdk\/.*)$/.test(object.package)) return [];
   const classes = machine.classesWith(name).filter((type) => {
-    return machine.untracked.has(type) || (isDistinct && (fromPackage ? isMadeByPackage(type) : object.kind === "unknown"));
+    return machine.untracked.has(type) || (isDistinct && (fromPackage ? isMadeByPackage(type) : /^(unknown|external)$/.test(object.kind)));
   });
   const { guessed } = machine.trace;
   const methods = classes.flatMap((type) =>

@@ -95,6 +95,11 @@ export function evaluate(machine: Machine, node: Expression, scope: Scope): Valu
         if (isBlank(then.fallback) && !isNothing(otherwise)) then.fallback = otherwise;
         return then;
       }
+      // `prefix ? `${prefix}-users` : "users"` names one table, and not two.
+      const isPrefixed =
+        then?.kind === "text" &&
+        then.parts.some((part) => part.kind === "setting" && tested.kind === "setting" && part.name === tested.name);
+      if (isPrefixed && /^(constant|text)$/.test(otherwise!.kind) && isAlwaysSet(machine, tested)) return then;
       const [setting, fallback] = then?.kind === "setting" ? [then, otherwise!] : [otherwise!, then!];
       if (setting.kind !== "setting" || !isNothing(setting.fallback) || !testsPresence(node.test) || !canBeDefault(fallback, setting))
         return union([then!, otherwise!]);

@@ -147,7 +147,8 @@ function staticMember(machine: Machine, type: Class, name: string, site: Site): 
   if (name === "__subclasses__") return nativeFunction(() => machine.list(machine.classes.filter(({ bases }) => bases.includes(type))));
   if (name === "prototype") return { ...machine.dict(), props: type.methods, region: type.region, site: type.site };
   const base = mainBase(type);
-  if (!base) return UNKNOWN;
+  // JavaScript need not declare the member that keeps a singleton.
+  if (!base) return site.file.language === "javascript" && /^_|instance$/i.test(name) ? UNDEFINED : UNKNOWN;
   // `ItemView.as_view()` and `User.query` need to know which class they were reached from.
   const viewed = machine.extend(base, "", { positional: [type], named: new Map(), site });
   return externalMember(machine, viewed, name, site);

@@ -162,7 +162,7 @@ class Lowering {
       for (const own of pathsOf(layer.path)) {
         const path = join(prefix, own);
         const params = router.params
-          .filter(({ name }) => own.path.includes(`{${name}}`))
+          .filter(({ name }) => own.path.replaceAll("+}", "}").includes(`{${name}}`))
           .map(({ value, site }) => this.step(value, "param", site));
         if (layer.kind === "route") this.route(router, layer, path, params);
         else this.use(router, layer, path, params, [...parents, router]);

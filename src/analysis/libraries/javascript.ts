@@ -53,10 +53,9 @@ const fromPairs: CallRule = (machine, { positional: [pairs], site }, callee) => 
 
 /** AsyncLocalStorage, or Python's ContextVar: what any request stores, any other may read. */
 export const contextSlot: CallRule = (machine) => {
-  const holder = { region: { atStartup: true } };
   let stored: Value = UNDEFINED;
   const write = nativeFunction(({ positional: [value = UNKNOWN, next, ...rest], site }) => {
-    stored = machine.written(holder, stored, value);
+    stored = union([stored, value]);
     return next ? machine.call(next, rest, site) : UNKNOWN;
   });
   const read = nativeFunction(() => union([stored, UNKNOWN]));

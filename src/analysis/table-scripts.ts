@@ -7,6 +7,8 @@ import { type Parameter, textOf } from "./languages/syntax";
 import { createMachine } from "./libraries";
 import type { Project } from "./project/project";
 
+const SET_UP = /(set-?up|create|init(?!__)|migrat|provision|bootstrap|manage)[^/]*$/i;
+
 /** The client to hand to a set-up function that takes one. */
 function anyClient(machine: Machine, site: Site): Value {
   if (site.file.language === "javascript") return machine.package("@aws-sdk/client-dynamodb", "@aws-sdk/client-dynamodb.DynamoDB()");
@@ -42,6 +44,16 @@ function importRootsOf(project: Project, path: string): string[] {
       ?.join()
       .match(/(?<=["'/])\w+(?=["'])/g) ?? [];
   return [posix.dirname(path), ...added].filter((folder) => project.list(folder) && !project.has(`${folder}/__init__.py`));
+}
+
+/** The scripts that may run one of these Python files, and give it the settings that name its tables. */
+export function runnersOf({ project, modules }: Machine, files: string[]): string[] {
+  const names = files.filter((path) => path.endsWith(".py")).flatMap((path) => path.slice(0, -3).split("/").slice(-2));
+  const isRunner = (path: string): boolean =>
+    path.endsWith(".py") && SET_UP.test(path) && !modules.loaded.has(path) && !files.includes(path);
+  return names.length === 0
+    ? []
+    : project.codeFiles().filter((path) => isRunner(path) && names.some((name) => project.text(path).includes(name)));
 }
 
 export function runScript(project: Project, path: string): Machine {

@@ -19,7 +19,7 @@ import { namesOf, patternOf, toJson } from "./resources";
 import { tablesInCdk, USES_CDK } from "./table-cdk";
 import { asScript, tableCommands } from "./table-commands";
 import { tablesInDocument } from "./table-documents";
-import { callOffered, runScript } from "./table-scripts";
+import { callOffered, runnersOf, runScript } from "./table-scripts";
 import { tablesInTerraform } from "./table-terraform";
 import { findVariables, nameByDefault } from "./variables";
 
@@ -223,7 +223,7 @@ export function findTables(machine: Machine, facts: Fact[], defaultName: Default
   const definitions = [...definitionsIn(facts), ...candidates.flatMap(definitionsInFile), ...definitionsInModels(machine)];
   // An app may have a file for each table.
   const isSame = (a: string, b: string): boolean => (defaultName(a) ?? a) === (defaultName(b) ?? b);
-  for (const path of ranked.slice(MAX_CANDIDATES).filter((each) => !isTestFile(each))) {
+  for (const path of [...ranked.slice(MAX_CANDIDATES), ...runnersOf(machine, ranked)].filter((each) => !isTestFile(each))) {
     const lacking = used.filter((name) => !definitions.some((other) => other.schema && isSame(other.name, name)));
     const found = lacking.length > 0 ? definitionsInFile(path).filter((other) => lacking.some((name) => isSame(other.name, name))) : [];
     definitions.push(...found);

@@ -68,5 +68,8 @@ function outsideUses(analysis: Analysis, file: SourceFile): (name: string) => bo
   const { project, entry } = analysis;
   const used = namesUsedByModule(analysis).get(project.python.moduleName(file.path).split(".").at(-1)!) ?? new Set();
   const entryName = entry.file === file.path ? entry.expression?.replace("()", "") : undefined;
-  return (name) => used.has(name) || used.has("*") || name === entryName || /^__\w+__$/.test(name);
+  // OpenAPI tells models of one name apart by their modules.
+  const isNamesake = (name: string): boolean =>
+    analysis.app.framework === "fastapi" && analysis.machine.classes.filter(({ node }) => node.name === name).length > 1;
+  return (name) => isNamesake(name) || used.has(name) || used.has("*") || name === entryName || /^__\w+__$/.test(name);
 }

@@ -162,7 +162,7 @@ class Shelf(Store):
     def __len__(self): self.table.scan()
 class Container(containers.DeclarativeContainer):
     config = providers.Configuration(pydantic_settings=[Settings()])
-    shelf = providers.Factory(Shelf, config.table)
+    shelf = providers.Object(Shelf).provided.call(config.table)
 app = fastapi.FastAPI()
 @app.get("/")
 @wiring.inject
@@ -267,6 +267,24 @@ for module in pkgutil.iter_modules(views.__path__): app.register_blueprint(impor
       "setup.cfg": "[options]\ninstall_requires =\n    flask==3.1.0\n",
     };
     assert.equal((await compiled(appOf(files))).text("shared/requirements.txt"), "flask==3.1.0\n");
+  });
+
+  it("reads a schema through the script that runs its file", async () => {
+    const { report } = await analysed(`app = flask.Flask(__name__)\napp.get("/")(lambda: (Store("a").get(), Store("b").get()))`, {
+      "migrate.py": `import boto3, runpy\nrunpy.run_path("steps/one.py")["up"](boto3.resource("dynamodb"), ["a", "b"])\n`,
+      "steps/one.py": `def up(db, names):\n    for name in names: db.create_table(TableName=name,
+        KeySchema=[{"AttributeName": name, "KeyType": "HASH"}], AttributeDefinitions=[{"AttributeName": name, "AttributeType": "S"}])\n`,
+    });
+    assert.deepEqual(
+      report.dynamodb_tables.map(({ schema }) => schema?.KeySchema[0]?.AttributeName),
+      ["a", "b"],
+    );
+  });
+
+  it("leaves models of one name in their modules, after which OpenAPI names them", async () => {
+    const model = "import pydantic\nclass Item(pydantic.BaseModel): ...\n";
+    const view = `import other\napp = fastapi.FastAPI()\n@app.post("/")\ndef add(item: Item): ...`;
+    assert.match((await analysed(model + view, { "other.py": model })).text("shared/app.py"), /class Item/);
   });
 
   it("follows sys.path", async () => {

@@ -81,13 +81,18 @@ describe("an app that Python's main block starts", () => {
     assert.deepEqual(routes, ["GET /a"]);
   });
 
-  it("is made on the loop that serves it when main() is async", () => {
-    const app = `import asyncio\nasync def app(scope, receive, send): ...\nasync def main():\n    app.loop = asyncio.get_running_loop()\n    return app\n`;
-    const script = `import sys\nsys.path.append(${JSON.stringify(appOf({ "run.py": app }))})
+  for (const [how, code, entry] of [
+    ["main() is async", "async def main():\n    app.loop = asyncio.get_running_loop()\n    return app", "main()"],
+    ["its import needs a loop", "app.loop = asyncio.get_running_loop()", "app"],
+  ]) {
+    it(`is made on the loop that serves it when ${how}`, () => {
+      const app = `import asyncio\nasync def app(scope, receive, send): ...\n${code}\n`;
+      const script = `import sys\nsys.path.append(${JSON.stringify(appOf({ "run.py": app }))})
 from lambda_runtime.start import start
-server = start("run:main()", [])
+server = start("run:${entry}", [])
 print(server.app.loop is server.loop)`;
-    const cwd = join(__dirname, "../../runtime/python");
-    assert.equal(execFileSync("python3", ["-B", "-c", script], { cwd, encoding: "utf8" }), "True\n");
-  });
+      const cwd = join(__dirname, "../../runtime/python");
+      assert.equal(execFileSync("python3", ["-B", "-c", script], { cwd, encoding: "utf8" }), "True\n");
+    });
+  }
 });

@@ -188,7 +188,7 @@ async def app(scope, receive, send):
           if scope["type"] != "http":
               return
           headers = {name.decode(): value.decode() for name, value in scope["headers"]}
-          asyncio.create_task(slowly())
+          asyncio.create_task(asyncio.wait_for(slowly(), 5))
           seen = dict(ip=scope["client"][0], forwarded=headers["x-forwarded-for"], secure=scope["scheme"] == "https", cookie=headers["cookie"])
           await send({"type": "http.response.start", "status": 200})
           await send({"type": "http.response.body", "body": json.dumps(dict(seen, body=(await receive())["body"].hex())).encode()})`);

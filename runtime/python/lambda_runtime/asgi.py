@@ -3,6 +3,7 @@ import inspect
 import sys
 import time
 import traceback
+import weakref
 from collections.abc import Callable
 from typing import Any
 
@@ -21,6 +22,19 @@ class AsgiServer:
         self.state: dict[str, Any] = {}
         loop.run_until_complete(self._start())
         self.lasting = asyncio.all_tasks(loop)
+        self.started_by_app: weakref.WeakSet[asyncio.Task[Any]] = weakref.WeakSet()
+        if loop.get_task_factory() is None:
+            loop.set_task_factory(self._make_task)
+
+    def _make_task(self, loop: asyncio.AbstractEventLoop, coroutine: Any, /, **options: Any) -> asyncio.Task[Any]:
+        """The app's own task may begin in a package, as under a decorator that retries."""
+        task = asyncio.Task(coroutine, loop=loop, **options)
+        caller = sys._getframe(1)
+        while caller.f_back and caller.f_globals.get("__name__", "").startswith("asyncio."):
+            caller = caller.f_back
+        if is_the_apps(caller):
+            self.started_by_app.add(task)
+        return task
 
     async def _start(self) -> None:
         incoming: asyncio.Queue[Message] = asyncio.Queue()
@@ -93,7 +107,7 @@ class AsgiServer:
     def _is_the_apps(self, task: asyncio.Task[Any]) -> bool:
         """Packages start tasks that never end, such as a pool's reader."""
         frame = getattr(task.get_coro(), "cr_frame", None)
-        return frame is not None and (frame.f_globals.get("__name__") == "asyncio.threads" or is_the_apps(frame))
+        return task in self.started_by_app or (frame is not None and is_the_apps(frame))
 
     async def _finish_tasks(self, deadline: float) -> None:
         while are_working() and time.monotonic() < deadline:

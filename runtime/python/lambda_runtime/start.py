@@ -47,11 +47,28 @@ def start(app: str, endpoints: list[str] | None) -> Server:
         importlib.import_module(".old_packages", __package__)
     print_log_files()
     with tolerating_folders(), _collecting_rarely():
-        module, _, expression = app.partition(":")
-        application = getattr(importlib.import_module(module), expression.removesuffix("()"))
-        server = _server_for(application() if expression.endswith("()") else application)
+        server = _server_for(_load(app))
     background.watch()
     return server
+
+
+def _load(app: str) -> Any:
+    module, _, expression = app.partition(":")
+
+    def load() -> Any:
+        application = getattr(importlib.import_module(module), expression.removesuffix("()"))
+        return application() if expression.endswith("()") else application
+
+    async def load_on_loop() -> Any:
+        return load()
+
+    try:
+        return load()
+    except RuntimeError as error:
+        # uvicorn's command imports an app while its loop runs, and some apps count on that.
+        if "no running event loop" not in str(error):
+            raise
+        return load_on_loop()
 
 
 def _server_for(application: Any) -> Server:

@@ -26,7 +26,14 @@ function partOf(machine: Machine, give: Provider["give"], own?: (name: string) =
       if (name === "provider") return nativeFunction(give);
       if (name === "call")
         return nativeFunction((first) =>
-          partOf(machine, ({ site }) => machine.call(give(at(site)), first.positional, site, { named: first.named })),
+          partOf(machine, ({ site }) =>
+            machine.call(
+              give(at(site)),
+              first.positional.map((value) => given(value, site)),
+              site,
+              { named: first.named },
+            ),
+          ),
         );
       return own?.(name) ?? partOf(machine, ({ site }) => getMember(machine, give(at(site)), name, site));
     },

@@ -151,7 +151,7 @@ const implement = (machine: Machine): Value =>
 
 export const python: Library = {
   packages:
-    /^(builtins|os|pathlib|functools|contextlib|dataclasses|typing|abc|collections|copy|importlib|pkgutil|glob|werkzeug|types|contextvars|pluggy|attrs?|sys)$/,
+    /^(builtins|os|pathlib|functools|contextlib|dataclasses|typing|abc|collections|copy|importlib|pkgutil|glob|werkzeug|types|contextvars|pluggy|attrs?|sys|runpy)$/,
   calls: [
     [
       /^str$/,
@@ -283,6 +283,13 @@ export const python: Library = {
         // A module that is already loaded keeps its name.
         const isNew = ![...modules.loaded.keys()].some((path) => path.startsWith(`${folder}/`));
         if (isNew && project.list(folder)) project.python.roots = [...new Set([...project.python.roots, folder])];
+      },
+    ],
+    [
+      /^runpy\.run_path$/,
+      ({ project, modules }, { positional: [path], site }) => {
+        const file = projectPath(knownString(path) ?? "/");
+        return project.has(file) && file.endsWith(".py") ? modules.load(file, site).namespace : undefined;
       },
     ],
     [/^pkgutil\.(iter_modules|walk_packages)$/, modulesIn],

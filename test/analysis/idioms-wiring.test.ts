@@ -180,7 +180,9 @@ describe("a FastAPI app on packages of its kind", () => {
       appOf({
         "requirements.txt": "fastapi\nfastapi-utils\ndishka\naioboto3",
         "main.py": `
+          from dataclasses import dataclass
           import aioboto3
+          from sqlalchemy.ext.asyncio import AsyncSession
           from dishka import FromDishka
           from fastapi import FastAPI
           from fastapi_utils.inferring_router import InferringRouter
@@ -192,8 +194,12 @@ describe("a FastAPI app on packages of its kind", () => {
               async def execute(self):
                   await (await client()).get_object(Bucket="files", Key="a")
 
+          @dataclass
           class Drop:
+              session: AsyncSession
+
               async def execute(self):
+                  await self.session.execute("delete")
                   await (await client()).delete_object(Bucket="files", Key="a")
 
           router = InferringRouter()

@@ -1,10 +1,10 @@
 /** A call as it is written: its arguments, and what it is made on. */
 import { type Argument, type Call, dottedName, type Expression, textOf } from "../languages/syntax";
 import { call, callMethod } from "./calls";
-import { itemsOf, mergeInto, setEntry } from "./collections";
+import { itemsOf, mergeInto } from "./collections";
 import { evaluate } from "./expressions";
 import type { Machine } from "./machine";
-import { bindTo, ENVIRONMENT, getItem, getMember } from "./members";
+import { bindTo, getItem } from "./members";
 import { Scope } from "./scope";
 import type { Invocation, Value } from "./values";
 import { constant, isNothing, NEVER, somethingIn, UNDEFINED, UNKNOWN } from "./values";
@@ -21,11 +21,7 @@ export function evaluateArguments(machine: Machine, args: Argument[], scope: Sco
       invocation.isOpen ||= isOpen;
     } else {
       const merged = machine.dict([], true);
-      const site = { file: scope.file, node: argument };
-      mergeInto(machine, merged, value, site);
-      if (value.kind === "native" && value.typeName === ENVIRONMENT)
-        for (const pair of itemsOf(machine, machine.call(getMember(machine, value, "items", site), [], site), "python").items)
-          if (pair.kind === "list") setEntry(machine, merged, pair.items[0]!, pair.items[1]!, site);
+      mergeInto(machine, merged, value, { file: scope.file, node: argument });
       for (const [name, item] of merged.props) invocation.named.set(name, item);
       invocation.isOpen ||= merged.others.length > 0 || (value.kind === "dict" && value.others.length > 0);
     }

@@ -17,6 +17,8 @@ import { canBeDefault, withDefault } from "./presence";
 import { allArguments, isBlank, knownString, nativeFunction, NEVER, optionsOf, somethingIn, UNDEFINED, union, UNKNOWN } from "./values";
 
 const AWS_CLIENT = /^@aws-sdk\/.*\.(DynamoDB(Document)?|S3|SQS|SNS|SES|\w+Client)$/;
+/** Its `execute` and `commit` are not the app's methods of those names. */
+const DATABASE_SESSION = /^sql(alchemy|model)\..*Session$/;
 const MAX_DEPTH = 250;
 const MAX_RECURSION = 2;
 /** Start-up walks folders and trees of routes, whose names it knows. */
@@ -265,12 +267,24 @@ function bind(machine: Machine, params: Parameter[], positional: Value[], invoca
   }
 }
 
-/** The instance that an injector would supply for a parameter typed as one of the app's classes. */
-export function annotated(machine: Machine, { annotation }: Pick<Parameter, "annotation">, scope: Scope): Value | undefined {
+type Typed = Pick<Parameter, "annotation">;
+
+function typeOf(machine: Machine, { annotation }: Typed, scope: Scope): Value | undefined {
   const isDotted = annotation?.kind === "member" && scope.file.language === "python";
-  const type = isDotted ? evaluate(machine, annotation, scope) : annotation && scope.lookup(textOf(scope.file, annotation));
-  if (type?.kind === "external" && AWS_CLIENT.test(type.path)) return machine.extend(type, "()");
-  return type?.kind === "class" && !machine.isProbing ? instanceOf(machine, type) : undefined;
+  return isDotted ? evaluate(machine, annotation, scope) : annotation && scope.lookup(textOf(scope.file, annotation));
+}
+
+/** The client that an injector would supply for a parameter or a field typed as one. */
+export function packageTyped(machine: Machine, typed: Typed, scope: Scope): Value | undefined {
+  const type = typeOf(machine, typed, scope);
+  const isClient = type?.kind === "external" && (AWS_CLIENT.test(type.path) || DATABASE_SESSION.test(type.path));
+  return isClient ? machine.extend(type, "()") : undefined;
+}
+
+/** The same, and for one of the app's classes too. */
+export function annotated(machine: Machine, typed: Typed, scope: Scope): Value | undefined {
+  const type = typeOf(machine, typed, scope);
+  return type?.kind === "class" && !machine.isProbing ? instanceOf(machine, type) : packageTyped(machine, typed, scope);
 }
 
 export function decorate(machine: Machine, decorator: Value, target: Value, site: Site): Value {

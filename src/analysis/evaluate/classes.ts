@@ -1,7 +1,7 @@
 import { memoized } from "../../collections";
 import { type ClassNode, type Declarator, textOf } from "../languages/syntax";
 import { evaluateArguments } from "./call-expressions";
-import { annotated, call, callClosure } from "./calls";
+import { annotated, call, callClosure, packageTyped } from "./calls";
 import { closure, evaluate } from "./expressions";
 import { callExternal } from "./externals";
 import { siteOf } from "./facts";
@@ -197,7 +197,10 @@ function fillFields(machine: Machine, instance: Dict, invocation: Invocation): v
           ? machine.dict(fallback.props, true)
           : fallback;
     // A package's class may convert or fill in its fields, so what was passed is only one possibility.
-    if (isMadeByPackage(type) || (!given && invocation.isOpen)) instance.props.set(field.name, union([given ?? own ?? UNKNOWN, UNKNOWN]));
+    const injected = !given && !own && invocation.isOpen && packageTyped(machine, field, field.owner.scope);
+    if (injected) instance.props.set(field.name, injected);
+    else if (isMadeByPackage(type) || (!given && invocation.isOpen))
+      instance.props.set(field.name, union([given ?? own ?? UNKNOWN, UNKNOWN]));
     else if (given || (own !== fallback && field.owner.node.decorators.length > 0)) instance.props.set(field.name, (given ?? own)!);
   });
   if (bases.some(({ path }) => path.endsWith(".NamedTuple"))) {

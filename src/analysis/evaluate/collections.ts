@@ -1,7 +1,8 @@
 import { distinct } from "./unions";
 import type { Language } from "../languages/syntax";
 import type { Machine } from "./machine";
-import { callSpecial, ENVIRONMENT, getMember } from "./members";
+import { isEnvironment, spreadEnvironment } from "./environment";
+import { callSpecial, getMember } from "./members";
 import { setSymbolic, symbolicPairs } from "./symbolic-keys";
 import {
   BASE,
@@ -154,21 +155,13 @@ function pairIn(machine: Machine, pair: Value): [Value, Value] {
   return [items[0] ?? UNKNOWN, items.at(-1) ?? UNKNOWN];
 }
 
-/** `{ ...defaults, ...process.env }`. */
-function overrideDefaults(machine: Machine, dict: Dict, environment: Value, site: Site): void {
-  for (const [name, fallback] of dict.props) {
-    const setting = /^[A-Z]/.test(name) && fallback.kind === "constant" ? getMember(machine, environment, name, site) : undefined;
-    if (setting?.kind === "setting") dict.props.set(name, Object.assign(setting, { fallback }));
-  }
-}
-
 export function mergeInto(machine: Machine, dict: Dict, source: Value, site: Site): void {
   // Python cannot spread `None` or `False`, so those are not possibilities.
   const options = optionsOf(source).filter(({ kind }) => kind !== "constant" || site.file.language !== "python");
   for (const option of options) {
     if (option.kind === "constant") continue;
     const merge = (): void => {
-      if (option.kind === "native" && option.typeName === ENVIRONMENT) overrideDefaults(machine, dict, option, site);
+      if (isEnvironment(option)) spreadEnvironment(machine, dict, option, site);
       if (option.kind === "native" && !option.keys) return void dict.others.push(option);
       const isPairs = option.kind === "list" && site.file.language === "python";
       const entries = isPairs ? option.items.map((pair) => pairIn(machine, pair)) : entriesOf(machine, option).entries;

@@ -5,6 +5,7 @@ import { callMethod } from "./calls";
 import { defaultEntry, FIELDS, itemsOf, setEntry, sizeOf } from "./collections";
 import { annotationsOf } from "./records";
 import { symbolicValue } from "./symbolic-keys";
+import { variableIn } from "./environment";
 import type { Machine } from "./machine";
 import type { Class, Closure, Dict, External, Site, Text, Value } from "./values";
 import { fieldsOf } from "./classes";
@@ -25,8 +26,6 @@ import {
   union,
   UNKNOWN,
 } from "./values";
-
-export const ENVIRONMENT = "Environ";
 
 export function getMember(machine: Machine, target: Value, name: string, site: Site, isCall = false): Value {
   if (target.kind === "union") return union(somethingIn(target).map((option) => getMember(machine, option, name, site, isCall)));
@@ -123,9 +122,8 @@ function objectMember(machine: Machine, object: Dict, name: string, site: Site):
   if (base) return getMember(machine, base, name, site);
   const fallback = object.class && classMember(object.class, "__getattr__");
   if (fallback) return machine.call(bindTo(fallback, object), [constant(name)], site);
-  // An object that the environment was spread into has each variable in it.
-  const environment = object.others.find((other) => other.kind === "native" && other.typeName === ENVIRONMENT);
-  if (environment && /^[A-Z]/.test(name)) return getMember(machine, environment, name, site);
+  const variable = variableIn(object, name, site);
+  if (variable) return variable;
   if (object.others.length > 0) return union([...object.others, UNDEFINED]);
   return object.class ? UNKNOWN : UNDEFINED;
 }
@@ -213,7 +211,7 @@ export function getItem(machine: Machine, target: Value, key: Value, site: Site)
           symbolicValue(target, key) ??
           union([...target.props.values(), ...target.others, ...(isPython ? [] : [...methodsOf(target), UNDEFINED])])
         );
-      return target.isMapping ? lookUp(target, name, UNKNOWN) : getMember(machine, target, name, site);
+      return target.isMapping ? (variableIn(target, name, site) ?? lookUp(target, name, UNKNOWN)) : getMember(machine, target, name, site);
     }
     case "setting": {
       const found = expectedData(machine, target, site).map((data) => getItem(machine, data, key, site));

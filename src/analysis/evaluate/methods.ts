@@ -2,6 +2,7 @@
 import { append, defaultEntry, entriesOf, itemsOf, keysOf, mergeInto, pairsOf, setEntry, toList, valuesOf } from "./collections";
 import { OTHERWISE } from "./assumed";
 import { editExactly, flattened, positionOf, sortedBy } from "./list-edits";
+import { variableIn } from "./environment";
 import type { Machine } from "./machine";
 import { lookUp, removeEntry } from "./members";
 import { answer, asSet, binary, filtered, includes, truthy } from "./operators";
@@ -203,7 +204,7 @@ function mappingMethod(machine: Machine, dict: Dict, name: string, invocation: I
   const orMissing = (value: Value): Value => union(optionsOf(value).map((option) => (option === UNDEFINED ? missing : option)));
   const read = (): Value =>
     key.kind === "constant"
-      ? lookUp(dict, String(key.value), missing)
+      ? (variableIn(dict, String(key.value), site, second) ?? lookUp(dict, String(key.value), missing))
       : orMissing(
           defaultEntry(machine, dict, key, site) ?? symbolicValue(dict, key) ?? union([...dict.props.values(), ...dict.others, missing]),
         );

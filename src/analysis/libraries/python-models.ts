@@ -1,5 +1,6 @@
 /** The pydantic models and dataclasses that an app fills in itself, to hold its settings or to describe its tables. */
 import { fieldsOf } from "../evaluate/classes";
+import { mergeInto } from "../evaluate/collections";
 import type { CallRule, Library } from "../evaluate/library";
 import type { Machine } from "../evaluate/machine";
 import { classMember, getMember } from "../evaluate/members";
@@ -84,8 +85,10 @@ function addDump(machine: Machine, instance: Dict, type: Class): void {
 const validated: CallRule = (machine, { positional: [data], site }, callee) => {
   const type = callee.parent?.invocation?.positional[0];
   if (type?.kind !== "class") return undefined;
-  const known = data?.kind === "dict" && data.isMapping ? data : undefined;
-  return machine.call(type, [], site, { named: new Map(known?.props), isOpen: known?.others.length !== 0 });
+  const known = machine.dict([], true);
+  const isMapping = data?.kind === "native" || (data?.kind === "dict" && data.isMapping);
+  if (isMapping) mergeInto(machine, known, data, site);
+  return machine.call(type, [], site, { named: known.props, isOpen: !isMapping || known.others.length > 0 });
 };
 
 export const pythonModels: Library = {

@@ -2,7 +2,8 @@
 import { fieldsOf } from "../evaluate/classes";
 import type { CallRule, Library } from "../evaluate/library";
 import type { Machine } from "../evaluate/machine";
-import { bindTo, classMember, ENVIRONMENT } from "../evaluate/members";
+import { ENVIRONMENT, isEnvironment } from "../evaluate/environment";
+import { bindTo, classMember } from "../evaluate/members";
 import type { Class, Dict, External, Invocation, Native, Setting, Site, Value } from "../evaluate/values";
 import {
   allArguments,
@@ -11,6 +12,7 @@ import {
   constant,
   defaultString,
   entry,
+  externalBases,
   isEnum,
   knownString,
   lineage,
@@ -46,11 +48,23 @@ export function readSetting(
 const getenv: CallRule = (machine, invocation) =>
   readSetting(machine, argument(invocation, 0, "key"), invocation.site, { fallback: argument(invocation, 1, "default") });
 
-/** An app that goes through all of its variables is taken to find those of its example file. */
+/** The fields in capitals of the app's plain models, with their defaults. */
+const modelFields = ({ classes }: Machine): [string, Value | undefined][] =>
+  classes
+    .filter((type) => externalBases(type).some(({ path }) => path.endsWith(".BaseModel")))
+    .flatMap((type) => fieldsOf(type).map(({ name }): [string, Value | undefined] => [name, classMember(type, name)]))
+    .filter(([name]) => /^[A-Z][A-Z\d_]*$/.test(name));
+
+/** An app that goes through all of its variables is taken to find those of its example file, and those that a model asks for. */
 function listed(machine: Machine, asNames: boolean, site: Site): Value {
-  const names = exampleEntries(machine.project).map(([name]) => constant(name));
-  if (!machine.atStartup || names.length === 0) return UNKNOWN;
-  return machine.list(asNames ? names : names.map((name) => machine.list([name, readSetting(machine, name, site)])));
+  const defaults = new Map([...exampleEntries(machine.project).map(([name]) => [name, undefined] as const), ...modelFields(machine)]);
+  if (!machine.atStartup || defaults.size === 0) return UNKNOWN;
+  const pairOf = (name: string, fallback?: Value): Value =>
+    machine.list([
+      constant(name),
+      readSetting(machine, constant(name), site, { fallback: fallback?.kind === "constant" ? fallback : undefined }),
+    ]);
+  return machine.list([...defaults].map(([name, fallback]) => (asNames ? constant(name) : pairOf(name, fallback))));
 }
 
 function environment(machine: Machine, { file }: Site): Native {
@@ -71,8 +85,7 @@ function environment(machine: Machine, { file }: Site): Native {
   });
 }
 
-const isEnvironment = (machine: Machine, value: Value): boolean =>
-  value === machine.store(Environment).native || (value.kind === "dict" && value.others.some((other) => isEnvironment(machine, other)));
+const holdsEnvironment = (value: Value): boolean => isEnvironment(value) || (value.kind === "dict" && value.others.some(holdsEnvironment));
 
 /** A field of a zod, Joi, yup or envalid schema. */
 function fieldDetails(field: Value): Pick<Setting, "fallback" | "isRequired"> {
@@ -100,7 +113,7 @@ const holdsSettings = (value: Value, depth = MAX_SECTIONS): boolean =>
 const validate: CallRule = (machine, invocation, callee, match) => {
   const given = allArguments(invocation);
   const picked = given.find((value): value is Dict => value.kind === "dict" && holdsSettings(value));
-  if (!picked && !given.some((value) => isEnvironment(machine, value))) return undefined;
+  if (!picked && !given.some(holdsEnvironment)) return undefined;
   const shapes = [...lineage(callee).flatMap((step) => allArguments(step.invocation)), ...given.filter((value) => value !== picked)];
   const fields = shapes
     .flatMap((shape) => (shape.kind === "dict" ? [...shape.props] : []))
@@ -201,7 +214,7 @@ export const settings: Library = {
     [
       /^Object\.(entries|keys)$/,
       (machine, { positional: [source], site }, _, [, verb]) =>
-        source && source === machine.store(Environment).native ? listed(machine, verb === "keys", site) : undefined,
+        source && isEnvironment(source) ? listed(machine, verb === "keys", site) : undefined,
     ],
     [/^(os\.getenv|decouple\.config|starlette\.config\.Config\(\))$/, getenv],
     [/^environs\.Env\(\)(\.(str|int|bool|list|float|url))?$/, environs],

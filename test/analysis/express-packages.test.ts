@@ -185,8 +185,13 @@ require("async").eachSeries(["one", "two"], (TableName, done) => db.createTable(
     assert.deepEqual(blockers, []);
   });
 
+  it("is a blocker with a scheduler whose jobs cannot be moved", async () => {
+    const { blockers } = await migrated(`new (require("toad-scheduler").ToadScheduler)();`);
+    assert.ok(blockers.includes("schedule index.js:5"));
+  });
+
   it("gives an interval with ms", async () => {
-    const { report } = await migrated(`setInterval(() => db.scan({ TableName: "a" }), require("ms")("10m"));`);
+    const { report } = await migrated(`require("node:timers").setInterval(() => db.scan({ TableName: "a" }), require("ms")("10m"));`);
     assert.deepEqual(report.jobs[0]!.expressions, ["rate(10 minutes)"]);
   });
 });

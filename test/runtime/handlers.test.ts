@@ -42,6 +42,16 @@ describe("the runtime in generated projects", () => {
     assert.deepEqual([JSON.parse(answer.body), answer.cookies], [{ ...SEEN, url: "/caf%C3%A9%20100%25?a=%2B" }, ["x=1", "y=2"]]);
   });
 
+  it("passes on what any of an endpoint's handlers rejects, whether or not the router would", () => {
+    const { done } =
+      inNode(`class Route { all(_, steps) { this.steps = steps; } dispatch(req, res, next) { this.steps[0](req, res, next); } }
+      require(${JSON.stringify(join(RUNTIME, "node/state"))}).state.endpoints.set("a", [async () => { throw "refused"; }, () => {}]);
+      require("http").createServer((req, res) => {
+        lambda.endpoint("a")(Object.assign(req, { route: new Route() }), res, (error) => res.end(String(done.push(error))));
+      }).listen(1);`);
+    assert.deepEqual(done, ["refused"]);
+  });
+
   it("empties a Python app's marked caches after a request", () => {
     const { done } = inPython(`import lambda_runtime
 done = {"dict": lambda_runtime.per_request({}), "reset": False}

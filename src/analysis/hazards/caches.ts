@@ -19,7 +19,7 @@ export interface ShortCache {
 
 type Write = ShortCache & { fact: Fact; fills: boolean };
 
-const PACKAGE_WRITE = /^(node-cache|lru-cache(\.LRUCache)?)\(\)\.(m?set|del|delete|take|clear|flushAll)$/;
+const PACKAGE_WRITE = /^(node-cache|lru-cache(\.LRUCache)?)\(\)\.(m?set|fetch|del|delete|take|clear|flushAll)$/;
 const PYTHON_REMOVAL =
   /^(cachetools\.\w+Cache\(\)\.(pop|clear)|flask_caching\.Cache\(\)\.(delete\w*|clear)|functools\.cache\(\)\.cache_clear)$/;
 
@@ -41,7 +41,11 @@ function ownWrites({ facts }: Findings): Write[] {
 }
 
 const packageWrites = (findings: Findings): Write[] =>
-  callsTo(findings, PACKAGE_WRITE).map((fact) => ({ fact, fills: fact.callee.path.endsWith("set"), site: lineage(fact.callee)[1]!.site! }));
+  callsTo(findings, PACKAGE_WRITE).map((fact) => ({
+    fact,
+    fills: /(set|fetch)$/.test(fact.callee.path),
+    site: lineage(fact.callee)[1]!.site!,
+  }));
 
 /** Python's packages fill their caches unseen, so a request that empties one is evidence enough. */
 function emptiedByRequests(findings: Findings): ShortCache[] {

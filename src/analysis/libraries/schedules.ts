@@ -121,10 +121,10 @@ const duration: CallRule = (_, { positional: [text] }) => {
 };
 
 export const schedules: Library = {
-  packages: /^(global|node-cron|cron|croner|node-schedule|ms)$/,
+  packages: /^(global|timers|set-interval-async|node-cron|cron|croner|node-schedule|ms)$/,
   calls: [
     [/^(node-cron\.(schedule|createTask)|cron\.(CronJob(\.from)?|job)|croner(\.Cron)?|node-schedule\.scheduleJob)$/, cronLine],
-    [/^setInterval$/, interval],
+    [/^(timers\.)?setInterval$|^set-interval-async.*\.setIntervalAsync$/, interval],
     [/^ms$/, duration],
   ],
 };

@@ -56,6 +56,11 @@ export function runnersOf({ project, modules }: Machine, files: string[]): strin
     : project.codeFiles().filter((path) => isRunner(path) && names.some((name) => project.text(path).includes(name)));
 }
 
+export const commandsOf = ({ closures }: Machine): Closure[] =>
+  [...closures.values()].filter(({ node, scope }) =>
+    node.decorators.some((decorator) => /\.command\b/.test(textOf(scope.file, decorator))),
+  );
+
 export function runScript(project: Project, path: string): Machine {
   const machine = createMachine(project);
   const { roots } = project.python;
@@ -65,11 +70,8 @@ export function runScript(project: Project, path: string): Machine {
   for (const { closure } of [...machine.hooks])
     if (closure.scope.file.path === path && !closure.node.decorators.length) machine.call(closure, [], closure.site!, { isOpen: true });
   // A factory may declare commands inside itself.
-  for (const [node, closure] of [...machine.closures]) {
-    const { file, frame } = closure.scope;
-    if (file.path === path && frame && node.decorators.some((decorator) => /\.command\b/.test(textOf(file, decorator))))
-      machine.call(closure, [], closure.site!, { isOpen: true });
-  }
+  for (const command of commandsOf(machine))
+    if (command.scope.file.path === path && command.scope.frame) machine.call(command, [], command.site!, { isOpen: true });
   project.python.roots = roots;
   return machine;
 }

@@ -19,7 +19,7 @@ import { namesOf, patternOf, toJson } from "./resources";
 import { tablesInCdk, USES_CDK } from "./table-cdk";
 import { asScript, tableCommands } from "./table-commands";
 import { tablesInDocument } from "./table-documents";
-import { callOffered, runnersOf, runScript } from "./table-scripts";
+import { callOffered, commandsOf, runnersOf, runScript } from "./table-scripts";
 import { tablesInTerraform } from "./table-terraform";
 import { findVariables, nameByDefault } from "./variables";
 
@@ -223,12 +223,17 @@ export function findTables(machine: Machine, facts: Fact[], defaultName: Default
   const definitions = [...definitionsIn(facts), ...candidates.flatMap(definitionsInFile), ...definitionsInModels(machine)];
   // An app may have a file for each table.
   const isSame = (a: string, b: string): boolean => (defaultName(a) ?? a) === (defaultName(b) ?? b);
+  const lackingNow = (): string[] => used.filter((name) => !definitions.some((other) => other.schema && isSame(other.name, name)));
   for (const path of [...ranked.slice(MAX_CANDIDATES), ...runnersOf(machine, ranked)].filter((each) => !isTestFile(each))) {
-    const lacking = used.filter((name) => !definitions.some((other) => other.schema && isSame(other.name, name)));
+    const lacking = lackingNow();
     const found = lacking.length > 0 ? definitionsInFile(path).filter((other) => lacking.some((name) => isSame(other.name, name))) : [];
     definitions.push(...found);
     if (found.length > 0) candidates.push(path);
   }
+  // A command such as `flask init-db` may hand the app's own objects to the code that creates the tables.
+  if (ranked.length > 0 && lackingNow().length > 0)
+    for (const command of commandsOf(machine))
+      definitions.push(...definitionsIn(machine.request(() => machine.call(command, [], command.site!, { isOpen: true })).facts));
   // A later migration may only add an index.
   const addsIndex = (path: string): boolean => !isTestFile(path) && project.text(path).includes("GlobalSecondaryIndexUpdates");
   if (calls.length > 0)

@@ -141,6 +141,13 @@ Reaper(MINUTES * 60).start()`;
     });
   }
 
+  it("is the task that was written, whatever coroutines it makes", async () => {
+    const main = FASTAPI["main.py"]
+      .replace(`table.delete_item(Key={"id": key})`, "await asyncio.gather(forget(key))")
+      .replace("@asynccontextmanager", `async def forget(key): ...\n    @asynccontextmanager`);
+    assert.equal((await compiled(appOf({ ...FASTAPI, "main.py": main }))).report.jobs[0]?.name, "job-sweep");
+  });
+
   it("does not hide a worker in its file", async () => {
     const { blockers } = await compiled(flaskApp(`${SWEEP}\nthreading.Thread(target=lambda: table.scan()).start()`));
     assert.ok(blockers.some((blocker) => blocker.startsWith("background-work")));

@@ -11,6 +11,7 @@ import { builtinMethod } from "./methods";
 import { detachSince, givesPromise, isDropped, promiseMethod, Promises } from "./promises";
 import { type Frame, Scope } from "./scope";
 import { NAMES_RESOURCES, Shapes } from "./shapes";
+import { cachedResult } from "./singletons";
 import { run } from "./statements";
 import type { Closure, Invocation, Site, Value } from "./values";
 import { canBeDefault, withDefault } from "./presence";
@@ -130,7 +131,9 @@ export function callClosure(machine: Machine, callee: Closure, invocation: Invoc
   const { within, additions } = machine;
   if (machine.atStartup) machine.within = { site, outer: within };
   const mayPromise = written && !machine.atStartup && callee.scope.file.language === "javascript";
-  const result = mayPromise ? enterForPromise(machine, callee, invocation, written) : enter(machine, callee, invocation);
+  const result = mayPromise
+    ? enterForPromise(machine, callee, invocation, written)
+    : cachedResult(machine, callee, invocation, enter(machine, callee, invocation));
   machine.within = within;
   if (key !== undefined && machine.atStartup && machine.additions !== additions) trace.results.delete(key);
   else if (key !== undefined) trace.results.set(key, result);

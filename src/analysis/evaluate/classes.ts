@@ -9,6 +9,7 @@ import type { Machine } from "./machine";
 import { bindTo, callSpecial, classMember, getMember } from "./members";
 import { asNamedTuple, enumMember, memberFor } from "./records";
 import { Scope } from "./scope";
+import { instanceFor, keptByMetaclass, metaclassOf } from "./singletons";
 import { run } from "./statements";
 import type { Class, Dict, Invocation, Site, Value } from "./values";
 import { withFallback } from "./assign";
@@ -88,11 +89,8 @@ function finishClass(machine: Machine, type: Class, outer: Scope, site: Site): v
 
 /** The class is already made, so `super().__new__` gives it and the metaclass only adds to it. */
 function runMetaclass(machine: Machine, type: Class, site: Site): void {
-  const [meta] = ancestry(type).flatMap((base) => {
-    const written = base.kind === "class" ? base.node.bases.find(({ name }) => name === "metaclass") : undefined;
-    return written && base.kind === "class" ? [evaluate(machine, written.value, base.scope)] : [];
-  });
-  if (meta?.kind !== "class") return;
+  const meta = metaclassOf(machine, type);
+  if (!meta) return;
   const given = [type, constant(type.node.name), machine.list(type.bases), { ...machine.dict([], true), props: type.props }];
   for (const name of ["__new__", "__init__"]) if (meta.props.has(name)) machine.call(meta.props.get(name)!, given, site);
 }
@@ -129,16 +127,19 @@ export function construct(machine: Machine, type: Class, invocation: Invocation)
   if (isEnum(type)) return memberFor(machine, type, invocation.positional[0]);
   if (externalBases(type).some(({ path }) => path.endsWith(".TypedDict")))
     return callExternal(machine, machine.package("builtins", "dict"), invocation);
-  const instance: Dict = { ...machine.dict(), class: type, site: invocation.site };
+  const kept = keptByMetaclass(machine, type);
+  if (kept) return kept;
+  const fresh: Dict = { ...machine.dict(), class: type, site: invocation.site };
   const isPartOfApp = machine.atStartup && (machine.conditions === 0 || machine.stack.length <= MAX_WIRING_DEPTH);
-  if (isPartOfApp && !machine.instances.has(type)) machine.instances.set(type, instance);
+  if (isPartOfApp && !machine.instances.has(type)) machine.instances.set(type, fresh);
   const { within } = machine;
   if (machine.atStartup) machine.within = { site: invocation.site, outer: within };
   const allocate = classMember(type, "__new__");
   const allocated = allocate && machine.call(allocate, [type, ...invocation.positional], invocation.site, { named: invocation.named });
   // A singleton's `__new__` often fills the one instance in itself.
   for (const option of optionsOf(allocated))
-    if (option.kind === "dict") for (const [name, value] of option.props) instance.props.set(name, value);
+    if (option.kind === "dict") for (const [name, value] of option.props) fresh.props.set(name, value);
+  const instance = instanceFor(machine, fresh, allocated);
   initialise(machine, ancestry(type), instance, { ...invocation, call: undefined });
   machine.within = within;
   if (machine.atStartup) machine.record(invocation.site, { kind: "make", maker: type, invocation, result: instance });
@@ -266,6 +267,9 @@ function isOnlyBase({ modules }: Machine, { node, scope }: Class): boolean {
 /** A package builds the instances of its own kinds of class, such as models and forms. */
 const isMadeByPackage = (type: Class): boolean => externalBases(type).some((base) => !LANGUAGE_BASE.test(base.package));
 
+/** Only its framework calls a class of views, whose methods have the names of an HTTP client's. */
+const isView = (type: Class): boolean => externalBases(type).some(({ path }) => /^(flask|starlette).*(View|Resource|Endpoint)$/.test(path));
+
 /** The app's methods that a call on an object of unknown class may mean. */
 export function methodsNamed(machine: Machine, object: Value, name: string, site: Site): Value[] {
   if (machine.classesWith(name).length > 0) machine.record(site, { kind: "unresolved", name });
@@ -273,7 +277,10 @@ export function methodsNamed(machine: Machine, object: Value, name: string, site
   const fromPackage = object.kind === "external" && !HANDS_BACK.test(object.package);
   if (fromPackage && /^(global|builtins|boto3|aws-sdk|@aws-sdk\/.*)$/.test(object.package)) return [];
   const classes = machine.classesWith(name).filter((type) => {
-    return machine.untracked.has(type) || (isDistinct && (fromPackage ? isMadeByPackage(type) : /^(unknown|external)$/.test(object.kind)));
+    return (
+      machine.untracked.has(type) ||
+      (isDistinct && (fromPackage ? isMadeByPackage(type) && !isView(type) : /^(unknown|external)$/.test(object.kind)))
+    );
   });
   const { guessed } = machine.trace;
   const methods = classes.flatMap((type) =>

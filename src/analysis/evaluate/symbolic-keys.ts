@@ -14,7 +14,7 @@ interface Keys {
 const keys = new WeakMap<Dict, Keys>();
 
 export const isBuiltInType = (key: Value): boolean =>
-  key.kind === "external" && /^(str|int|float|bytes|decimal\.Decimal|String|Number|Buffer)$/.test(key.path);
+  key.kind === "external" && /^(str|int|bool|float|bytes|decimal\.Decimal|String|Number|Buffer)$/.test(key.path);
 /** An object that start-up made to stand for a service in a container. */
 const isToken = (key: Value): boolean => key.kind === "dict" && key.class !== undefined && key.region.atStartup && !key.region.holdsData;
 const isNamed = (key: Value): boolean =>

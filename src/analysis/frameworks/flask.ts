@@ -20,7 +20,8 @@ import {
   union,
   UNKNOWN,
 } from "../evaluate/values";
-import { Blueprint, Blueprints, ClassView, type Entry, flaskLibrary, type Hook } from "./flask-router";
+import { flaskLibrary } from "./flask-library";
+import { Blueprint, Blueprints, ClassView, type Entry, type Hook } from "./flask-router";
 import { type Framework, HTTP_METHODS, layersOf, type Rule, type Step, type WebApp } from "./model";
 import { below, flaskPath } from "./paths";
 import { isRefusal } from "./refusals";

@@ -1,7 +1,7 @@
 /** Ways to start work without waiting for it. */
 import { itemsOf } from "../evaluate/collections";
 import { closuresIn } from "../evaluate/externals";
-import type { Detached } from "../evaluate/facts";
+import type { Detached, Fact, FactOf } from "../evaluate/facts";
 import type { CallRule, Library } from "../evaluate/library";
 import type { Machine } from "../evaluate/machine";
 import { bindTo, classMember } from "../evaluate/members";
@@ -196,14 +196,10 @@ export const background: Library = {
         if (callee.path.includes("TaskGroup") && !machine.atStartup) return undefined;
         // The coroutine was followed as an argument; only now is it known to be detached.
         const { facts } = machine.trace;
-        const from = facts.findLastIndex(
-          (fact) =>
-            fact.kind === "call" &&
-            fact.call?.isAwaited !== true &&
-            fact.callee.node.isAsync &&
-            fact.caller !== undefined &&
-            !fact.detached,
-        );
+        const isCoroutine = (fact: Fact): fact is FactOf<"call"> =>
+          fact.kind === "call" && fact.call?.isAwaited !== true && fact.callee.node.isAsync && fact.caller !== undefined && !fact.detached;
+        const written = facts.findLastIndex((fact) => isCoroutine(fact) && fact.call === call?.args[0]?.value);
+        const from = written === -1 ? facts.findLastIndex(isCoroutine) : written;
         const first = facts[from];
         if (first?.kind !== "call" || call?.isAwaited) return undefined;
         if (!machine.atStartup && first.caller && isAwaitedLater(site, first.caller.node)) return undefined;

@@ -24,6 +24,8 @@ import {
   union,
 } from "../evaluate/values";
 
+/** Texts, numbers and paths are all held as constants. */
+const TEXT_MEMBER = /^(_|is|(en|de)code|lower|upper|split|strip|format|join|replace|real|read|open|exists|name|parent|value)/;
 const KINDS_OF_TYPE: Record<string, string> = { dict: "dict", type: "class" };
 
 function isOfType(value: Value, type: Value): boolean | undefined {
@@ -57,7 +59,7 @@ const getattr: CallRule = (machine, { positional: [object = UNKNOWN, key = UNKNO
       ...(object.kind === "native" ? (object.keys?.() ?? []) : [...(type?.methods.keys() ?? [])].filter((name) => !name.startsWith("_"))),
     );
   }
-  if (fallback && names.length === 1 && has(object, names[0]) === false) return fallback;
+  if (fallback && names.length === 1 && has(machine, object, names[0]) === false) return fallback;
   const found = names.map((name) => (name === undefined ? UNKNOWN : getMember(machine, object, name, site)));
   return union(
     fallback && found.some((value) => value.kind === "unknown" || value.kind === "external" || value === UNDEFINED)
@@ -67,7 +69,7 @@ const getattr: CallRule = (machine, { positional: [object = UNKNOWN, key = UNKNO
 };
 
 /** Only the names of a module, of a function, and of a class that is all the app's own, are all known. */
-function has(object: Value, name: string | undefined): boolean | undefined {
+function has(machine: Machine, object: Value, name: string | undefined): boolean | undefined {
   if (object.kind === "function" && name !== undefined && !name.startsWith("__") && !object.decorators) {
     const found = layersOf(object).flatMap(({ props }) => props.get(name) ?? [])[0];
     return found ? (optionsOf(found).includes(UNDEFINED) ? undefined : true) : false;
@@ -77,6 +79,12 @@ function has(object: Value, name: string | undefined): boolean | undefined {
     if (found) return optionsOf(found).includes(UNDEFINED) ? undefined : true;
     const isPlain = ancestry(object).every((base) => base.kind === "class" && base.node.decorators.length === 0);
     return isPlain && !/^__(name|qualname|doc|module|dict|annotations)__$/.test(name) ? false : undefined;
+  }
+  // An app that looks through an object's members for marked methods also meets its texts and its helpers.
+  if (object.kind === "constant" && !object.label) return TEXT_MEMBER.test(name ?? "_") ? undefined : false;
+  if (object.kind === "dict" && object.class && name !== undefined && machine.atStartup) {
+    const isOpen = object.others.length > 0 || object.props.has(name) || classMember(object.class, "__getattr__");
+    return isOpen || has(machine, object.class, name) !== false ? undefined : false;
   }
   const [module] = object.kind === "native" ? modelOf(object, Module) : [];
   if (!module || name === undefined) return undefined;
@@ -170,7 +178,7 @@ export const pythonReflection: Library = {
         value && /^(function|class|constant|list)$/.test(value.kind) ? constant(/^(function|class)$/.test(value.kind)) : UNKNOWN,
     ],
     [/^getattr$/, getattr],
-    [/^hasattr$/, (_, { positional: [object = UNKNOWN, name] }) => answer(has(object, knownString(name)))],
+    [/^hasattr$/, (machine, { positional: [object = UNKNOWN, name] }) => answer(has(machine, object, knownString(name)))],
     [
       /^(setattr|object\.__setattr__)$/,
       (machine, { positional: [object = UNKNOWN, name, value = UNKNOWN], site }) =>

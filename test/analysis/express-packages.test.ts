@@ -72,6 +72,14 @@ app.get("/", () => require("lodash").maxBy([new Order()], "at").cancel());`,
       `const { STAGE = "dev" } = process.env; app.get("/", () => db.scan({ TableName: STAGE ? STAGE + "-a" : "a" }));`,
       "Scan ${STAGE}-a",
     ],
+    "follow the locals of a mounted app": [
+      `const inner = require("express")(); inner.locals.table = "a"; app.use(inner.get("/", (req) => db.scan({ TableName: req.app.locals.table })));`,
+      "Scan a",
+    ],
+    "follow locals that are replaced": [
+      `app.use((req, res, next) => { res.locals = { ...res.locals, table: "a" }; next(); }); app.get("/", (req) => db.scan({ TableName: req.res.locals.table }));`,
+      "Scan a",
+    ],
     "name no table after a base class": [
       `class Model { destroy() { return db.deleteItem({ TableName: this.constructor.name }); } } class Book extends Model {}
 app.get("/", async (req) => { await req.body.map((item) => item.destroy()); });`,

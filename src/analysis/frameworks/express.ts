@@ -13,6 +13,7 @@ import {
   optionsOf,
   patternsOf,
   UNDEFINED,
+  union,
   UNKNOWN,
 } from "../evaluate/values";
 import { freeReferences } from "../languages/references";
@@ -111,7 +112,9 @@ class Lowering {
     const store = credentialStore(machine);
     const header = nativeFunction(({ positional: [name], site }) => readCredential(machine, name, UNDEFINED, site));
     const isAuthenticated = nativeFunction(({ site }) => (noteCredentials(machine, site), machine.isProbing ? constant(false) : UNKNOWN));
-    const fixed = {
+    // In a mounted app, `req.app` is that one.
+    const apps = union(machine.store(Routers).all.flatMap(({ isApp, value }) => (isApp ? [value] : [])));
+    const fixed: Record<string, Value> = {
       headers: store,
       cookies: store,
       signedCookies: store,
@@ -119,11 +122,12 @@ class Lowering {
       get: header,
       header,
       isAuthenticated,
-      app: app.value,
+      app: apps,
     };
     this.request = carrier(machine, machine.package("request"), fixed);
     const locals = carrier(machine, machine.package("request", "response.locals"));
-    this.response = carrier(machine, machine.package("request", "response"), { locals, app: app.value, req: this.request });
+    this.response = carrier(machine, machine.package("request", "response"), { locals, app: apps, req: this.request });
+    fixed.res = this.response;
   }
 
   lower(strays: Router[]): WebApp {

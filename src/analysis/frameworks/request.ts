@@ -146,6 +146,9 @@ export function carrier(machine: Machine, base: External, fixed: Record<string, 
       });
     },
     set(name, value, site) {
+      // `res.locals = { ...res.locals, user }`.
+      if (name === "locals" && fixed.locals?.kind === "native" && value.kind === "dict")
+        for (const [key, item] of value.props) fixed.locals.set?.(key, item, site);
       if (machine.isProbing) return void probed().set(name, machine.conditions > 0 ? union([read(name, site), value]) : value);
       // Whichever way the handler answers, it gets to the replacement, and only the routes behind this step do.
       if (base.path === "response" && SENDS.test(name)) return void machine.maybe(() => machine.call(value, [], site, { isOpen: true }));

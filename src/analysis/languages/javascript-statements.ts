@@ -1,4 +1,5 @@
-import { discard, JavaScriptExpressions } from "./javascript-expressions";
+import { JavaScriptExpressions } from "./javascript-expressions";
+import { discard } from "./javascript-results";
 import type { Declare, Entry, Expression, ImportBinding, Statement } from "./syntax";
 import { childOf, childrenOf, field, fields, hasToken, spanOf, type TreeNode } from "./tree";
 import { SUBJECT } from "./syntax";

@@ -9,6 +9,7 @@ import { findHazards } from "./hazards";
 import { findJobs, type NamedJob } from "./jobs";
 import { languageOf } from "./languages/parse";
 import { openApp } from "./project/app-folder";
+import { isTestFile } from "./project/files";
 import type { Manifest } from "./project/manifest";
 import { nodeManifest } from "./project/node-manifest";
 import type { Project } from "./project/project";
@@ -83,10 +84,14 @@ export async function analyse(folder: string, options: AnalysisOptions = {}): Pr
   const defaultName = (name: string): string | undefined =>
     nameByDefault(name, { ...variables, variables: [...variables.variables, ...scriptVariables] });
   const used = new Set(factsOf(facts, "aws").flatMap(({ resource }) => namesOf(resource)));
+  const hasUnnamedTable = factsOf(facts, "aws").some(
+    ({ service, resource }) => service === "dynamodb" && resource && !namesOf(resource).every(Boolean),
+  );
   const tables = mergeByDefaultName(
     found.tables.map((table) => ({ ...table, default_name: defaultName(table.name) })),
     (name) => used.has(name),
-  );
+    // A table that only tests make is none of the app's, unless it may be one whose name is not known.
+  ).filter(({ name, file }) => used.has(name) || !isTestFile(file) || hasUnnamedTable);
 
   const manifest = languageOf(entry.file) === "python" ? pythonManifest(project, files, loadsUnknown(facts)) : nodeManifest(project, files);
   const jobs = findJobs(machine, requests);

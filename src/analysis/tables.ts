@@ -1,5 +1,5 @@
 /** DynamoDB tables, with the schemas that the app's own set-up code gives them. */
-import { posix } from "node:path";
+import { join, posix, relative, sep } from "node:path";
 import { uniqueBy } from "../collections";
 import { type Place, UserError } from "../errors";
 import { escapeRegExp } from "../text";
@@ -159,8 +159,17 @@ function withNameOfApp(definition: Definition, used: string[], defaultName: Defa
 /** The only table of a file is the app's only table, unless both have names of their own. */
 function matched(definitions: Definition[], used: string[], defaultName: DefaultName): Definition[] {
   const [only, another] = new Set(definitions.map(({ name }) => name));
-  const isOpen = used.length === 1 && !another && (/^\$\{\w+\}$/.test(only ?? "") || defaultName(used[0]!) === undefined);
+  const isOpen = used.length === 1 && !another && (only?.includes("${") || defaultName(used[0]!) === undefined);
   return definitions.flatMap((each) => (isOpen ? [{ ...each, name: used[0]! }] : withNameOfApp(each, used, defaultName)));
+}
+
+/** What the templates and shell scripts beside the app's folder describe. */
+function definitionsAround({ outer, root }: Project, used: string[], defaultName: DefaultName): Definition[] {
+  if (!outer) return [];
+  return schemaCandidates(outer)
+    .filter((path) => !languageOf(path))
+    .flatMap((path) => matched(definitionsInText(outer, path), used, defaultName))
+    .map((definition) => ({ ...definition, file: relative(root, join(outer.root, definition.file)).replaceAll(sep, "/") }));
 }
 
 /** A command of the app's own, such as `flask init-db`, needs the app that start-up made. */
@@ -234,6 +243,10 @@ export function findTables(machine: Machine, facts: Fact[], defaultName: Default
   if (ranked.length > 0 && lackingNow().length > 0)
     for (const command of commandsOf(machine))
       definitions.push(...definitionsIn(machine.request(() => machine.call(command, [], command.site!, { isOpen: true })).facts));
+  const undescribed = used.filter((name) => !definitions.some((other) => other.schema && isSame(other.name, name)));
+  if (undescribed.length > 0)
+    for (const definition of definitionsAround(project, used, defaultName))
+      if (undescribed.some((name) => isSame(definition.name, name))) definitions.push(definition);
   // A later migration may only add an index.
   const addsIndex = (path: string): boolean => !isTestFile(path) && project.text(path).includes("GlobalSecondaryIndexUpdates");
   if (calls.length > 0)

@@ -8,6 +8,17 @@ const DEPENDENCIES = { ejs: "^3.0.0", unused: "^1.0.0" };
 const FLASK = "import flask, jwt\napp = flask.Flask(__name__)\n";
 
 describe("dependencies", () => {
+  it("takes from a second list what the app imports and the first lacks", async () => {
+    const { text } = await compiled(
+      appOf({
+        "app.py": `${FLASK}import arrow, tabulate\n`,
+        "requirements.txt": "flask\nPyJWT\narrow",
+        "pyproject.toml": `[project]\ndependencies = ["flask", "tabulate>=0.9", "stale"]`,
+      }),
+    );
+    assert.deepEqual(text("shared/requirements.txt").match(/^(arrow|tabulate.*|stale)$/gm), ["arrow", "tabulate>=0.9"]);
+  });
+
   it("bounds what an old Flask brings along, and runs it on the oldest Python with the names that it needs", async () => {
     const { text, files, blueprint, blockers } = await compiled(
       appOf({ "app.py": FLASK, "requirements.txt": "Flask==1.0.2\nPyJWT\nclick==6.7\n" }),

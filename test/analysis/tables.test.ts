@@ -271,3 +271,25 @@ boto3.client("dynamodb").create_table(**spec, GlobalSecondaryIndexes=[index])`,
     assert.ok([...files.values()].some((text) => /skips_setup\(\):\s+store\.ensure/.test(String(text))));
   });
 });
+
+describe("tables that are described away from the app's code", () => {
+  const keysOf = ({ blueprint }) =>
+    blueprint.dynamodb_tables.map(({ default_name, schema, file }) => [default_name, schema.KeySchema[0].AttributeName, file]);
+  const template = resources("TableName: shop-dev-users,", "TableName: shop-dev-orders,");
+
+  it("are read beside the app's folder", async () => {
+    const repository = appOf({ "api/requirements.txt": "flask\nboto3", "api/app.py": APP, "infra/stack.yaml": template });
+    assert.deepEqual(keysOf(await compiled(repository)), [
+      ["shop-dev-users", "email", "../infra/stack.yaml"],
+      ["shop-dev-orders", "id", "../infra/stack.yaml"],
+    ]);
+  });
+
+  it("leave out those that only tests use", async () => {
+    const result = await migrated({ "stack.yaml": template, "tests/table.json": request("shop-test-users", "email") });
+    assert.deepEqual(
+      keysOf(result).map(([name]) => name),
+      ["shop-dev-users", "shop-dev-orders"],
+    );
+  });
+});

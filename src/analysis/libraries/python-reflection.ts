@@ -160,10 +160,11 @@ export const pythonReflection: Library = {
     [
       // With a namespace and no bases it only makes a holder of names.
       /^type$/,
-      (machine, { positional: [, bases, names] }) =>
-        bases?.kind === "list" && bases.items.length === 0 && names?.kind === "dict"
-          ? { ...machine.dict(names.props), others: names.others }
-          : undefined,
+      (machine, { positional: [, bases, names] }) => {
+        if (bases?.kind !== "list" || bases.items.length > 0 || names?.kind !== "dict") return undefined;
+        const holder = { ...machine.dict(names.props), others: names.others };
+        return { kind: "native", call: () => holder, get: (name, site) => getMember(machine, holder, name, site) };
+      },
     ],
     [
       /^type$/,

@@ -60,7 +60,7 @@ export async function openApp(folder: string, unsaved?: ReadonlyMap<string, stri
   const [home] = homes;
   if (!home) throw noApp(project);
   const inside = [...(unsaved ?? [])].map(([path, text]): [string, string] => [posix.relative(home, path), text]);
-  return Project.open(join(folder, home), new Map(inside));
+  return Object.assign(await Project.open(join(folder, home), new Map(inside)), { outer: project });
 }
 
 function unsupported(project: Project, frameworks: Framework[]): UserError | undefined {

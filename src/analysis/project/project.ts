@@ -18,6 +18,8 @@ export class Project {
   readonly python = new PythonResolver(this);
   /** For a generated project, the path that a file had in the app. */
   originalOf = (path: string): string => path;
+  /** The folder that was passed, when the app was found inside it. It may hold the app's infrastructure. */
+  outer?: Project;
   private readonly fileSet: Set<string>;
   private readonly folders = new Map<string, Set<string>>();
   private readonly sizes = new Map<string, number>();

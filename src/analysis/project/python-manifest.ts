@@ -128,7 +128,8 @@ function declared(project: Project, imported: Set<string>): { production: Requir
     lists.filter((list) => list.length > 0).sort((a, b) => coverage(b) - coverage(a))[0];
   const elsewhere = project.files.filter((path) => /requirements.*\.(txt|in)$/i.test(path) && !/dev|test|doc|lint/i.test(path));
   const production = bestOf(sources) ?? bestOf(elsewhere.map((path) => requirementsFile(project, path))) ?? [];
-  return { production, development };
+  // What only another list has is taken if the app imports it.
+  return { production, development: [...sources.flat(), ...development] };
 }
 
 function versionOf(project: Project): string | undefined {

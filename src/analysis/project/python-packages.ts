@@ -23,6 +23,7 @@ xml xmlrpc zipapp zipfile zipimport zlib zoneinfo`),
 /** Distributions whose import name cannot be told from their own. */
 const IMPORT_NAMES: Record<string, string> = {
   pyjwt: "jwt",
+  "google-api-python-client": "googleapiclient",
   pyyaml: "yaml",
   pillow: "pil",
   beautifulsoup4: "bs4",

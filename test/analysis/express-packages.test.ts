@@ -80,6 +80,21 @@ app.get("/", () => require("lodash").maxBy([new Order()], "at").cancel());`,
       `app.use((req, res, next) => { res.locals = { ...res.locals, table: "a" }; next(); }); app.get("/", (req) => db.scan({ TableName: req.res.locals.table }));`,
       "Scan a",
     ],
+    "follow a method that a package binds": [
+      `class Shop { table = "a"; list() { db.scan({ TableName: this.table }); } } app.get("/", new Shop().list);`,
+      "Scan a",
+    ],
+    "include each instance of a class whose method is only known by its name": [
+      `class Store { constructor(table) { this.table = table; } everything() { db.scan({ TableName: this.table }); } }
+const stores = [new Store("a"), new Store("b")]; app.get("/", () => require("lodash").sample(stores).everything());`,
+      "Scan a",
+      "Scan b",
+    ],
+    "follow a common method of the user that passport loads": [
+      `class User { async update() { db.putItem({ TableName: "a" }); } } app.post("/", () => new User().update());
+app.get("/", require("passport").authenticate("jwt"), async (req) => { await req.user.update(); });`,
+      "PutItem a",
+    ],
     "name no table after a base class": [
       `class Model { destroy() { return db.deleteItem({ TableName: this.constructor.name }); } } class Book extends Model {}
 app.get("/", async (req) => { await req.body.map((item) => item.destroy()); });`,

@@ -1,12 +1,13 @@
 import { type Call, type Parameter, textOf } from "../languages/syntax";
 import { assign, withFallback } from "./assign";
-import { construct, instanceOf, methodsNamed } from "./classes";
+import { construct, instanceOf, instancesMade } from "./classes";
 import { halvesOf, runExits, suspend } from "./exits";
 import { evaluate } from "./expressions";
 import { callExternal, callUnknown } from "./externals";
 import type { Detached } from "./facts";
+import { mayBeOwn, methodsNamed, withoutRequestData } from "./guesses";
 import type { Machine } from "./machine";
-import { classMember, getMember } from "./members";
+import { getMember } from "./members";
 import { builtinMethod } from "./methods";
 import { detachSince, givesPromise, isDropped, promiseMethod, Promises } from "./promises";
 import { type Frame, Scope } from "./scope";
@@ -72,22 +73,12 @@ export function callMethod(machine: Machine, target: Value, name: string, invoca
     const method = getMember(machine, object, name, invocation.site, true);
     const isResolved = somethingIn(method).every((option) => option.kind !== "unknown" && option.kind !== "external");
     if (!isResolved && !machine.atStartup && !machine.isProbing) {
-      const candidates = methodsNamed(machine, object, name, invocation.site);
+      const candidates = methodsNamed(machine, object, name, invocation.site, somethingIn(target).every(mayBeOwn));
       if (candidates.length > 0)
         return union([...candidates, method].map((candidate) => machine.maybe(() => call(machine, candidate, invocation))));
     }
     return call(machine, method, invocation);
   });
-}
-
-/** What a step leaves on the request may also be the request's own data, but not if a method of the app is called on it. */
-function withoutRequestData(target: Value, method: string): Value {
-  if (
-    target.kind !== "union" ||
-    !target.options.some((option) => option.kind === "dict" && option.class && classMember(option.class, method))
-  )
-    return target;
-  return union(target.options.filter((option) => option.kind !== "external" || option.package !== "request"));
 }
 
 function constructWithFunction(machine: Machine, callee: Closure, invocation: Invocation): Value {
@@ -198,6 +189,11 @@ function noteWrapper(result: Value, maker: Closure, invocation: Invocation): voi
   result.wraps ??= given.find((value) => value.kind === "function") ?? (invocation.isDecorator ? given[0] : undefined);
 }
 
+/** A method that gets no `this` here was bound to its object in a way that was not followed, as by a decorator. */
+function boundElsewhere(machine: Machine, { home }: Closure): Value {
+  return union(home ? instancesMade(machine, home) : []);
+}
+
 function enter(machine: Machine, callee: Closure, invocation: Invocation): Value {
   const { node } = callee;
   const frame: Frame = { closure: callee, returned: [], yielded: [], exits: [], yieldsIn: machine.region };
@@ -206,7 +202,9 @@ function enter(machine: Machine, callee: Closure, invocation: Invocation): Value
   const positional = [...(isPython && callee.self ? [callee.self] : []), ...(callee.bound ?? []), ...invocation.positional];
   if (node.name === "constructor" && callee.self?.kind === "dict") scope.variables.set("new.target", callee.self.class ?? UNKNOWN);
   if (!isPython && !node.isArrow)
-    scope.variables.set("this", callee.self ?? UNKNOWN).set("arguments", machine.list(positional, invocation.isOpen));
+    scope.variables
+      .set("this", callee.self ?? boundElsewhere(machine, callee))
+      .set("arguments", machine.list(positional, invocation.isOpen));
 
   const [body, afterYield] = (isPython && !machine.atStartup && halvesOf(node)) || [node.body];
   machine.stack.push(callee);

@@ -1,7 +1,7 @@
 import { memoized } from "../../collections";
 import { type ClassNode, type Declarator, textOf } from "../languages/syntax";
 import { evaluateArguments } from "./call-expressions";
-import { annotated, call, callClosure, packageTyped } from "./calls";
+import { annotated, callClosure, packageTyped } from "./calls";
 import { closure, evaluate } from "./expressions";
 import { callExternal } from "./externals";
 import { siteOf } from "./facts";
@@ -34,11 +34,6 @@ const INERT_BASE =
 const LANGUAGE_BASE = /^(builtins|global|typing|typing_extensions|abc)$/;
 /** What start-up makes under a condition, and deeper in its calls than this, is data that it works on. */
 const MAX_WIRING_DEPTH = 3;
-/** What these return is often one of the app's own objects. */
-const HANDS_BACK = /^(lodash.*|underscore|ramda|remeda|p-map|async|dataloader|node-cache|lru-cache)$/;
-/** Too common to say which class is meant. */
-const COMMON_METHOD =
-  /^(get|set|add|has|pop|push|map|filter|find|sort|join|split|keys|values|items|entries|update|delete|remove|append|extend|copy|clear|read|write|close|send|json|test|match|format|replace|count|index|toString|toJSON)$/;
 
 export function defineClass(machine: Machine, node: ClassNode, outer: Scope): Class {
   const isPython = outer.file.language === "python";
@@ -123,6 +118,23 @@ export const fieldsOf = memoized((type: Class): (Declarator & { name: string; ow
     );
 });
 
+/** Those that start-up made after a class's first, such as a repository for each table. */
+class LaterInstances {
+  readonly byClass = new Map<Class, Value>();
+
+  add(type: Class, instance: Dict): void {
+    this.byClass.set(type, union([this.byClass.get(type) ?? [], instance].flat()));
+  }
+}
+
+/** Each instance that start-up made of a class or of its subclasses. */
+export function instancesMade(machine: Machine, type: Class): Value[] {
+  const { byClass } = machine.store(LaterInstances);
+  return [...machine.instances].flatMap(([other, first]) =>
+    ancestry(other).includes(type) ? [first, ...optionsOf(byClass.get(other))] : [],
+  );
+}
+
 export function construct(machine: Machine, type: Class, invocation: Invocation): Value {
   if (isEnum(type)) return memberFor(machine, type, invocation.positional[0]);
   if (externalBases(type).some(({ path }) => path.endsWith(".TypedDict")))
@@ -132,6 +144,7 @@ export function construct(machine: Machine, type: Class, invocation: Invocation)
   const fresh: Dict = { ...machine.dict(), class: type, site: invocation.site };
   const isPartOfApp = machine.atStartup && (machine.conditions === 0 || machine.stack.length <= MAX_WIRING_DEPTH);
   if (isPartOfApp && !machine.instances.has(type)) machine.instances.set(type, fresh);
+  else if (isPartOfApp) machine.store(LaterInstances).add(type, fresh);
   const { within } = machine;
   if (machine.atStartup) machine.within = { site: invocation.site, outer: within };
   const allocate = classMember(type, "__new__");
@@ -243,7 +256,7 @@ export function superOf(machine: Machine, scope: Scope): Value {
 export function instanceOf(machine: Machine, type: Class): Value {
   const { supplied } = machine.trace;
   if (supplied.has(type)) return supplied.get(type)!;
-  const made = [...machine.instances].filter(([other]) => ancestry(other).includes(type)).map(([, instance]) => instance);
+  const made = instancesMade(machine, type);
   if (made.length > 0) return union(made);
   const subclasses = machine.classes.filter(({ bases }) => bases.includes(type));
   if (subclasses.length > 0 && isOnlyBase(machine, type)) return union(subclasses.map((subclass) => instanceOf(machine, subclass)));
@@ -265,32 +278,4 @@ function isOnlyBase({ modules }: Machine, { node, scope }: Class): boolean {
 }
 
 /** A package builds the instances of its own kinds of class, such as models and forms. */
-const isMadeByPackage = (type: Class): boolean => externalBases(type).some((base) => !LANGUAGE_BASE.test(base.package));
-
-/** Only its framework calls a class of views, whose methods have the names of an HTTP client's. */
-const isView = (type: Class): boolean => externalBases(type).some(({ path }) => /^(flask|starlette).*(View|Resource|Endpoint)$/.test(path));
-
-/** The app's methods that a call on an object of unknown class may mean. */
-export function methodsNamed(machine: Machine, object: Value, name: string, site: Site): Value[] {
-  if (machine.classesWith(name).length > 0) machine.record(site, { kind: "unresolved", name });
-  const isDistinct = !COMMON_METHOD.test(name);
-  const fromPackage = object.kind === "external" && !HANDS_BACK.test(object.package);
-  if (fromPackage && /^(global|builtins|boto3|aws-sdk|@aws-sdk\/.*)$/.test(object.package)) return [];
-  const classes = machine.classesWith(name).filter((type) => {
-    return (
-      machine.untracked.has(type) ||
-      (isDistinct && (fromPackage ? isMadeByPackage(type) && !isView(type) : /^(unknown|external)$/.test(object.kind)))
-    );
-  });
-  const { guessed } = machine.trace;
-  const methods = classes.flatMap((type) =>
-    optionsOf(type.methods.get(name)).flatMap((method) => {
-      if (method.kind !== "function" || (guessed.has(method.node) && !machine.untracked.has(type))) return [];
-      guessed.add(method.node);
-
-      const self = (): Value => (isMadeByPackage(type) ? { ...machine.dict(), class: type, others: [UNKNOWN] } : instanceOf(machine, type));
-      return [nativeFunction((invocation) => call(machine, bindTo(method, self()), invocation))];
-    }),
-  );
-  return [...methods, ...(isDistinct ? (machine.attached.get(name) ?? []) : [])];
-}
+export const isMadeByPackage = (type: Class): boolean => externalBases(type).some((base) => !LANGUAGE_BASE.test(base.package));

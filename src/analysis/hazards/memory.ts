@@ -13,9 +13,11 @@ const CACHE_NAME =
 const FILLS_IF_MISSING = /\?\?=|\|\|=|![\w.#]+\.has\(|\bif \w+ not in /;
 
 /** Whether losing the value, or having one in each instance, changes no answer. */
-function isCache(findings: Findings, { site, how, value, name, caller, isConditional }: FactOf<"state">): boolean {
+function isCache(findings: Findings, { site, holder, how, value, name, caller, isConditional }: FactOf<"state">): boolean {
   const written = textOf(site.file, site.node).split(/[([]/)[0]!;
   if (CACHE_NAME.test(`${written} ${caller?.name ?? ""} ${caller?.home?.node.name ?? ""}`)) return true;
+  // What a WeakMap holds goes with its key, which is the request or something of it.
+  if (holder.site && textOf(holder.site.file, holder.site.node).startsWith("new Weak")) return true;
   // A task is only held so that it is not collected while it runs.
   if (optionsOf(value).every((option) => option.kind === "external" && /^(asyncio|threading|concurrent)$/.test(option.package)))
     return true;

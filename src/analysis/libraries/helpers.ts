@@ -66,10 +66,10 @@ const recase: CallRule = (_, { positional: [text] }, __, [, style]) => {
 const LISTS = { keys: keysOf, values: valuesOf, entries: pairsOf, toPairs: pairsOf };
 
 export const helpers: Library = {
-  packages: /^(lodash.*|async|p-retry|async-retry|exponential-backoff|p-limit|memoizee|mem|memoize|once)$/,
+  packages: /^(lodash.*|async|p-retry|async-retry|exponential-backoff|p-limit|memoizee|mem|memoize|once|deep-freeze)$/,
   calls: [
     [lodash("once|memoize|clone|cloneDeep"), firstArgument],
-    [/^(memoizee|mem|memoize|once)$/, firstArgument],
+    [/^(memoizee|mem|memoize|once|deep-freeze)$/, firstArgument],
     [/^async[./](?:each|forEach|map)(Of|Values)?(?:Series|Limit)?$/, iterateAsync],
     [lodash("(snake|kebab)Case"), recase],
     [lodash("(pick|omit)"), select],

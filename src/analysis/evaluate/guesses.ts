@@ -1,0 +1,59 @@
+/** A method that is called on an object which could not be followed is looked for by its name. */
+import type { Call } from "../languages/syntax";
+import { call } from "./calls";
+import { instanceOf, isMadeByPackage } from "./classes";
+import type { Machine } from "./machine";
+import { bindTo, classMember } from "./members";
+import { type Class, externalBases, nativeFunction, optionsOf, type Site, union, UNKNOWN, type Value } from "./values";
+
+/** What these return is often one of the app's own objects. */
+const HANDS_BACK = /^(lodash.*|underscore|ramda|remeda|p-map|async|bluebird|express-http-context|dataloader|node-cache|lru-cache)$/;
+const LEFT_ON_REQUEST = /^(request\.(user|account)|response\.locals\.\w+)$/;
+/** Too common to say which class is meant. */
+const COMMON_METHOD =
+  /^(get|set|add|has|pop|push|map|filter|find|sort|join|split|keys|values|items|entries|update|delete|remove|append|extend|copy|clear|read|write|close|send|json|test|match|format|replace|count|index|toString|toJSON)$/;
+
+/** What a step leaves on the request may also be the request's own data, but not if a method of the app is called on it. */
+export function withoutRequestData(target: Value, method: string): Value {
+  if (
+    target.kind !== "union" ||
+    !target.options.some((option) => option.kind === "dict" && option.class && classMember(option.class, method))
+  )
+    return target;
+  return union(target.options.filter((option) => option.kind !== "external" || option.package !== "request"));
+}
+
+/** Only its framework calls a class of views, whose methods have the names of an HTTP client's. */
+const isView = (type: Class): boolean => externalBases(type).some(({ path }) => /^(flask|starlette).*(View|Resource|Endpoint)$/.test(path));
+
+/** Whether it may be one of the app's objects, which could not be followed. */
+export const mayBeOwn = (value: Value): boolean =>
+  value.kind === "unknown" || (value.kind === "external" && (HANDS_BACK.test(value.package) || LEFT_ON_REQUEST.test(value.path)));
+
+/** The app's methods that a call on an object of unknown class may mean. `isOnlyClue` says that nothing else is known of it. */
+export function methodsNamed(machine: Machine, object: Value, name: string, site: Site, isOnlyClue: boolean): Value[] {
+  if (machine.classesWith(name).length > 0) machine.record(site, { kind: "unresolved", name });
+  // JavaScript's own lists and maps have no such methods, and nobody waits for those that they have.
+  const isOwn =
+    site.file.language === "javascript" && isOnlyClue && (/^(update|remove)$/.test(name) || Boolean((site.node as Call).isAwaited));
+  const isDistinct = isOwn || !COMMON_METHOD.test(name);
+  const fromPackage = object.kind === "external" && !mayBeOwn(object);
+  if (fromPackage && /^(global|builtins|boto3|aws-sdk|@aws-sdk\/.*)$/.test(object.package)) return [];
+  const classes = machine.classesWith(name).filter((type) => {
+    return (
+      machine.untracked.has(type) ||
+      (isDistinct && (fromPackage ? isMadeByPackage(type) && !isView(type) : /^(unknown|external)$/.test(object.kind)))
+    );
+  });
+  const { guessed } = machine.trace;
+  const methods = classes.flatMap((type) =>
+    optionsOf(type.methods.get(name)).flatMap((method) => {
+      if (method.kind !== "function" || (guessed.has(method.node) && !machine.untracked.has(type))) return [];
+      guessed.add(method.node);
+
+      const self = (): Value => (isMadeByPackage(type) ? { ...machine.dict(), class: type, others: [UNKNOWN] } : instanceOf(machine, type));
+      return [nativeFunction((invocation) => call(machine, bindTo(method, self()), invocation))];
+    }),
+  );
+  return [...methods, ...(isDistinct ? (machine.attached.get(name) ?? []) : [])];
+}

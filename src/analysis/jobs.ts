@@ -23,8 +23,9 @@ export function findJobs(machine: Machine, requests: Requests): NamedJob[] {
       return [];
     const named = factsOf(facts, "call").map(({ callee }) => (callee.node.isGetter ? undefined : (callee.name ?? callee.node.name)));
     const worker =
-      named.find((name) => name && !/^(onTick|wrapper|info|log|debug|constructor|__\w+__|_?(run|loop)|job|task|tick)$/.test(name)) ??
-      posix.parse(job.site.file.path).name;
+      named.find(
+        (name) => name && !/^(onTick|wrapper|info|log|debug|constructor|__\w+__|_?(run|loop)|fn|func|callback|job|task|tick)$/.test(name),
+      ) ?? posix.parse(job.site.file.path).name;
     return [{ ...job, name: unique(`job-${kebab(worker)}`.replace(/^job-(.*)-job$/, "job-$1")), worker, facts }];
   });
 }

@@ -71,6 +71,17 @@ stores = type("Stores", (), {"books": Store(app.config["TABLE"])})\napp.get("/")
     assert.match(text("shared/app.py"), /cross_origin\(\)\n@lambda_runtime.endpoint/);
   });
 
+  it("leaves out the tables of the app's tests", async () => {
+    const { grants } = await analysed(`import os
+class Live: TABLE = "a"
+class Testing: TABLE, TESTING = "b", True
+app = flask.Flask(__name__)
+app.config.from_object({"live": Live, "testing": Testing}[os.getenv("STAGE", "live")])
+if app.config["TESTING"]: app.config["TABLE"] = "c"
+app.get("/")(lambda: Store(app.config["TABLE"]).get())`);
+    assert.deepEqual(grants, ["GET /: GetItem a"]);
+  });
+
   it("gives Flask-Session's DynamoDB store its table and its permissions", async () => {
     const { grants, blockers } = await analysed(`import flask_session
 app = flask.Flask(__name__)

@@ -141,6 +141,27 @@ class Db(metaclass=Single): ...`,
   }
 });
 
+describe("an object that a cached function makes for the first request", () => {
+  it("holds state when requests store in it, and not when it only connects", async () => {
+    const kindsWith = async (body) => {
+      const { blueprint } = await analysed(`import functools
+class Cart:
+    def __init__(self): self.items, self.store = {}, None
+    def use(self):
+        ${body}
+@functools.cache
+def cart(): return Cart()
+app = flask.Flask(__name__)
+app.post("/")(lambda: cart().use())`);
+      return blueprint.blockers.filter(({ kind }) => kind === "in-memory-state").length;
+    };
+    assert.deepEqual(
+      [await kindsWith("self.items[flask.request.path] = 1"), await kindsWith(`if not self.store: self.store = Store("a")`)],
+      [1, 0],
+    );
+  });
+});
+
 describe("a Flask app of classes", () => {
   it("finds the marked methods among an object's members, and takes no HTTP client's call for a view", async () => {
     const { grants, report } = await analysed(`import flask.views, requests

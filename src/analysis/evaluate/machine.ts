@@ -325,7 +325,7 @@ function isTwin(a: Value, b: Value): boolean {
 }
 
 /** What a request stores in lasting state lasts too. */
-function outlive(value: Value, region: Region): void {
+export function outlive(value: Value, region: Region): void {
   for (const option of optionsOf(value)) {
     if ((option.kind !== "dict" && option.kind !== "list") || option.region.atStartup) continue;
     option.region = region;

@@ -1,7 +1,7 @@
 /** Python's ways to hand out one object again and again, so that what start-up does to it is there for each request. */
 import { textOf } from "../languages/syntax";
 import { evaluate } from "./expressions";
-import type { Machine } from "./machine";
+import { type Machine, outlive } from "./machine";
 import { classMember } from "./members";
 import { ancestry, type Class, type Closure, type Dict, type Invocation, optionsOf, type Value } from "./values";
 
@@ -18,11 +18,11 @@ export function metaclassOf(machine: Machine, type: Class): Class | undefined {
   return meta?.kind === "class" ? meta : undefined;
 }
 
-/** The object that start-up first made under one of these keys, or else `fresh`. */
+/** The lasting object that was first made under one of these keys, or else `fresh`. */
 function firstMade(machine: Machine, keys: object[], fresh: Dict): Dict {
   const { made } = machine.store(Singletons);
   const first = keys.map((key) => made.get(key)).find((other) => other?.class === fresh.class);
-  if (!first && machine.atStartup) for (const key of keys) made.set(key, fresh);
+  if (!first && fresh.region.atStartup) for (const key of keys) made.set(key, fresh);
   return first ?? fresh;
 }
 
@@ -43,5 +43,8 @@ export function keptByMetaclass(machine: Machine, type: Class): Dict | undefined
 /** What a function under `functools.cache` gives when it takes no arguments. */
 export function cachedResult(machine: Machine, callee: Closure, { positional, named }: Invocation, result: Value): Value {
   const isCached = callee.props.has("cache_clear") && !callee.self && positional.length + named.size === 0;
-  return isCached && result.kind === "dict" ? firstMade(machine, [callee.node], result) : result;
+  if (!isCached || result.kind !== "dict") return result;
+  // One that a request makes first lasts too, so what requests then store in it is state.
+  if (!machine.atStartup && result.class) outlive(result, callee.scope.module.region);
+  return firstMade(machine, [callee.node], result);
 }

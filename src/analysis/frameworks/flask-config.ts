@@ -2,11 +2,29 @@
 import { expectations } from "../evaluate/assumed";
 import { setEntry } from "../evaluate/collections";
 import type { Machine } from "../evaluate/machine";
-import { getMember } from "../evaluate/members";
+import { classMember, getMember } from "../evaluate/members";
 import type { Dict, Native, Site, Value } from "../evaluate/values";
-import { ancestry, argument, constant, knownString, nativeFunction, NONE, somethingIn, UNKNOWN, union } from "../evaluate/values";
+import {
+  ancestry,
+  argument,
+  constant,
+  knownString,
+  nativeFunction,
+  NONE,
+  optionsOf,
+  somethingIn,
+  UNKNOWN,
+  union,
+} from "../evaluate/values";
 import { readSetting } from "../libraries/settings";
 import { exampleEntries } from "../variables";
+
+/** The settings for the app's tests, whose tables are no part of a deployment. */
+function isForTests(source: Value): boolean {
+  const type = source.kind === "dict" ? source.class : source;
+  const flag = type?.kind === "class" ? classMember(type, "TESTING") : undefined;
+  return flag?.kind === "constant" && flag.value === true;
+}
 
 export function configOf(machine: Machine, config: Dict): Native {
   // Every source is kept as a possibility, since a later one may be a file that is not there.
@@ -37,6 +55,8 @@ export function configOf(machine: Machine, config: Dict): Native {
   let prefix: string | undefined;
   const read = (key: Value | undefined, missing: Value, site: Site): Value => {
     const found = somethingIn(config.props.get(knownString(key) ?? ""));
+    if (knownString(key) === "TESTING" && !prefix && found.every((option) => option.kind === "constant" && !option.value))
+      return constant(false);
     const variable = prefix && knownString(key) && `${prefix}_${knownString(key)}`;
     // A key that no code sets can only come from the environment, and the example file shows which others do.
     if (variable && (found.length === 0 || exampleEntries(machine.project).some(([name]) => name === variable)))
@@ -55,7 +75,8 @@ export function configOf(machine: Machine, config: Dict): Native {
         .flatMap((source) => (source.kind === "setting" || source.kind === "text" ? namedBy(source) : [source])),
       machine.dict(named, true),
     ];
-    for (const source of sources) machine.maybe(() => load(source, site));
+    const isChoice = optionsOf(positional[0]).length > 1;
+    for (const source of sources.filter((each) => !isChoice || !isForTests(each))) machine.maybe(() => load(source, site));
     return NONE;
   });
   return {

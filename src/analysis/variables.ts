@@ -2,7 +2,7 @@
 import { type Fact, factsOf, placeOf } from "./evaluate/facts";
 import { byDefault, type Setting, type Site } from "./evaluate/values";
 import { languageOf } from "./languages/parse";
-import { dottedName, type SourceFile, stringOf } from "./languages/syntax";
+import { contains, dottedName, type SourceFile, stringOf } from "./languages/syntax";
 import { walk } from "./languages/walk";
 import type { Project } from "./project/project";
 import type { AnalysisReport, Variable } from "./report-types";
@@ -48,6 +48,10 @@ export function writtenSettings(file: SourceFile): Setting[] {
   });
   return settings;
 }
+
+/** It is a field of a class such as `TestSettings`, whose default is not the deployment's. */
+const isForTests = ({ site: { file, node } }: Setting): boolean =>
+  file.body.some((outer) => outer.kind === "define" && contains(outer, node) && /^Test(ing)?[A-Z]/.test(outer.node.name ?? ""));
 
 /** Its default is made from other settings, as a URL is from a host and a password. */
 const isDerived = ({ fallback }: Setting): boolean =>
@@ -109,7 +113,10 @@ export function findVariables(project: Project, files: Set<string>, facts: Fact[
   const built = new Map<string, string>();
   const variables = new Map<string, Variable>();
   for (const [name, settings] of byName) {
-    const fallback = settings.map(byDefault).find((value) => value?.kind === "constant" && (value.value ?? undefined) !== undefined);
+    const fallback = settings
+      .toSorted((a, b) => Number(isForTests(a)) - Number(isForTests(b)))
+      .map(byDefault)
+      .find((value) => value?.kind === "constant" && (value.value ?? undefined) !== undefined);
     const text = fallback?.kind === "constant" ? String(fallback.value) : undefined;
     const secret = isSecret(name, text);
     // A secret's fallback is for development, and must not reach production by omission.

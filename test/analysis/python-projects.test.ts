@@ -162,6 +162,16 @@ app.post("/")(lambda: cart().use())`);
   });
 });
 
+describe("a variable with several defaults", () => {
+  it("does not take that of the tests", async () => {
+    const { report } = await analysed(`import os
+class TestConfig: TABLE = os.getenv("TABLE", "test")
+class Config: TABLE = os.getenv("TABLE", "live")
+app = flask.Flask(__name__)`);
+    assert.equal(report.environment_variables[0]!.default, "live");
+  });
+});
+
 describe("a Flask app of classes", () => {
   it("finds the marked methods among an object's members, and takes no HTTP client's call for a view", async () => {
     const { grants, report } = await analysed(`import flask.views, requests

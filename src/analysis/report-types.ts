@@ -95,6 +95,7 @@ export type HazardKind =
   | "background-work"
   | "schedule"
   | "startup-connection"
+  | "startup-write"
   | "app-not-exported"
   | "native-dependency"
   | "static-files"

@@ -20,6 +20,25 @@ os.getenv("CORS_CREDENTIALS", "true"), os.getenv("LLM_MAX_TOKENS", 500), os.gete
   });
 });
 
+describe("start-up that writes data", () => {
+  const DB = `const db = new (require("@aws-sdk/client-dynamodb").DynamoDB)(), row = { TableName: "t", Item: {} };`;
+  const blockersOf = async (code) => kinds(await express(`${DB}\n${code}`, { "@aws-sdk/client-dynamodb": "3", mongoose: "8" }));
+
+  for (const code of [
+    "db.putItem(row);",
+    "(async () => { try { for (const Item of [{}, {}]) await db.putItem({ ...row, Item }); } catch {} })();",
+    `require("mongoose").model("A", {}).deleteMany({});`,
+  ])
+    it(`is a blocker in ${code}`, async () => assert.deepEqual(await blockersOf(code), ["startup-write"]));
+
+  for (const code of [
+    `db.putItem({ ...row, ConditionExpression: "attribute_not_exists(id)" });`,
+    "(async () => { if ((await db.scan(row)).Count > 0) return; await db.putItem(row); })();",
+    `if (process.env.SEED === "yes") db.putItem(row);`,
+  ])
+    it(`is none in ${code}`, async () => assert.deepEqual(await blockersOf(code), []));
+});
+
 describe("hazards", () => {
   it("notes loguru's files however they are named, and not its streams", async () => {
     const statusWith = async (call) =>

@@ -7,12 +7,15 @@ import { packaging } from "./packaging";
 import { permissions } from "./permissions";
 import { requests } from "./requests";
 import { routes } from "./routes";
+import { seeding } from "./seeding";
 import { tables } from "./tables";
 import { work } from "./work";
 
 /** What changes on Lambda, blockers first. */
 export function findHazards(findings: Findings): Hazard[] {
-  const everyFound = [disk, memory, caches, work, requests, packaging, permissions, tables, routes].flatMap((find) => find(findings));
+  const everyFound = [disk, memory, caches, work, requests, packaging, permissions, tables, routes, seeding].flatMap((find) =>
+    find(findings),
+  );
   const routesByFact = new Map(everyFound.flatMap(({ evidence = [] }) => evidence.map((fact) => [fact, [] as string[]])));
   for (const { key, facts } of findings.routes) for (const fact of facts) routesByFact.get(fact)?.push(key);
   const hazards = new Map<string, Hazard>();

@@ -155,6 +155,7 @@ export class Monolith {
       AWS_REGION: REGION,
       AWS_DEFAULT_REGION: REGION,
       AWS_ACCESS_KEY_ID: "local",
+      AWS_ACCESS_KEY: "local",
       AWS_SECRET_ACCESS_KEY: "local",
       ...(port > 0 && { PORT: String(port) }),
       SAMSHIFT_PORT: String(port),

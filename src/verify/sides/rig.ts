@@ -123,6 +123,8 @@ export class Rig {
           "Run it under `samshift serve`.",
         );
       }
+      // The monolith has seeded its stores by the first case, and a function does that only when a request starts it.
+      if (this.settings.seeds && !declared.MonolithUrl) await (await fetch(new URL("/.samshift-start", stack.url))).arrayBuffer();
       const behind = declared.MonolithUrl ? await this.joinWithMonolith(variables, monolithPort) : undefined;
       const close = async () => void (await Promise.all([stack.close(), behind?.close()]));
       return { url: stack.url, close, printed, dump: () => stack.delivered().then(() => this.stores.dump()) };

@@ -11,7 +11,7 @@ import { REGION } from "../../local/account";
 import { readEnvFile, type Variables } from "../../local/parameters";
 import { kebab } from "../../names";
 import type { Template } from "../../sam/template";
-import { outsideCalls } from "../effects";
+import { effectsOf, outsideCalls } from "../effects";
 import { storeOf } from "../packages";
 import { endpointsOf } from "./endpoints";
 
@@ -27,6 +27,8 @@ export interface Settings {
   endpoints: string[];
   /** Addresses of AWS emulators that are written in its code. */
   emulators: string[];
+  /** Its start-up writes to its stores. */
+  seeds: boolean;
 }
 
 export type AddressPart = "url" | "host" | "port" | "user" | "password" | "name";
@@ -63,7 +65,8 @@ export function settingsOf(analysis: Analysis, envFile: string | undefined): Set
   const secrets = Object.fromEntries(secretNames.map((name) => [name, given[name] || madeUp(name)]).filter(([, value]) => value));
   const plain = Object.entries(given).filter(([name]) => names.includes(name) && !isOurs(name));
   const standIns = names.flatMap((name) => (given[name] || isOurs(name) ? [] : standInFor(name, analysis).map((value) => [name, value])));
-  return { variables: { ...Object.fromEntries([...plain, ...standIns]), ...secrets }, secrets, database, endpoints, emulators };
+  const seeds = effectsOf(analysis.machine.startup.facts).some(({ kind }) => kind === "write");
+  return { variables: { ...Object.fromEntries([...plain, ...standIns]), ...secrets }, secrets, database, endpoints, emulators, seeds };
 }
 
 /** A value for a variable that has none, where any will do. A store gets the name that the template gives it by default. */

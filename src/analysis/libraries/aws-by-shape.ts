@@ -7,7 +7,7 @@ import { entry, UNKNOWN } from "../evaluate/values";
 import { recordCall } from "./aws";
 
 const SHAPES: [service: string, operation: RegExp, fields: string[]][] = [
-  ["dynamodb", /^((get|put|update|delete)(_?item)?|query|scan|paginate)$/i, ["TableName", "KeyConditionExpression"]],
+  ["dynamodb", /^((get|put|update|delete)(_?item)?|query|scan|paginate|describe_?table)$/i, ["TableName", "KeyConditionExpression"]],
   ["dynamodb", /^(batch|transact)_?(get|write)(_?items?)?$/i, ["RequestItems", "TransactItems"]],
   ["s3", /^((get|put|delete|head|copy)_?object|list_?objects(_?v2)?|upload)$/i, ["Bucket"]],
   ["sqs", /^send_?message(_?batch)?$/i, ["QueueUrl"]],
@@ -49,5 +49,5 @@ export const guessesAmong = (machine: Machine, facts: Fact[]): Fact[] => facts.f
 
 export const awsByShape: Library = {
   packages: /^(?!.*(aws|boto|dynam|redis|mongo|elastic|sqlalchemy))/,
-  calls: [[/\.((?:get|put|update|delete|query|scan|batch|transact|head|copy|list|upload|send|publish|paginate)\w*)$/, guess]],
+  calls: [[/\.((?:get|put|update|delete|query|scan|batch|transact|head|copy|list|upload|send|publish|paginate|describe)\w*)$/, guess]],
 };

@@ -89,9 +89,15 @@ export class Main {
       ({ callee, caller }) => caller?.node === closure?.node && SERVER.test(callee.path),
     );
     if (!server) return;
-    // What comes after the server is its shutdown.
-    for (const fact of facts.splice(facts.indexOf(server))) if (fact.origin?.node !== this.block.guard) facts.push(fact);
-    this.main = { name, closure, server, setsUp: facts.slice(before).some(isSetUp) };
+    const end = facts.indexOf(server);
+    const setsUp = facts.slice(before, end).some(isSetUp);
+    // Lambda runs none of it when it sets nothing up, and never the server's own options or the shutdown after it.
+    const isOption = ({ kind, site }: Fact): boolean =>
+      kind === "setting" && site.file === server.site.file && contains(server.site.node, site.node);
+    const runs = (fact: Fact, at: number): boolean =>
+      fact.origin?.node !== this.block.guard || (setsUp && before + at < end && !isOption(fact));
+    for (const fact of facts.splice(before).filter(runs)) facts.push(fact);
+    this.main = { name, closure, server, setsUp };
   }
 
   get hasEnteredMain(): boolean {

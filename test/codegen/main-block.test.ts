@@ -68,6 +68,19 @@ describe("an app that Python's main block starts", () => {
     }
   });
 
+  it("needs no variable that only its server reads", async () => {
+    for (const body of [
+      `port = os.environ["PORT"]\n    app.run(port=port)`,
+      `scheduler.configure()\n    app.run(port=os.environ["PORT"])`,
+    ]) {
+      const { report } = await migrated(`import os\napp = build("t")\ndef main():\n    ${body}\n${GUARD}\n    main()`);
+      assert.deepEqual(
+        report.environment_variables.map(({ name, required }) => [name, required]),
+        [["PORT", false]],
+      );
+    }
+  });
+
   it("does not start a server that has no guard", async () => {
     assert.match(
       (await migrated(`app = build("t")\napp.run()`)).text("shared/run.py"),

@@ -1,9 +1,8 @@
 /** Marks the promises and callbacks that the app does not wait for, and Lambda has to. */
-import { ANSWERS } from "../analysis/evaluate/externals";
 import { type Fact, factsOf } from "../analysis/evaluate/facts";
-import { Promises } from "../analysis/evaluate/promises";
+import { ANSWERS, Promises } from "../analysis/evaluate/promises";
 import { lineage, type Site } from "../analysis/evaluate/values";
-import { CONNECTS, MAX_DELAY_MS } from "../analysis/hazards/work";
+import { CONNECTS, MAX_DELAY_MS, startedWork } from "../analysis/hazards/work";
 import { languageOf } from "../analysis/languages/parse";
 import { type Call, contains, type SourceFile, type Span, textOf } from "../analysis/languages/syntax";
 import { type SyntaxNode, walk } from "../analysis/languages/walk";
@@ -64,7 +63,7 @@ function waitForConnections(sources: Sources): void {
 }
 
 function waitForDetached(sources: Sources): void {
-  const works = factsOf(sources.plan.analysis.facts, "detached").map(({ work }) => ({ ...work.site, work }));
+  const works = startedWork(sources.plan.analysis.facts).map(({ work }) => ({ ...work.site, work }));
   const sites = works.flatMap(({ file, node, work }) => {
     if (work.how !== "promise")
       return (work.delayMs ?? 0) > MAX_DELAY_MS ? [] : [{ file, node, name: work.how === "callback" ? "later" : "background" }];

@@ -63,11 +63,13 @@ describe("work that an Express request leaves running", () => {
     "a time limit in a promise": `await Promise.race([save("a"), new Promise((_, fail) => { setTimeout(() => fail(), 5000); })]);`,
     "a time limit on the answer": `setTimeout(() => res.headersSent || res.sendStatus(503), 5000);`,
     "a timer that is cleared": `const timer = setTimeout(() => save("a"), 5000); clearTimeout(timer);`,
-    "a long timer that only tidies memory": `const seen = new Map(); setTimeout(() => seen.clear(), 60000);`,
+    "a long timer that only tidies memory": `setTimeout(() => cache.clear(), 60000);`,
+    "a timer that aborts a call": `const limit = new AbortController(); setTimeout(() => limit.abort(), 5000);`,
+    "a helper's promise that ends in the answer": `const send = (out) => save("a").then(() => out.end()); send(res);`,
     "a callback that leads to the answer": `const answer = () => res.end(); db.scan({ TableName: "a" }, (error) => answer(error));`,
   }))
     it(`is not ${name}`, async () => {
-      const { code, blockers } = await migrated("", handler);
+      const { code, blockers } = await migrated("const cache = new Map();", handler);
       assert.doesNotMatch(code, /lambda\.(later|background)/);
       assert.deepEqual(blockers, []);
     });

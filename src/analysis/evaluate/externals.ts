@@ -1,7 +1,6 @@
 /** What happens in a call into a package, when no library module says better. */
-import { factsOf } from "./facts";
 import type { Machine } from "./machine";
-import { isDropped, notePromise } from "./promises";
+import { answersSince, isDropped, notePromise } from "./promises";
 import type { Closure, External, Invocation, Value } from "./values";
 import { allArguments, BASE, constant, isBlank, knownString, NEVER, optionsOf, UNKNOWN, union } from "./values";
 
@@ -148,7 +147,6 @@ const SUBSCRIBES =
 /** These give a promise, in spite of their names or of the function that they take. */
 const QUEUES_WORK = /^(p-queue\(\)\.add|fastq\.promise\(\)\.push|bottleneck\(\)\.schedule|p-limit\(\)|p-retry|async-retry)$/;
 
-export const ANSWERS = /^(res|response|reply)\b.*\.(jsonp?|send|sendStatus|sendFile|end|redirect|render)$/;
 const GIVES_PROMISES = /^(@aws-sdk\/|(node-)?fetch$|axios|\w+\/promises\.)|\.(promise|sendMail)$/;
 
 /** The facts of the call's callbacks begin at `from`. */
@@ -165,7 +163,7 @@ function noteIfDropped(machine: Machine, callee: External, invocation: Invocatio
   const first = last.node.params[0]?.target;
   if (callee.invocation || first?.kind !== "name" || !/^_?(e|err|error)$/.test(first.name)) return;
   // A callback that answers is the request itself.
-  if (factsOf(machine.trace.facts.slice(from), "external").some((fact) => ANSWERS.test(fact.callee.path))) return;
+  if (answersSince(machine, from)) return;
   machine.record(site, { kind: "detached", work: { how: "callback", site: { file: site.file, node: written }, callees: [last] } });
 }
 

@@ -36,8 +36,15 @@ const returnedBy = memoized((node: FunctionNode): Span[] => {
   return values;
 });
 
+export const ANSWERS = /^(res|response|reply)\b.*\.(jsonp?|send|sendStatus|sendFile|end|redirect|render)$/;
+
+/** What answers is the request itself, and not work beside it. */
+export const answersSince = (machine: Machine, from: number): boolean =>
+  machine.trace.facts.slice(from).some((fact) => fact.kind === "external" && ANSWERS.test(fact.callee.path));
+
 /** For work that was only known to be detached once it had run. Its facts begin at `from`. */
 export function detachSince(machine: Machine, from: number, work: Detached): void {
+  if (answersSince(machine, from)) return;
   const { facts } = machine.trace;
   const own = facts.splice(from);
   machine.record(work.site, { kind: "detached", work });

@@ -1,6 +1,6 @@
-import { uniqueBy } from "../../collections";
+import { groupBy, uniqueBy } from "../../collections";
 import type { Findings } from "../analysis";
-import { type FactOf, factsOf } from "../evaluate/facts";
+import { type Fact, type FactOf, factsOf } from "../evaluate/facts";
 import type { Value } from "../evaluate/values";
 import { type SourceFile, textOf } from "../languages/syntax";
 import { some, type SyntaxNode } from "../languages/walk";
@@ -23,6 +23,8 @@ const LEFT_RUNNING = [
   "Make it a scheduled job, or a consumer of an SQS queue.",
 ] as const;
 
+const KEEPS_RUNNING = /^(true|1)$|run|stop|shut|abort|poll|clos/i;
+
 /** It waits in each round, and nothing in it ends it. */
 function isEndless(file: SourceFile, node: SyntaxNode): boolean {
   if (node.kind !== "while") return false;
@@ -32,7 +34,7 @@ function isEndless(file: SourceFile, node: SyntaxNode): boolean {
     /^(return|throw)$/.test(inner.kind) ||
     (inner.kind === "jump" && inner.to === "break") ||
     (inner.kind === "assign" && textOf(file, inner.target).includes(flag!));
-  const isCounted = node.step !== undefined || flag === undefined || flag.endsWith(".length");
+  const isCounted = node.step !== undefined || !KEEPS_RUNNING.test(flag ?? "");
   return !isCounted && has((inner) => inner.kind === "unary" && inner.operator === "await") && !has(ends);
 }
 
@@ -89,15 +91,23 @@ function workers({ machine }: Findings): Found[] {
     );
 }
 
+/** Less JavaScript's timers that only tidy memory or end a wait, which may as well run when the instance next does. */
+export function startedWork(facts: Fact[]): FactOf<"detached">[] {
+  const byWork = groupBy(
+    facts.filter(({ detached }) => detached),
+    ({ detached }) => detached,
+  );
+  const tidies = (fact: Fact): boolean => fact.kind === "state" || (fact.kind === "external" && fact.callee.path.endsWith(".abort"));
+  return factsOf(facts, "detached").filter(({ work, site }) => {
+    const [, ...acts] = byWork.get(work) ?? [];
+    return work.delayMs === undefined || site.file.language !== "javascript" || acts.length === 0 || !acts.every(tidies);
+  });
+}
+
 export function work(findings: Findings): Found[] {
   const { machine, jobs, facts, app, entry } = findings;
-  const isLate = ({ work }: FactOf<"detached">): boolean => (work.delayMs ?? 0) > MAX_DELAY_MS;
-  // A timer that only tidies memory does so when the instance next runs.
-  const tidies = ({ site, work, detached: outer = work }: FactOf<"detached">): boolean =>
-    site.file.language === "javascript" && !factsOf(facts, "external").some(({ detached }) => detached === outer);
-  const started = factsOf(facts, "detached").filter((fact) => !isLate(fact) || !tidies(fact));
-  const detached = started.map((fact) =>
-    isLate(fact)
+  const detached = startedWork(facts).map((fact) =>
+    (fact.work.delayMs ?? 0) > MAX_DELAY_MS
       ? blocker("background-work", fact.site, ...RUNS_LATE, [fact])
       : handled("background-work", fact.site, "Work is started and not waited for.", "The function waits for it before it answers.", [
           fact,

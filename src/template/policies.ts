@@ -34,6 +34,12 @@ function resourceOf({ action, resource, index, file }: Permission, settings: Set
     return [`identity/${name}`, "configuration-set/*", "template/*"].map((rest) =>
       sub(`arn:\${AWS::Partition}:ses:*:\${AWS::AccountId}:${rest}`),
     );
+  // An id may name a profile, such as `us.MODEL`, which calls its model in several Regions. A setting does not say which model.
+  if (service === "bedrock") {
+    const model = resource.includes("${") ? "*" : name.replace(/^[\w-]+\.(?=[a-z]\w*\.[a-z])/, "");
+    const profile = sub(`arn:\${AWS::Partition}:bedrock:*:\${AWS::AccountId}:inference-profile/${name}`);
+    return [sub(`arn:\${AWS::Partition}:bedrock:*::foundation-model/${model}`), settings.arnOr(resource, profile)];
+  }
   // Secrets Manager adds six characters to a secret's name.
   if (service === "secretsmanager") return settings.arnOr(resource, sub(arn(service, `secret:${name}-??????`)));
   // A parameter's ARN has one slash before its name, which may or may not begin with one.

@@ -9,6 +9,7 @@ describe("schedules", () => {
     ["0 9 * * sat-sun", { zeroIsMonday: true }, ["cron(0 9 ? * SUN,SAT *)"]],
     ["*/15 * */2 january *", {}, ["cron(0/15 * 1/2 JAN ? *)"]],
     ["30 0 3 * * *", {}, ["cron(0 3 * * ? *)"]],
+    ["*/60 * * * * *", {}, ["cron(* * * * ? *)"]],
     ["@weekly", {}, ["cron(0 0 ? * SUN *)"]],
     ["0 0 1 * 1", { eitherDayMatches: true }, ["cron(0 0 1 * ? *)", "cron(0 0 ? * MON *)"]],
   ] as const;

@@ -86,3 +86,11 @@ describe("an app beside many scripts", () => {
     assert.deepEqual((await compiled(appOf({ "requirements.txt": "fastapi", "api/main.py": main, ...scripts }))).routes, ["GET /a"]);
   });
 });
+
+describe("a package with a list of requirements of its own", () => {
+  it("is part of the app around it", async () => {
+    const main = `import fastapi\nfrom . import names\napp = fastapi.FastAPI()\n@app.get(names.PATH)\ndef a(): ...`;
+    const files = { "app/__init__.py": "", "app/main.py": main, "app/names.py": "PATH = '/a'", "app/requirements.txt": "fastapi" };
+    assert.deepEqual((await compiled(appOf({ "requirements.txt": "fastapi", ...files }))).routes, ["GET /a"]);
+  });
+});

@@ -65,6 +65,16 @@ scheduler.start()`);
     );
   });
 
+  it("lets a Bedrock profile call its model in any Region", async () => {
+    const [{ Resource }] = statementsIn(
+      await templateOf("", `boto3.client("bedrock-runtime").converse(modelId="us.amazon.nova-pro-v1:0")`),
+    );
+    assert.deepEqual(
+      Resource.map((text: string) => text.split("bedrock:")[1]),
+      ["*::foundation-model/amazon.nova-pro-v1:0", "*:${AWS::AccountId}:inference-profile/us.amazon.nova-pro-v1:0"],
+    );
+  });
+
   it("has IAM's names for what is done with S3's versions and uploads", async () => {
     const calls = ["list_object_versions", "list_multipart_uploads", "list_parts"].map((name) => `s3.${name}(Bucket="files")`);
     const body = [...calls, `s3.delete_object(Bucket="files", VersionId="1")`].join("; ");

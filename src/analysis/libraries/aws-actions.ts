@@ -26,6 +26,7 @@ export const RESOURCE_FIELDS: Record<string, string[]> = {
   states: ["stateMachineArn"],
   kms: ["KeyId"],
   kinesis: ["StreamName"],
+  bedrock: ["modelId"],
   "cognito-idp": ["UserPoolId"],
 };
 

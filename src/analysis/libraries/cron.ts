@@ -56,7 +56,7 @@ export function fromCrontab(line: string, dialect: Dialect = {}): Timing {
 }
 
 export function fromFields({ second, minute, hour, day, month, weekday }: CronFields, dialect: Dialect): Timing {
-  if (!/^\d+$/.test(second)) return { problem: "EventBridge Scheduler cannot run a job more than once a minute." };
+  if (!/^\d+$|^[*0]\/60$/.test(second)) return { problem: "EventBridge Scheduler cannot run a job more than once a minute." };
   const months = month.toUpperCase().replace(/([A-Z]{3})[A-Z]+/g, "$1");
   const days = day.replace(/^last$/i, "L");
   const weekdays = weekdayNames(weekday, dialect);

@@ -36,11 +36,11 @@ export class SeveralApps extends UserError {
 /** The folders that have their own dependency list, and so are projects of their own. */
 export function nestedProjects(project: Project): string[] {
   const isProject = (path: string): boolean => !path.endsWith("package.json") || /ependencies"/.test(project.text(path));
-  return [
-    ...new Set(
-      project.files.filter((path) => MANIFEST.test(path) && path.includes("/") && isProject(path)).map((path) => posix.dirname(path)),
-    ),
-  ];
+  const folders = [...new Set(project.files.filter((path) => MANIFEST.test(path) && isProject(path)).map((path) => posix.dirname(path)))];
+  // A Python package may keep a list of its own, and is still part of the project around it.
+  const isPart = (folder: string): boolean =>
+    project.has(`${folder}/__init__.py`) && folders.some((outer) => outer === "." || folder.startsWith(`${outer}/`));
+  return folders.filter((folder) => folder !== "." && !isPart(folder));
 }
 
 /** Opens the folder that holds the app: the given one, or the only one inside it that has an app. */

@@ -2,6 +2,7 @@
 import { posix } from "node:path";
 import { parseDocument } from "yaml";
 import { BROUGHT_ALONG, importNamesOf, normalise } from "../../analysis/project/python-packages";
+import { memoized } from "../../collections";
 import { asFields, type Fields } from "../../sam/values";
 import { BOM, type Files, type Location } from "../files";
 import { Source } from "../stack/source";
@@ -9,13 +10,19 @@ import type { FunctionCode } from "./function-code";
 import type { Import } from "./imports";
 import { type Layer, nodeRootOf, pythonRootsOf } from "./layout";
 
-const parsed = new WeakMap<Files, Map<string, Fields>>();
-
-export function readJson(files: Files, path: string): Fields {
-  const known = parsed.get(files) ?? parsed.set(files, new Map()).get(files)!;
-  if (!known.has(path)) known.set(path, parseJson(files, path));
-  return known.get(path)!;
+/** Each import of each function asks about the same few files. */
+function readOnce<Content>(read: (files: Files, path: string) => Content): (files: Files, path: string) => Content {
+  const knownIn = memoized((_files: Files) => new Map<string, Content>());
+  return (files, path) => {
+    const known = knownIn(files);
+    if (!known.has(path)) known.set(path, read(files, path));
+    return known.get(path) as Content;
+  };
 }
+
+export const readJson = readOnce(parseJson);
+const readRequirements = readOnce((files, path) => requirementsIn(files, path));
+const readImportNames = readOnce((files, path) => new Set(readRequirements(files, path)?.flatMap(({ name }) => importNamesOf(name))));
 
 function parseJson(files: Files, path: string): Fields {
   try {
@@ -83,9 +90,10 @@ export const holds = (files: Files, folder: string, module: string): boolean =>
   files.list(folder).some((entry) => entry.replace(/\.(py|.*so)$/, "") === module);
 
 export function pythonSupply(files: Files, folder: string, { package: name = "" }: Import, code: FunctionCode): Supply {
-  const requirements = requirementsIn(files, posix.join(folder, "requirements.txt"));
+  const list = posix.join(folder, "requirements.txt");
+  const requirements = readRequirements(files, list);
   if (!requirements || hasOtherManifest(files, folder)) return "yes";
-  if (requirements.some((each) => provides(each, name)) || holds(files, folder, name)) return "yes";
+  if (readImportNames(files, list).has(name.toLowerCase()) || holds(files, folder, name)) return "yes";
   const imported = code.imports.flatMap((each) => each.package ?? []);
   const isBroughtAlong = BROUGHT_ALONG.has(name) && requirements.some((each) => PYTHON_HOSTS[name]?.test(each.name) ?? true);
   if (isBroughtAlong) return "yes";

@@ -1,6 +1,7 @@
 /** Where things stand in a YAML or JSON file, and the smallest edits that change them. */
-import { type Document, isAlias, isCollection, isMap, isNode, isPair, isScalar, isSeq, type Node, type Pair } from "yaml";
+import { type Document, isAlias, isCollection, isMap, isNode, isPair, isScalar, isSeq, type Node, type Pair, visit } from "yaml";
 import type { YAMLMap, YAMLSeq } from "yaml";
+import { memoized } from "../../collections";
 import type { TemplatePath } from "../../sam/template";
 import { escapeRegExp } from "../../text";
 import { BOM, lineEndingOf, type Location } from "../files";
@@ -16,6 +17,13 @@ interface Step {
   /** As written, so it may be an alias. */
   node: Node | undefined;
 }
+
+/** The library would search the whole document for each alias. */
+const anchorsIn = memoized((document: Document): Node[] => {
+  const anchored: Node[] = [];
+  visit(document, { Value: (_, node) => void (node.anchor && anchored.push(node)) });
+  return anchored;
+});
 
 export class Source {
   constructor(
@@ -121,7 +129,9 @@ export class Source {
   }
 
   private resolve(node: Node | undefined): Node | undefined {
-    return isAlias(node) ? node.resolve(this.document) : node;
+    return isAlias(node)
+      ? anchorsIn(this.document).findLast(({ anchor, range }) => anchor === node.source && range![0] < node.range![0])
+      : node;
   }
 
   /** As far along `path` as the file goes. Paths are in long form, so `Fn::If` also leads into `!If`. */

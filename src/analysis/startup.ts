@@ -86,9 +86,23 @@ function findStartup(project: Project, chosen?: string): Startup {
     ({ app }) => !all.some((other) => other.app.rules.length > app.rules.length && other.machine.modules.loaded.has(app.site.file.path)),
   );
   if (outer.length > 1) throw new SeveralApps(outer.map(({ entry }) => ({ folder: project.root, entry: entry.file })));
-  if (!outer[0]) throw noEntry(project);
-  return outer[0];
+  const startup = outer[0] ?? listeningLater(project);
+  if (!startup) throw noEntry(project);
+  return startup;
 }
+
+/** The start command's app may listen on an event that is not followed. The runtime waits for that, wherever it happens. */
+function listeningLater(project: Project): Startup | undefined {
+  const entry = declaredEntries(project).find(({ file }) => languageOf(file) === "javascript");
+  if (!entry) return undefined;
+  const machine = createMachine(project);
+  machine.modules.load(entry.file);
+  const [app, another] = appsOf(machine).filter(({ rules }) => rules.length > 0);
+  return app && !another ? { machine, entry, app: { ...app, listens: app.site }, roots: project.python.roots } : undefined;
+}
+
+const appsOf = (machine: Machine): WebApp[] =>
+  FRAMEWORKS.flatMap((framework) => framework.apps(machine)).sort((a, b) => b.rules.length - a.rules.length);
 
 /** What the app's own start command names. */
 function declaredEntries(project: Project): Entry[] {
@@ -189,7 +203,7 @@ function tryEntry(project: Project, entry: Entry, entersMain = true): Startup | 
   const made = entry.expression?.endsWith("()")
     ? machine.call(scope.lookup(entry.expression.slice(0, -2)) ?? exported, [], { file, node: file.body[0]! })
     : undefined;
-  const apps = FRAMEWORKS.flatMap((framework) => framework.apps(machine)).sort((a, b) => b.rules.length - a.rules.length);
+  const apps = appsOf(machine);
   // `main()` may make a second app, beside the one that the module holds for other servers.
   const exportedOne = apps.length > 1 && main?.hasEnteredMain && tryEntry(project, entry, false);
   if (exportedOne) return exportedOne;

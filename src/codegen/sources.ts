@@ -102,7 +102,9 @@ export class Style {
   /** The specifier by which the file at `from` imports the one at `to`. */
   specifier(from: string, to: string): string {
     const relative = posix.relative(posix.dirname(from), to).replace(/^(?!\.\.\/)/, "./");
-    return this.writesExtensions ? relative.replace(/\.([cm]?)tsx?$/, ".$1js") : relative.replace(/(\/index)?\.[jt]sx?$/, "");
+    if (this.writesExtensions) return relative.replace(/\.([cm]?)tsx?$/, ".$1js");
+    // One of the app's folders may stand for another file than its index, by its package.json or a file of the same name.
+    return relative.replace(to.startsWith(`${NODE_RUNTIME}/`) ? /(\/index)?\.js$/ : /\.[jt]sx?$/, "");
   }
 
   importLine(names: string, from: string, to: string): string {

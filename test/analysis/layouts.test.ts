@@ -94,3 +94,39 @@ describe("a package with a list of requirements of its own", () => {
     assert.deepEqual((await compiled(appOf({ "requirements.txt": "fastapi", ...files }))).routes, ["GET /a"]);
   });
 });
+
+describe("an app that is easy to miss", () => {
+  it("is found above the package that has its requirements", async () => {
+    const files = {
+      "app/__init__.py": "",
+      "app/requirements.txt": "fastapi",
+      "app/routes.py": `import fastapi\nrouter = fastapi.APIRouter()\n@router.get("/a")\ndef a(): ...`,
+    };
+    const main = "import fastapi\nfrom app.routes import router\napp = fastapi.FastAPI()\napp.include_router(router)";
+    assert.deepEqual((await compiled(appOf({ "main.py": main, ...files }))).routes, ["GET /a"]);
+  });
+
+  it("is found when it listens on an event of a package", async () => {
+    const { routes, text } = await compiled(
+      appOf({
+        "package.json": JSON.stringify({ scripts: { start: "node index.js" }, dependencies: { express: "5", pg: "8" } }),
+        "index.js": `const app = require("express")().get("/a", (req, res) => res.end());\nnew (require("pg").Pool)().once("acquire", () => app.listen(1));`,
+      }),
+    );
+    assert.deepEqual(routes, ["GET /a"]);
+    assert.match(text("functions/get-a/handler.js"), /app: \(\) => require\("..\/..\/shared\/index"\),/);
+  });
+
+  it("has the routes of a namespace class of its own", async () => {
+    const main = `
+      import flask, flask_restx
+      from flask_restx.namespace import Namespace
+      class Own(Namespace): ...
+      class Users(flask_restx.Resource):
+          def get(self): ...
+      users, app = Own("users"), flask.Flask(__name__)
+      users.add_resource(Users, "/all")
+      flask_restx.Api(app).add_namespace(users)`;
+    assert.deepEqual((await compiled(appOf({ "requirements.txt": "flask-restx", "app.py": main }))).routes, ["GET /users/all"]);
+  });
+});

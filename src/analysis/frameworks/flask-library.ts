@@ -59,8 +59,8 @@ export const flaskLibrary: Library = {
           name: knownString(argument(invocation, 0, "name")),
         }).value,
     ],
-    [/^flask_(rest\w+|smorest)\.Api$/, api],
-    [/^flask_rest\w+\.Namespace$/, (machine, invocation) => namespace(machine, invocation).value],
+    [/^flask_(rest\w+|smorest)(\.api)?\.Api$/, api],
+    [/^flask_rest\w+(\.namespace)?\.Namespace$/, (machine, invocation) => namespace(machine, invocation).value],
     [/\.(APIFairy|Swagger|swagger|FlaskApiSpec|SpecTree)$/, (machine) => void (machine.store(Blueprints).isDescribed = true)],
     [
       /\.as_view$/,

@@ -12,7 +12,7 @@ const WAY_OUT = "Import the handlers and declare their routes with the framework
 /** These only find, read or describe files. */
 const LOADS_NOTHING = /^(global|unfollowed|express)$|glob|swagger|jsdoc|static|^fs-/;
 const HAS_HANDLER = /\(\s*_?req(uest)?\b[^()]*,\s*_?res(ponse)?\b/;
-const DECLARES_ROUTE = /@(\w+\.|http)?(route|get|post)\(|\.(route|get|post)\(\s*["'`]\//i;
+const DECLARES_ROUTE = /@(\w+\.|http)?(route|get|post)\(|\.(route|get|post)\(\s*["'`]\/|\.add_(resource|url_rule)\(/i;
 
 const stringsIn = (values: Value[]): string[] =>
   flatten(values.flatMap((value) => (value.kind === "dict" ? [...value.props.values()] : [value]))).flatMap(

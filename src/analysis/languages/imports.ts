@@ -1,5 +1,6 @@
 import { memoized } from "../../collections";
-import { type Expression, type SourceFile, type Span, stringOf } from "./syntax";
+import { referencesOf } from "./references";
+import { contains, type Expression, isTypeScript, type SourceFile, type Span, stringOf } from "./syntax";
 import { type SyntaxNode, walk } from "./walk";
 
 /** One place where a file names another module, whether or not that code runs. */
@@ -34,3 +35,10 @@ export const moduleUses = memoized((file: SourceFile): ModuleUse[] => {
   });
   return uses;
 });
+
+/** TypeScript drops an import whose names are only used as types. */
+export function importsOnlyTypes(file: SourceFile, use: Span): boolean {
+  const statement = isTypeScript(file.path) ? file.body.find((other) => contains(other, use)) : undefined;
+  if (statement?.kind !== "import" || statement.isReexport || statement.bindings.length === 0) return false;
+  return !referencesOf(file).some(({ name, isType }) => !isType && statement.bindings.some(({ local }) => local === name));
+}

@@ -33,13 +33,17 @@ export class SeveralApps extends UserError {
   }
 }
 
+const isImportedFromAbove = (project: Project, folder: string): boolean =>
+  project.files.some((path) => /^[^/]+\.py$/.test(path) && project.text(path).includes(`from ${folder}.`));
+
 /** The folders that have their own dependency list, and so are projects of their own. */
 export function nestedProjects(project: Project): string[] {
   const isProject = (path: string): boolean => !path.endsWith("package.json") || /ependencies"/.test(project.text(path));
   const folders = [...new Set(project.files.filter((path) => MANIFEST.test(path) && isProject(path)).map((path) => posix.dirname(path)))];
   // A Python package may keep a list of its own, and is still part of the project around it.
   const isPart = (folder: string): boolean =>
-    project.has(`${folder}/__init__.py`) && folders.some((outer) => outer === "." || folder.startsWith(`${outer}/`));
+    project.has(`${folder}/__init__.py`) &&
+    (folders.some((outer) => outer === "." || folder.startsWith(`${outer}/`)) || isImportedFromAbove(project, folder));
   return folders.filter((folder) => folder !== "." && !isPart(folder));
 }
 

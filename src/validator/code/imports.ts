@@ -2,10 +2,9 @@
 import { memoized } from "../../collections";
 import { isBuiltin } from "node:module";
 import { posix } from "node:path";
-import { type ModuleUse, moduleUses } from "../../analysis/languages/imports";
+import { importsOnlyTypes, type ModuleUse, moduleUses } from "../../analysis/languages/imports";
 import { languageOf } from "../../analysis/languages/parse";
-import { referencesOf } from "../../analysis/languages/references";
-import { contains, isTypeScript, type SourceFile } from "../../analysis/languages/syntax";
+import { contains, type SourceFile } from "../../analysis/languages/syntax";
 import { walk } from "../../analysis/languages/walk";
 import type { Project } from "../../analysis/project/project";
 import { STANDARD_LIBRARY } from "../../analysis/project/python-packages";
@@ -72,18 +71,13 @@ function resolveNode(project: Project, { layers }: Layout, file: SourceFile, { s
   return target ? { targets: [target] } : { targets: [], package: packageOf(source) };
 }
 
-/** Without the imports that only a type checker sees. TypeScript drops one whose names are not used as values. */
+/** Without the imports that only a type checker sees. */
 const runtimeUses = memoized((file: SourceFile): ModuleUse[] => {
   const erased: { start: number; end: number }[] = [];
-  if (isTypeScript(file.path)) {
-    const values = new Set(referencesOf(file).flatMap(({ name, isType }) => (isType ? [] : [name])));
-    for (const node of file.body)
-      if (node.kind === "import" && !node.isReexport && node.bindings.length > 0 && !node.bindings.some(({ local }) => values.has(local)))
-        erased.push(node);
-  } else if (file.text.includes("TYPE_CHECKING")) {
+  if (file.text.includes("TYPE_CHECKING")) {
     walk(file.body, (node) => {
       if (node.kind === "if" && file.text.slice(node.test.start, node.test.end).endsWith("TYPE_CHECKING")) erased.push(...node.then);
     });
   }
-  return moduleUses(file).filter((use) => !use.isType && !erased.some((span) => contains(span, use)));
+  return moduleUses(file).filter((use) => !use.isType && !importsOnlyTypes(file, use) && !erased.some((span) => contains(span, use)));
 });

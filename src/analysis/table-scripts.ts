@@ -10,6 +10,8 @@ import type { Project } from "./project/project";
 
 const SET_UP = /(set-?up|create|init(?!__)|migrat|provision|bootstrap|manage)[^/]*$|(^|\/)(cli|scripts?|tools|bin)[./]/i;
 
+const TAKES_COMMANDS = /^(?=[^]*__main__)[^]*\b(sys\.argv|argparse)\b/;
+
 /** The client to hand to a set-up function that takes one. */
 function anyClient(machine: Machine, site: Site): Value {
   if (site.file.language === "javascript") return machine.package("@aws-sdk/client-dynamodb", "@aws-sdk/client-dynamodb.DynamoDB()");
@@ -55,7 +57,9 @@ export function runnersOf({ project, modules }: Machine, files: string[]): strin
       .split("/")
       .slice(-2),
   );
-  const isRunner = (path: string): boolean => SET_UP.test(path) && !modules.loaded.has(path) && !files.includes(path);
+  // The app's own entry may set the tables up when its command line says so.
+  const isRunner = (path: string): boolean =>
+    ((SET_UP.test(path) && !modules.loaded.has(path)) || TAKES_COMMANDS.test(project.text(path))) && !files.includes(path);
   return names.length === 0
     ? []
     : project.codeFiles().filter((path) => isRunner(path) && names.some((name) => project.text(path).includes(name)));

@@ -45,9 +45,10 @@ export function endpointFile(sources: Sources, endpoint: Endpoint, excerpt: Exce
   const span = movedSpan(endpoint);
   moveImportsWithin(sources, file, span, path);
   const comments = commentsOf(endpoint);
-  const indent = indentAt(file, span.start);
   const isNested = slot.kind === "view" && excerpt.scope.length > 0;
-  const render = (part: Span): string => sources.editsOf(file).render(part, isNested ? "" : indentAt(file, part.start));
+  // Inside `bind` it keeps one level of its indentation.
+  const indent = isNested ? indentAt(file, span.start).slice(0, indentUnit(file).length) : "";
+  const render = (part: Span): string => sources.editsOf(file).render(part, indentAt(file, part.start).slice(indent.length));
   const above = comments ? render(comments) : "";
   const code =
     slot.kind !== "view"

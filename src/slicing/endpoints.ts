@@ -196,7 +196,10 @@ class Finder {
       : decorators.findLastIndex((decorator) => registering.has(decorator) || (this.inspectsViews && marking.has(decorator))) + 1;
     const span = { start: decorators[keptDecorators]?.start ?? target.node.start, end: statement.end };
     const scope = target.kind === "class" ? target.scope.parent! : target.scope;
-    const isWired = (view.kind === "class" ? [...view.props.values()] : [view]).flatMap(wrapped).some(({ defaults }) => defaults);
+    // A wrapper that is given its function, as wrapt's is, fills in only the call's own arguments.
+    const isWired = (view.kind === "class" ? [...view.props.values()] : [view])
+      .flatMap(wrapped)
+      .some(({ defaults, preset }) => defaults && !preset);
     const staysBecause = isWired ? "a container wires it by its module" : undefined;
     return {
       key: statement,

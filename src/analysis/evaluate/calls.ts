@@ -1,7 +1,7 @@
 import { type Call, type Parameter, textOf } from "../languages/syntax";
 import { assign, withFallback } from "./assign";
 import { construct, instanceOf, instancesMade } from "./classes";
-import { halvesOf, runExits, suspend } from "./exits";
+import { halvesOf, isGenerator, runExits, suspend } from "./exits";
 import { evaluate } from "./expressions";
 import { callExternal, callUnknown } from "./externals";
 import type { Detached } from "./facts";
@@ -56,6 +56,8 @@ export function call(machine: Machine, target: Value, invocation: Invocation): V
         return callee.call?.(invocation) ?? callUnknown(machine, invocation);
       case "dict":
         return callee.class ? callMethod(machine, callee, "__call__", invocation) : UNKNOWN;
+      case "constant":
+        return callee.enum?.props.has("__call__") ? callMethod(machine, callee, "__call__", invocation) : callUnknown(machine, invocation);
       default:
         return callUnknown(machine, invocation);
     }
@@ -249,6 +251,7 @@ function enter(machine: Machine, callee: Closure, invocation: Invocation): Value
   }
   const results = ending === "exit" ? frame.returned : [...frame.returned, UNDEFINED];
   if (results.length === 0) return NEVER;
+  if (isPython && !machine.isProbing && results[0] === UNDEFINED && isGenerator(node)) return machine.list([]);
   return (frame.tested && withDefault(results, frame.tested)) || settingOrDefault(union(results), allArguments(invocation));
 }
 

@@ -49,6 +49,7 @@ export function itemsOf(machine: Machine, value: Value, language: Language): Ite
       return value.isOpen ? anyOf(machine, value.items) : { items: [...value.items], isOpen: false };
     case "dict": {
       const own = value.props.has(FIELDS) ? tupleItems(value) : ownItems(machine, value, language);
+      if (!own && containerOf(value)) return itemsOf(machine, containerOf(value)!, language);
       if (own || value.class) return own ?? { items: [UNKNOWN], isOpen: true };
       return language === "python" ? keysOf(machine, value) : pairsOf(machine, value);
     }
@@ -71,6 +72,12 @@ export function itemsOf(machine: Machine, value: Value, language: Language): Ite
     default:
       return { items: [UNKNOWN], isOpen: true };
   }
+}
+
+/** What an instance of a Python class that extends `dict`, `list` or `set` holds. */
+export function containerOf(value: Value): Dict | List | undefined {
+  const base = value.kind === "dict" && value.class?.scope.file.language === "python" ? value.props.get(BASE) : undefined;
+  return base?.kind === "list" || (base?.kind === "dict" && base.isMapping) ? base : undefined;
 }
 
 const ITERATES = ["__iter__", "__aiter__", "[Symbol.iterator]", "[Symbol.asyncIterator]"];
@@ -104,6 +111,7 @@ export function entriesOf(machine: Machine, value: Value): { entries: [Value, Va
   if (value === UNDEFINED && machine.atStartup) return { entries: [], isOpen: false };
   if (value.kind !== "dict") return { entries: [[UNKNOWN, UNKNOWN]], isOpen: true };
   machine.noteInspected(value);
+  if (containerOf(value)) return entriesOf(machine, containerOf(value)!);
   const known = [...value.props]
     .filter(([key, item]) => key !== BASE && !(item.kind === "function" && key.startsWith(SETTER)))
     .map(([key, item]): [Value, Value] => [

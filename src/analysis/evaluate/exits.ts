@@ -31,6 +31,8 @@ function split(body: Statement[]): Halves | undefined {
   ];
 }
 
+export const isGenerator = memoized((node: FunctionNode) => node.body.some(yields));
+
 export const halvesOf = memoized((node: FunctionNode) => split(node.body));
 
 /** Keeps a generator's second half for the `with` that takes it, or else for the end of the request. */

@@ -32,6 +32,13 @@ import {
 const endsChain = (object: Value, node: Member | Index, { file }: Scope): boolean =>
   object === UNDEFINED && textOf(file, node.object).includes("?.");
 
+/** A request that names a proxy means the object behind it, also in a test or as an argument. */
+const unproxied = (machine: Machine, value: Value, site: Site): Value =>
+  value.kind === "native" && value.current && !machine.atStartup ? value.current(site) : value;
+
+const used = (machine: Machine, value: Value, site: Site): Value =>
+  machine.noteUsed(machine.noteNamed(unproxied(machine, value, site), site));
+
 /** No function inside this one uses its variables, since V8 would then allocate them at each call. */
 export function evaluate(machine: Machine, node: Expression, scope: Scope): Value {
   const { file } = scope;
@@ -39,13 +46,13 @@ export function evaluate(machine: Machine, node: Expression, scope: Scope): Valu
     case "literal":
       return { kind: "constant", value: node.value, site: { file, node }, label: node.label };
     case "name":
-      return machine.noteUsed(machine.noteNamed(scope.lookup(node.name) ?? machine.modules.global(node, scope), { file, node }));
+      return used(machine, scope.lookup(node.name) ?? machine.modules.global(node, scope), { file, node });
     case "member": {
       const object = evaluate(machine, node.object, scope);
       // A guard may rely on Python raising for an attribute of `None`.
       if (machine.isProbing && (object === NEVER || (object === NONE && file.language === "python"))) return NEVER;
       if (machine.isProbing && endsChain(object, node, scope)) return object;
-      return machine.noteUsed(machine.noteNamed(getMember(machine, object, node.name, { file, node }), { file, node }));
+      return used(machine, getMember(machine, object, node.name, { file, node }), { file, node });
     }
     case "index": {
       const object = evaluate(machine, node.object, scope);

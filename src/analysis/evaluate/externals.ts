@@ -99,7 +99,7 @@ const holdsNoCode = (value: Value): boolean =>
   value.kind === "union" ? value.options.every(holdsNoCode) : value.kind === "external" ? !value.invocation : !("region" in value);
 
 const SIGNS_IN =
-  /^flask_(jwt_extended|login)\..*(create_\w+_token|set_\w+_cookies|(additional_\w+|user_identity|encode_key)_loader|login_user)$/;
+  /^flask_(jwt_extended|login)\..*(create_\w+_token|set_\w+_cookies|(additional_\w+|user_identity|encode_key)_loader|login_user|user_logged_in\.connect.*)$/;
 
 /** Which of the functions given to a package a use of it may run. Signing somebody in does not run those that check a request. */
 export const hookGroupOf = ({ package: name, path }: External): string => (SIGNS_IN.test(path) ? `${name} sign-in` : name);

@@ -39,6 +39,15 @@ export const isView = (type: Class): boolean =>
 export const mayBeOwn = (value: Value): boolean =>
   value.kind === "unknown" || (value.kind === "external" && (HANDS_BACK.test(value.package) || LEFT_ON_REQUEST.test(value.path)));
 
+/** The same name may be a property of one of the app's Python classes, whose code then runs. */
+export function propertyNamed(machine: Machine, name: string, site: Site): Value {
+  const isProperty = ({ methods }: Class): boolean =>
+    optionsOf(methods.get(name)).some((method) => method.kind === "function" && method.binding === "property");
+  if (machine.atStartup || machine.isProbing || !machine.usesAws || !machine.classesWith(name).some(isProperty)) return UNKNOWN;
+  const getters = machine.classesWith(name).every(isProperty) ? methodsNamed(machine, UNKNOWN, name, site, true) : [];
+  return union([UNKNOWN, ...getters.map((getter) => machine.maybe(() => machine.call(getter, [], site)))]);
+}
+
 /** The app's methods that a call on an object of unknown class may mean. `isOnlyClue` says that nothing else is known of it. */
 export function methodsNamed(machine: Machine, object: Value, name: string, site: Site, isOnlyClue: boolean): Value[] {
   if (name === "__init__") return [];

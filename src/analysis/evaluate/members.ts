@@ -3,7 +3,7 @@ import { escapeRegExp } from "../../text";
 import { SETTER } from "../languages/syntax";
 import { expectedData, OTHERWISE } from "./assumed";
 import { callMethod } from "./calls";
-import { defaultEntry, FIELDS, setEntry, sizeOf } from "./collections";
+import { containerOf, defaultEntry, FIELDS, setEntry, sizeOf } from "./collections";
 import { annotationsOf, asSequence, originalBases } from "./records";
 import { metaclassOf } from "./singletons";
 import { symbolicValue } from "./symbolic-keys";
@@ -28,9 +28,11 @@ import {
   union,
   UNKNOWN,
 } from "./values";
+import { propertyNamed } from "./guesses";
 
 export function getMember(machine: Machine, target: Value, name: string, site: Site, isCall = false): Value {
   if (target.kind === "union") return union(somethingIn(target).map((option) => getMember(machine, option, name, site, isCall)));
+  if (name === "_get_current_object") return nativeFunction(() => (target.kind === "native" && target.current?.(site)) || target);
   const value = ownMember(machine, target, name, site);
   if (machine.atStartup && !isCall && site.file.language === "python" && /^(class|native)$/.test(target.kind))
     machine.record(site, { kind: "read", object: target, result: UNKNOWN, name });
@@ -68,6 +70,8 @@ function ownMember(machine: Machine, target: Value, name: string, site: Site): V
       }
       if (typeof target.value !== "string") return site.node && "optional" in site.node && site.node.optional ? UNDEFINED : UNKNOWN;
       return stringMember(machine, target, target.value, name);
+    case "unknown":
+      return target === UNKNOWN && site.file.language === "python" ? propertyNamed(machine, name, site) : UNKNOWN;
     default:
       return UNKNOWN;
   }
@@ -106,6 +110,8 @@ export function bindTo(value: Value, self: Value): Value {
   return { ...value, self: value.binding === "class" && self.kind === "dict" ? self.class : self };
 }
 
+const CONTAINER_METHOD = /^(get|items|keys|values|update|setdefault|pop|clear|append|extend|insert|remove|add|discard)$/;
+
 function objectMember(machine: Machine, object: Dict, name: string, site: Site): Value {
   const own = object.props.get(name);
   if (!own && object.class && (name === "constructor" || name === "__class__")) return object.class;
@@ -121,8 +127,9 @@ function objectMember(machine: Machine, object: Dict, name: string, site: Site):
   if (inherited) return site.file.language === "python" ? bindTo(inherited, object) : inherited;
   const base = object.props.get(BASE);
   const isDict = base?.kind === "dict" && base.isMapping;
-  if (isDict && /^(get|items|keys|values|update|setdefault)$/.test(name))
-    return nativeFunction((invocation) => callMethod(machine, base, name, invocation));
+  if (containerOf(object) && CONTAINER_METHOD.test(name))
+    return nativeFunction((invocation) => callMethod(machine, base!, name, invocation));
+  if (containerOf(object) && name === "data") return base!;
   if (isDict) return lookUp(base, name, UNKNOWN);
   if (base && name === "model_copy") return nativeFunction(() => object);
   if (base) return getMember(machine, base, name, site);
@@ -221,6 +228,7 @@ export function getItem(machine: Machine, target: Value, key: Value, site: Site)
         callSpecial(machine, target, isStored ? ["__getitem__"] : ["__getitem__", "__missing__"], [key], site) ??
         defaultEntry(machine, target, key, site);
       if (custom) return custom;
+      if (containerOf(target)) return getItem(machine, containerOf(target)!, key, site);
       if (target.props.has(FIELDS)) return getItem(machine, asSequence(machine, target), key, site);
       const fitting = key.kind === "text" && !symbolicValue(target, key) ? keysFitting(target.props.keys(), key) : [];
       if (fitting.length > 0) return union([...fitting.map((each) => target.props.get(each)!), ...target.others]);
@@ -317,7 +325,8 @@ export function setItem(machine: Machine, target: Value, key: Value, value: Valu
   for (const object of somethingIn(target)) {
     const name = knownString(key);
     if (callSpecial(machine, object, ["__setitem__"], [key, value], site)) continue;
-    if (object.kind === "dict") setEntry(machine, object, key, value, site, isChange);
+    if (containerOf(object)) setItem(machine, containerOf(object)!, key, value, site, isChange);
+    else if (object.kind === "dict") setEntry(machine, object, key, value, site, isChange);
     else if (object.kind === "list") setAt(machine, object, key, value, site);
     else if (name !== undefined) setMember(machine, object, name, value, site, isChange);
   }

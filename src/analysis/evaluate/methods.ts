@@ -100,6 +100,8 @@ function listMethod(machine: Machine, list: List, name: string, invocation: Invo
       return UNKNOWN;
     case "appendleft":
       return listMethod(machine, list, "unshift", invocation);
+    case "popleft":
+      return listMethod(machine, list, "shift", invocation);
     case "unshift":
     case "insert":
     case "splice":
@@ -112,7 +114,7 @@ function listMethod(machine: Machine, list: List, name: string, invocation: Invo
       const added =
         name === "unshift" ? positional : name === "insert" ? positional.slice(1) : name === "splice" ? positional.slice(2) : [];
       append(machine, list, { items: added, isOpen: true }, site);
-      return name === "splice" ? machine.list([...items], true) : union([...items, UNDEFINED]);
+      return name === "splice" ? machine.list([...items], true) : union(language === "python" ? items : [...items, UNDEFINED]);
     }
     case "concat":
       return toList(machine, combined());

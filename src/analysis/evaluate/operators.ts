@@ -19,6 +19,7 @@ import {
   UNKNOWN,
   type Value,
 } from "./values";
+import { containerOf } from "./collections";
 
 /** Undefined when the value may be either. */
 export function truthy(value: Value, language: Language): boolean | undefined {
@@ -31,7 +32,8 @@ export function truthy(value: Value, language: Language): boolean | undefined {
       return language === "javascript" || (value.isOpen ? undefined : value.items.length > 0);
     case "dict":
       if (language === "javascript") return true;
-      if (value.class) return value.class.props.has("__len__") || value.class.props.has("__bool__") ? undefined : true;
+      if (value.class)
+        return value.class.props.has("__len__") || value.class.props.has("__bool__") || containerOf(value) ? undefined : true;
       return value.others.length > 0 ? undefined : value.props.size > 0;
     case "union":
       return agreed(value.options.map((option) => truthy(option, language)));

@@ -130,6 +130,8 @@ export interface Native {
   typeName?: string;
   /** In a Python class, it takes the instance as its first argument. */
   isMethod?: boolean;
+  /** What a proxy stands for just now. */
+  current?(site: Site): Value;
   call?(invocation: Invocation): Value;
   get?(name: string, site: Site): Value | undefined;
   item?(key: Value, site: Site): Value;

@@ -25,7 +25,7 @@ import type { Parameter } from "../languages/syntax";
 import { some, type SyntaxNode } from "../languages/walk";
 import { runHooks } from "../libraries/validators";
 import { layersOf } from "./model";
-import { noteCredentials, readCredential } from "./request";
+import { noteCredentials, readCredential, SOME_TEXT } from "./request";
 
 /** `Depends(target)`. Without a target, the parameter's type is the dependency. */
 export class Dependency {
@@ -115,6 +115,7 @@ export class Injector {
     if (type?.kind !== "external") return UNKNOWN;
     const [injected] = type.path.endsWith(".FromDishka[]") ? type.invocation!.positional : [];
     if (injected?.kind === "class") return instanceOf(machine, injected);
+    if (type.path === "str" && !given) return SOME_TEXT;
     if (type.path.endsWith(".Literal[]")) return union(type.invocation!.positional);
     if (/\.(Request|HTTPConnection)$/.test(type.path)) return this.request;
     return /\.(BackgroundTasks|UploadFile)$/.test(type.path) ? machine.extend(type, "()") : UNKNOWN;

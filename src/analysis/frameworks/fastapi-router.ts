@@ -11,6 +11,9 @@ export type Entry = { path?: Value; dependencies?: Value; site: Site } & (
   { kind: "route"; methods?: Value; view: Value } | { kind: "child"; router: ApiRouter } | { kind: "flask"; app: Blueprint }
 );
 
+/** Where a list of routes keeps its router. */
+const OWNER = "<owner>";
+
 export class ApiRouters {
   readonly all: ApiRouter[] = [];
 }
@@ -36,12 +39,19 @@ export class ApiRouter {
       const given = item.kind === "external" ? item.invocation : undefined;
       if (given) this.addMiddleware(given);
     }
-    for (const item of flatten([options.named.get("routes")])) {
-      const method = item.kind === "external" && /\.(API)?Route\(\)$/.test(item.path) ? "add_route" : "mount";
-      if (item.kind === "external" && item.invocation) this.method(method)!(item.invocation);
-    }
+    this.addRoutes(options.named.get("routes"));
     const rest = machine.package("fastapi", isApp ? "fastapi.FastAPI()" : "fastapi.APIRouter()");
-    const props = new Map<string, Value>([["state", this.state]]);
+    const routes = machine.extend(rest, ".routes");
+    const adding = nativeFunction(({ positional, site }) => {
+      if (machine.atStartup) machine.record(site, { kind: "effect", router: this });
+      if (machine.atStartup) this.addRoutes(positional.at(-1));
+      return NONE;
+    });
+    routes.props.set("append", adding).set("extend", adding).set("insert", adding).set(OWNER, { kind: "native", model: this });
+    const props = new Map<string, Value>([
+      ["state", this.state],
+      ["routes", routes],
+    ]);
     this.value = {
       set: (name, value) =>
         void props.set(name, machine.conditions > 0 || !machine.atStartup ? union([props.get(name) ?? UNKNOWN, value]) : value),
@@ -56,6 +66,16 @@ export class ApiRouter {
         return machine.atStartup ? nativeFunction((invocation) => method(invocation) ?? NONE) : UNKNOWN;
       },
     };
+  }
+
+  /** Route objects, or the `routes` of another router. */
+  private addRoutes(routes: Value | undefined): void {
+    for (const item of flatten([routes])) {
+      if (item.kind !== "external") continue;
+      const [router] = modelOf(item.props.get(OWNER), ApiRouter);
+      if (router) this.entries.push({ kind: "child", router, site: router.options.site });
+      else if (item.invocation) this.method(/\.(API)?Route\(\)$/.test(item.path) ? "add_route" : "mount")!(item.invocation);
+    }
   }
 
   private addMiddleware(invocation: Invocation): void {

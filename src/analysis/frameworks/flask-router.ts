@@ -8,14 +8,18 @@ import {
   argument,
   concatenate,
   constant,
+  type External,
+  flatten,
   isBlank,
   knownString,
   modelOf,
   nativeFunction,
   NONE,
+  optionsOf,
   somethingIn,
-  UNKNOWN,
+  UNDEFINED,
   union,
+  UNKNOWN,
 } from "../evaluate/values";
 import { TemplateHelpers } from "../libraries/templates";
 import { configOf } from "./flask-config";
@@ -23,6 +27,7 @@ import { HTTP_METHODS, ownObjectFor } from "./model";
 import { probedViews } from "./request";
 import { noteMounted } from "./strays";
 
+/** A rule's view is `UNDEFINED` when only its endpoint's name leads to it. */
 export type Entry =
   | { kind: "rule"; path: Value; methods?: Value; endpoint?: Value; defaults?: Value; view: Value; site: Site }
   | { kind: "child"; router: Blueprint; prefix?: Value; site: Site };
@@ -74,6 +79,8 @@ export class Blueprint {
   readonly extraConfig: Value[] = [];
   readonly converters: Dict;
   readonly value: Native;
+  /** `view_functions`, of which only what the app itself stores is known. */
+  private readonly views: External;
   /** The decorators that an API puts on all of its resources. */
   decorators?: Value;
   name?: string;
@@ -91,10 +98,15 @@ export class Blueprint {
     this.config = { ...machine.dict([], true), others: [UNKNOWN] };
     const rest = machine.package("flask", kind === "app" ? "flask.Flask()" : "flask.Blueprint()");
     const urlMap = machine.extend(rest, ".url_map");
-    urlMap.props.set("converters", this.converters);
+    urlMap.props.set("converters", this.converters).set(
+      "add",
+      nativeFunction(({ positional, site: at }) => (machine.record(at, { kind: "effect", router: this }), this.addRules(positional), NONE)),
+    );
+    this.views = machine.extend(rest, ".view_functions");
     const config = configOf(machine, this.config, this.extraConfig);
     const props = new Map<string, Value>([
       ["url_map", urlMap],
+      ["view_functions", this.views],
       ["config", config],
       ["extensions", { ...machine.dict([], true), others: [UNKNOWN] }],
       ["instance_path", constant(`${APP_ROOT}/instance`)],
@@ -119,6 +131,29 @@ export class Blueprint {
         return machine.atStartup ? nativeFunction((invocation) => (noteHost(machine, invocation), method(invocation) ?? NONE)) : UNKNOWN;
       },
     };
+  }
+
+  viewNamed(name: string): Value | undefined {
+    const nameOf = ({ endpoint, view }: Entry & { kind: "rule" }): string | undefined =>
+      knownString(endpoint) ?? (view.kind === "function" ? (view.name ?? view.node.name) : modelOf(view, ClassView)[0]?.name);
+    const rules = this.entries.filter((entry) => entry.kind === "rule").filter(({ view }) => view !== UNDEFINED);
+    return (
+      optionsOf(this.views.props.get(name)).findLast(({ kind }) => kind !== "external") ?? rules.find((rule) => nameOf(rule) === name)?.view
+    );
+  }
+
+  /** Werkzeug's own rules, which take any method unless they name some. */
+  private addRules(rules: Value[], prefix: Value = constant("")): void {
+    for (const rule of flatten(rules)) {
+      if (rule.kind !== "external" || !rule.invocation) continue;
+      const { named, site } = rule.invocation;
+      const path = concatenate([prefix, argument(rule.invocation, 0, "string", "path") ?? UNKNOWN]);
+      if (rule.path.endsWith(".Submount()")) this.addRules([argument(rule.invocation, 1, "rules") ?? NONE], path);
+      else {
+        const [endpoint, defaults, methods = constant("any")] = ["endpoint", "defaults", "methods"].map((name) => named.get(name));
+        this.entries.push({ kind: "rule", path, methods, endpoint, defaults, view: UNDEFINED, site });
+      }
+    }
   }
 
   private method(name: string): ((invocation: Invocation) => Value | void) | undefined {
@@ -161,20 +196,22 @@ export class Blueprint {
       };
     }
     switch (name) {
+      case "endpoint":
+        return ({ positional: [endpoint] }) => decorator((view) => this.views.props.set(knownString(endpoint) ?? "", view));
       case "add_url_rule":
         return (invocation) => {
-          const [view] = somethingIn(argument(invocation, 2, "view_func"));
+          const [view = UNDEFINED] = somethingIn(argument(invocation, 2, "view_func"));
           const path = argument(invocation, 0, "rule") ?? UNKNOWN;
-          if (view)
-            this.entries.push({
-              kind: "rule",
-              path,
-              methods: invocation.named.get("methods"),
-              endpoint: argument(invocation, 1, "endpoint"),
-              defaults: invocation.named.get("defaults"),
-              view,
-              site: invocation.site,
-            });
+
+          this.entries.push({
+            kind: "rule",
+            path,
+            methods: invocation.named.get("methods"),
+            endpoint: argument(invocation, 1, "endpoint"),
+            defaults: invocation.named.get("defaults"),
+            view,
+            site: invocation.site,
+          });
         };
       case "add_resource":
         return ({ positional: [type = UNKNOWN, ...paths], named, site }) => {

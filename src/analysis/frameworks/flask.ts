@@ -1,4 +1,4 @@
-import { withMethod } from "./request";
+import { SOME_TEXT, withMethod } from "./request";
 import { decorate } from "../evaluate/calls";
 import { construct } from "../evaluate/classes";
 import type { Machine } from "../evaluate/machine";
@@ -50,14 +50,11 @@ export const flask: Framework = {
 /** The routes of a Flask app that another framework serves below a prefix. */
 export const guestApp = (machine: Machine, app: Blueprint, prefix: Prefix): WebApp => new Lowering(machine, app).lower(prefix);
 
-/** Some text, which is at least not `None`. */
-const GIVEN: Value = { kind: "text", parts: [UNKNOWN] };
-
 const parametersOf = ({ path }: Entry & { kind: "rule" }): string[] => defaultString(path)?.match(/\w+(?=>)/g) ?? [];
 
 /** What a path gives as text is never `None`, so a helper that lists everything for `None` does not. */
 const textArguments = ({ path }: Entry & { kind: "rule" }): [string, Value][] =>
-  (defaultString(path)?.match(/(?<=<(string:)?)\w+(?=>)/g) ?? []).map((name) => [name, GIVEN]);
+  (defaultString(path)?.match(/(?<=<(string:)?)\w+(?=>)/g) ?? []).map((name) => [name, SOME_TEXT]);
 
 /** A view with several rules tells them apart by the arguments that only some of them give. */
 function optionalArguments(own: Entry & { kind: "rule" }, { entries }: Blueprint): [string, Value][] {
@@ -67,7 +64,7 @@ function optionalArguments(own: Entry & { kind: "rule" }, { entries }: Blueprint
   return lists
     .flat()
     .filter((name) => lists.some((list) => !list.includes(name)))
-    .map((name) => [name, parametersOf(own).includes(name) ? GIVEN : (entry(own.defaults, name) ?? UNDEFINED)]);
+    .map((name) => [name, parametersOf(own).includes(name) ? SOME_TEXT : (entry(own.defaults, name) ?? UNDEFINED)]);
 }
 
 function join(prefix: Prefix, value: Value | undefined): Prefix {
@@ -131,7 +128,13 @@ class Lowering {
     const parents = [...outer, router];
     for (const entry of router.entries) {
       if (entry.kind === "child") this.visit(entry.router, join(prefix, entry.prefix ?? entry.router.prefix), parents);
-      else this.rule(entry, join(prefix, entry.path), parents);
+      else if (entry.view !== UNDEFINED) this.rule(entry, join(prefix, entry.path), parents);
+      else {
+        // A rule that no view ever answers only serves `url_for`.
+        const name = defaultString(entry.endpoint) ?? "";
+        const view = router.viewNamed(name) ?? this.app.viewNamed(router.name ? `${router.name}.${name}` : name);
+        if (view) this.rule({ ...entry, view }, join(prefix, entry.path), parents);
+      }
     }
   }
 

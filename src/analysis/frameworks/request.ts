@@ -10,6 +10,8 @@ import { textOf } from "../languages/syntax";
 import { layersOf, type Rule, type Step, type WebApp } from "./model";
 
 export const CREDENTIALS = "request.credentials";
+/** A required parameter, which is at least not `None`. */
+export const SOME_TEXT: Value = { kind: "text", parts: [UNKNOWN] };
 const CREDENTIAL_NAME =
   /authoriz|token|jwt|key$|secret|session|(^|[_.-])sid$|^_?(current_?)?user(_?id|name)?$|^uid$|^x-(user|customer)(-id|-email)?$|logged_?in|^auth/i;
 

@@ -150,6 +150,8 @@ const thread: CallRule = (machine, { site, call }, callee) => {
   const isTimer = made.path.includes("Timer");
   const target = argument(made.invocation, 1, "target", "function");
   if (!target) return undefined;
+  // Its target is followed here, so other uses of `threading` need not be taken to run it.
+  machine.invoked.add(made);
   const { items, isOpen } = itemsOf(machine, argument(made.invocation, isTimer ? 2 : 3, "args") ?? machine.list([]), "python");
   const named = optionsOf(made.invocation?.named.get("kwargs")).find((option) => option.kind === "dict")?.props ?? new Map<string, Value>();
   const written = machine.atStartup && !isTimer && call?.callee.kind === "member" ? call.callee.object : undefined;

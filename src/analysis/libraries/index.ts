@@ -36,6 +36,7 @@ import { pythonModels } from "./python-models";
 import { pythonText } from "./python-text";
 import { settings } from "./settings";
 import { workerQueues } from "./worker-queues";
+import { pythonIndirection } from "./python-indirection";
 
 export const FRAMEWORKS = [express, flask, fastapi];
 
@@ -54,6 +55,7 @@ export function createMachine(project: Project): Machine {
     pythonText,
     pythonModels,
     pythonReflection,
+    pythonIndirection,
     configTrees,
     dynaconf,
     templates,

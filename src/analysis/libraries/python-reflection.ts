@@ -4,7 +4,7 @@ import { entriesOf } from "../evaluate/collections";
 import { evaluate } from "../evaluate/expressions";
 import type { CallRule, Library } from "../evaluate/library";
 import type { Machine } from "../evaluate/machine";
-import { bindTo, classMember, getItem, getMember, keysFitting, setMember } from "../evaluate/members";
+import { bindTo, classMember, getMember, keysFitting, setMember } from "../evaluate/members";
 import { layersOf } from "../frameworks/model";
 import { Module } from "../evaluate/modules";
 import { answer, isInstance, truthy } from "../evaluate/operators";
@@ -62,7 +62,7 @@ function namesFitting(object: Value, key: Value): string[] {
   return [...new Set(all)].filter((name) => object.kind === "native" || !name.startsWith("_"));
 }
 
-const getattr: CallRule = (machine, { positional: [object = UNKNOWN, key = UNKNOWN, fallback], site }) => {
+export function attributeOf(machine: Machine, object: Value, key: Value, site: Site, fallback?: Value): Value {
   if (fallback && has(machine, object, knownString(key)) === false) return fallback;
   const fitting = (name: Value): Value[] =>
     optionsOf(object).flatMap((one) => namesFitting(one, name).map((own) => getMember(machine, one, own, site)));
@@ -74,7 +74,7 @@ const getattr: CallRule = (machine, { positional: [object = UNKNOWN, key = UNKNO
       ? [...found, fallback]
       : found,
   );
-};
+}
 
 /** Only the names of a module, of a function, and of a class that is all the app's own, are all known. */
 function has(machine: Machine, object: Value, name: string | undefined): boolean | undefined {
@@ -152,7 +152,7 @@ const singleDispatch: CallRule = (machine, { positional: [fallback] }, callee) =
 };
 
 export const pythonReflection: Library = {
-  packages: /^(builtins|inspect|asyncio|functools|dataclasses|operator|typing|sys)$/,
+  packages: /^(builtins|inspect|asyncio|functools|dataclasses|typing|sys)$/,
   calls: [
     [/^isinstance$/, (_, { positional: [value = UNKNOWN, type = UNKNOWN] }) => answer(isOfType(value, type))],
     [
@@ -192,7 +192,10 @@ export const pythonReflection: Library = {
       (_, { positional: [value] }) => (value?.kind === "function" && !value.decorators ? constant(value.node.isAsync) : UNKNOWN),
     ],
     [/^inspect\.(signature|get(doc|fullargspec|source|module|_annotations)|is\w+function)$/, () => UNKNOWN],
-    [/^getattr$/, getattr],
+    [
+      /^getattr$/,
+      (machine, { positional: [object = UNKNOWN, key = UNKNOWN, fallback], site }) => attributeOf(machine, object, key, site, fallback),
+    ],
     [/^hasattr$/, (machine, { positional: [object = UNKNOWN, name] }) => answer(has(machine, object, knownString(name)))],
     [
       /^(setattr|object\.__setattr__)$/,
@@ -224,15 +227,7 @@ export const pythonReflection: Library = {
         scope?.isClassBody ? { ...machine.dict([], true), props: scope.variables as Map<string, Value> } : undefined,
     ],
     [/^globals$/, (machine, { site }) => machine.dict(namesIn(machine.modules.loaded.get(site.file.path)!), true)],
-    [
-      /^operator\.(attr|item)getter$/,
-      (machine, { positional: [key = UNKNOWN, another] }, _, [, kind]) =>
-        another || (kind === "attr" && !/^\w+$/.test(knownString(key) ?? ""))
-          ? undefined
-          : nativeFunction(({ positional: [object = UNKNOWN], site }) =>
-              kind === "attr" ? getMember(machine, object, knownString(key)!, site) : getItem(machine, object, key, site),
-            ),
-    ],
+
     [
       /^dataclasses\.astuple$/,
       (machine, { positional: [given], site }) =>

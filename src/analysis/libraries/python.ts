@@ -6,7 +6,7 @@ import { mergeInto, setEntry, toList } from "../evaluate/collections";
 import { enterWith } from "../evaluate/exits";
 import type { CallRule, Library } from "../evaluate/library";
 import type { Machine } from "../evaluate/machine";
-import { getItem, getMember } from "../evaluate/members";
+import { getMember } from "../evaluate/members";
 import { APP_ROOT, projectPath } from "../evaluate/modules";
 import { answer, asSet, joinPath, truthy } from "../evaluate/operators";
 import { asNamedTuple } from "../evaluate/records";
@@ -125,18 +125,6 @@ const namedTuple: CallRule = (machine, { positional: [, fields], named: options 
   );
 };
 
-/** Stands for whatever its function returns, each time that it is used. */
-const localProxy: CallRule = (machine, { positional: [getter] }) => {
-  if (getter?.kind !== "function") return undefined;
-  const current = (site: Site): Value => machine.call(getter, [], site);
-  return {
-    kind: "native",
-    get: (name, site) => (name === "_get_current_object" ? getter : getMember(machine, current(site), name, site)),
-    item: (key, site) => getItem(machine, current(site), key, site),
-    call: (invocation) => machine.call(current(invocation.site), invocation.positional, invocation.site, invocation),
-  };
-};
-
 class HookImplementations {
   readonly all: Closure[] = [];
 }
@@ -234,7 +222,7 @@ export const python: Library = {
         callMethod(machine, toList(machine, itemsIn(machine, source)), "reduce", { positional: [step, ...start], named, site }),
     ],
     [
-      /^(list|tuple|collections\.deque)$/,
+      /^(list|tuple|collections\.(deque|UserList))$/,
       (machine, { positional, site }) => ({ ...toList(machine, itemsIn(machine, positional[0])), site }),
     ],
     [
@@ -242,7 +230,7 @@ export const python: Library = {
       (machine, { positional: [source], site }) =>
         Object.assign(asSet(machine, itemsIn(machine, source).items, itemsIn(machine, source).isOpen), { site }),
     ],
-    [/^(dict|collections\.(OrderedDict|defaultdict|Counter))$/, dict],
+    [/^(dict|collections\.(OrderedDict|UserDict|defaultdict|Counter))$/, dict],
     [
       /^(dict|collections\.OrderedDict)\.fromkeys$/,
       (machine, { positional: [keys, value = NONE], site }) => {
@@ -257,7 +245,7 @@ export const python: Library = {
       (machine, { positional: [manager = UNKNOWN], site, scope }) => enterWith(machine, manager, site, scope),
     ],
     [/^types\.SimpleNamespace$/, (machine, { named, isOpen, site }) => ({ ...machine.dict(named), others: isOpen ? [UNKNOWN] : [], site })],
-    [/^werkzeug\.local\.LocalProxy$/, localProxy],
+
     [/^contextvars\.ContextVar$/, contextSlot],
     [/^collections\.namedtuple$/, namedTuple],
     [/^(os\.path\.join|pathlib\.(Pure)?Path)$/, (_, { positional }) => joinPath(positional)],

@@ -2,7 +2,8 @@
 import type { CallRule, Library } from "../evaluate/library";
 import type { Machine } from "../evaluate/machine";
 import type { Native, Site, Value } from "../evaluate/values";
-import { knownString, nativeFunction, UNKNOWN } from "../evaluate/values";
+import { knownString, modelOf, nativeFunction, UNKNOWN } from "../evaluate/values";
+import { Blueprint, currentApp } from "../frameworks/flask-router";
 
 class Signals {
   readonly byName = new Map<string, Native>();
@@ -27,4 +28,23 @@ const signal: CallRule = (machine, { positional: [given] }, callee) => {
   return byName.get(name) ?? byName.set(name, newSignal(machine)).get(name);
 };
 
-export const signals: Library = { packages: /^blinker$/, calls: [[/\.(Named)?[Ss]ignal$/, signal]] };
+/** Flask sends these for any request. */
+const FLASK_SIGNAL = /^flask\.(?:signals\.)?(?:request_\w+ed|\w+_tearing_down|got_request_exception|appcontext_\w+ed)\.connect(_via)?$/;
+
+const connectToFlask: CallRule = (machine, invocation, _, [, isDecorator]) => {
+  const connect = nativeFunction(({ positional: [value = UNKNOWN], site }) => {
+    for (const app of modelOf(currentApp(machine), Blueprint)) app.hooks.push({ role: "after", value, site, isAppWide: true });
+    machine.record(site, { kind: "effect" });
+    return value;
+  });
+  if (!machine.atStartup || modelOf(currentApp(machine), Blueprint).length === 0) return undefined;
+  return isDecorator ? connect : connect.call!(invocation);
+};
+
+export const signals: Library = {
+  packages: /^(blinker|flask)$/,
+  calls: [
+    [/\.(Named)?[Ss]ignal$/, signal],
+    [FLASK_SIGNAL, connectToFlask],
+  ],
+};

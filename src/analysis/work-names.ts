@@ -29,11 +29,17 @@ interface Calls {
   byCaller: Map<FunctionNode | undefined, FactOf<"call">[]>;
   byFile: Map<SourceFile, FactOf<"call">[]>;
   byCalleeFile: Map<SourceFile, FactOf<"call">[]>;
+  /** The functions that call AWS, themselves or through others. */
+  reachAws: Set<FunctionNode | undefined>;
 }
 
 const callsIn = memoized((facts: Fact[]): Calls => {
   const calls = factsOf(facts, "call");
+  const byCallee = groupBy(calls, ({ callee }): FunctionNode | undefined => callee.node);
+  const reachAws = new Set(factsOf(facts, "aws").map(({ caller }) => caller?.node));
+  for (const node of reachAws) for (const { caller } of byCallee.get(node) ?? []) reachAws.add(caller?.node);
   return {
+    reachAws,
     byCaller: groupBy(calls, ({ caller }) => caller?.node),
     byFile: groupBy(calls, ({ site }) => site.file),
     byCalleeFile: groupBy(calls, ({ callee }) => callee.scope.file),
@@ -49,19 +55,22 @@ function namesOf(machine: Machine, callees: Closure[], calls: Calls, seen = new 
     if (seen.has(callee.node)) return [];
     seen.add(callee.node);
     if (hasOwnName(callee)) {
-      const names = namesOf(machine, workAmong(machine, given), calls, seen);
+      const names = namesOf(machine, workAmong(machine, given, calls), calls, seen);
       return names.length > 0 ? names : [nameOf(callee)];
     }
-    return namesOf(machine, workAmong(machine, inner), calls, seen);
+    return namesOf(machine, workAmong(machine, inner, calls), calls, seen);
   });
   return [...new Set(names)];
 }
 
 /** Less the calls that only log or compute. */
-const workAmong = (machine: Machine, calls: FactOf<"call">[]): Closure[] =>
-  calls
+const workAmong = (machine: Machine, made: FactOf<"call">[], { reachAws }: Calls): Closure[] =>
+  made
     .map(({ callee }) => callee)
-    .filter((callee) => callee.scope.file.language === "python" || !hasOwnName(callee) || givesPromise(machine, callee.node));
+    .filter(
+      (callee) =>
+        callee.scope.file.language === "python" || !hasOwnName(callee) || reachAws.has(callee.node) || givesPromise(machine, callee.node),
+    );
 
 /** The calls that are written at a place, less those that its callbacks make. */
 function callsAt(site: Site, { byFile }: Calls): FactOf<"call">[] {
@@ -77,14 +86,14 @@ export const keyOfWork = (machine: Machine, { how, site, callees }: Detached): s
 /** `facts` are those of the request that starts it. */
 export function namesOfWork(machine: Machine, { how, site, callees }: Detached, facts: Fact[]): string[] {
   const calls = callsIn(facts);
-  const chained = how === "promise" ? workAmong(machine, callsAt(site, calls)) : [];
+  const chained = how === "promise" ? workAmong(machine, callsAt(site, calls), calls) : [];
   const names = namesOf(machine, [...chained, ...callees], calls);
   if (names.length > 0 || how !== "promise") return names;
   // A helper such as `forget(send())` is given work that has already begun.
   const given = (calls.byCalleeFile.get(site.file) ?? [])
     .filter(({ callee }) => contains(callee.node, site.node))
     .flatMap(({ call, site: { file } }) => (call ? callsAt({ file, node: call.argsSpan }, calls) : []));
-  return workAmong(machine, given).filter(hasOwnName).map(nameOf);
+  return workAmong(machine, given, calls).filter(hasOwnName).map(nameOf);
 }
 
 export function detachedWorkIn({ machine, afterAnswer }: Analysis, facts: Fact[]): DetachedWork[] {

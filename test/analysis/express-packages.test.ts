@@ -33,6 +33,18 @@ app.get("/", (req) => req.store.all());`,
       "Scan a",
       "Scan b",
     ],
+    "follow the tasks that async runs, and no other methods of their rows": [
+      `const async = require("async"), all = (TableName, done) => db.scan({ TableName }, (error) => done(error, new Row()));
+function Row() {}
+Row.prototype.remove = (done) => db.deleteItem({ TableName: "a" }, done);
+app.get("/", (req, res) => async.parallel({ a: all.bind(null, "a"), b: async.apply(all, "b") }, (error, rows) => res.render("page", rows)));`,
+      "Scan a",
+      "Scan b",
+    ],
+    "leave out what a function's missing mark would add": [
+      `const list = () => db.scan({ TableName: list.table || "a" }); app.get("/", () => (list.isAudited ? db.putItem({ TableName: "b" }) : list()));`,
+      "Scan a",
+    ],
     "are found when it is declared through bind": [
       `const get = app.get.bind(app); get("/", () => db.scan({ TableName: require("lodash").kebabCase("OrderLines") }));`,
       "Scan order-lines",

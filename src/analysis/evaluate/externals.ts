@@ -1,8 +1,9 @@
 /** What happens in a call into a package, when no library module says better. */
+import { type Call, dottedName, type Expression } from "../languages/syntax";
 import type { Machine } from "./machine";
-import { answersSince, isDropped, notePromise } from "./promises";
-import type { Closure, External, Invocation, Value } from "./values";
-import { allArguments, BASE, constant, isBlank, knownString, NEVER, optionsIn, optionsOf, UNKNOWN, union } from "./values";
+import { answersSince, isDropped, notePromise, Promises } from "./promises";
+import type { Closure, Dict, External, Invocation, Value } from "./values";
+import { allArguments, BASE, constant, isBlank, isNothing, knownString, NEVER, optionsIn, optionsOf, UNKNOWN, union } from "./values";
 
 /** At start-up these call their callback as part of starting; any other callback waits for a request. */
 const CONTINUES_STARTUP =
@@ -29,7 +30,11 @@ function refuseToken(machine: Machine, { positional, site }: Invocation): Value 
   return machine.call(callback, [{ ...machine.dict(), others: [UNKNOWN] }], site);
 }
 
+const namesCallback = (written: Expression | undefined): boolean =>
+  /^(cb|callback|done|next)$/.test((written && dottedName(written)) ?? "");
+
 export function callExternal(machine: Machine, callee: External, invocation: Invocation): Value {
+  if (namesCallback(invocation.call?.callee)) machine.store(Promises).continuations++;
   machine.record(invocation.site, { kind: "external", callee, invocation });
   for (const { rule, match } of machine.rules.forCall(callee)) {
     const result = rule(machine, invocation, callee, match);
@@ -61,9 +66,10 @@ export function callExternal(machine: Machine, callee: External, invocation: Inv
     if (isReady || CONTINUES_STARTUP.test(callee.path)) runCallbacks(machine, closuresIn(invocation.positional, 0), invocation, result);
     else machine.hooks.push(...callbacks.map((closure) => ({ package: hookGroupOf(callee), closure, result })));
   } else {
-    const from = machine.trace.facts.length;
+    const [from, { continuations }] = [machine.trace.facts.length, machine.store(Promises)];
     runCallbacks(machine, callbacks, invocation, result);
-    noteIfDropped(machine, callee, invocation, from);
+    // A callback that lets the request go on is part of it.
+    if (machine.store(Promises).continuations === continuations) noteIfDropped(machine, callee, invocation, from);
   }
 
   return union([result, ...callWrapped(machine, callee, invocation), ...callBoto(machine, callee, invocation)]);
@@ -115,6 +121,7 @@ function methodNamesOf({ call, scope }: Invocation): string[] {
 }
 
 export function callUnknown(machine: Machine, invocation: Invocation): Value {
+  if (namesCallback(invocation.call?.callee)) machine.store(Promises).continuations++;
   for (const name of methodNamesOf(invocation)) {
     const method = machine.package(UNFOLLOWED, `${UNFOLLOWED}.${name}`);
     for (const { rule, match } of machine.rules.forCall(method)) rule(machine, invocation, method, match);
@@ -168,7 +175,7 @@ const SUBSCRIBES =
 /** These give a promise, in spite of their names or of the function that they take. */
 const QUEUES_WORK = /^(p-queue\(\)\.add|fastq\.promise\(\)\.push|bottleneck\(\)\.schedule|p-limit\(\)|p-retry|async-retry)$/;
 
-const GIVES_PROMISES = /^(@aws-sdk\/|(node-)?fetch$|axios|\w+\/promises\.)|\.(promise|sendMail)$/;
+const GIVES_PROMISES = /^(@aws-sdk\/|(node-)?fetch$|axios|\w+\/promises\.)|\.(promise|sendMail|go)$/;
 
 /** The facts of the call's callbacks begin at `from`. */
 function noteIfDropped(machine: Machine, callee: External, invocation: Invocation, from: number): void {
@@ -180,7 +187,7 @@ function noteIfDropped(machine: Machine, callee: External, invocation: Invocatio
   const isPlain = last?.kind !== "function" || !written;
   // What another package returns is only taken for a promise where dropping it would otherwise make no sense.
   if (!isDropped(call) && !(isPlain && GIVES_PROMISES.test(callee.path))) return;
-  if (isPlain) return notePromise(machine, invocation);
+  if (isPlain) return namesCallback(written?.value) && !isNothing(last) ? undefined : notePromise(machine, invocation);
   const first = last.node.params[0]?.target;
   if (callee.invocation || first?.kind !== "name" || !/^_?(e|err|error)$/.test(first.name)) return;
   // A callback that answers is the request itself.
@@ -206,8 +213,12 @@ export function closuresIn(values: Value[], depth = 3): Closure[] {
 /** An argument, or what it holds if it is an object of options. */
 export const withMembers = (value: Value): Value[] => (value.kind === "dict" ? [...value.props.values()] : [value]);
 
+/** What a request makes with a constructor function is data, whose methods a package does not call. */
+const isRow = ({ region, site, isMapping }: Dict): boolean =>
+  !region.atStartup && !isMapping && Boolean((site?.node as Call | undefined)?.isNew);
+
 function heldBy(value: Value): Iterable<Value> {
   if (value.kind === "list") return value.items;
-  if (value.kind === "dict") return value.class ? [] : value.props.values();
+  if (value.kind === "dict") return value.class || isRow(value) ? [] : value.props.values();
   return value.kind === "external" ? allArguments(value.invocation) : [];
 }

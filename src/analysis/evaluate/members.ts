@@ -172,6 +172,9 @@ function staticMember(machine: Machine, type: Class, name: string, site: Site): 
   return externalMember(machine, viewed, name, site);
 }
 
+/** With what `util.inherits`, `promisifyAll` and the wrappers that stand for their function add. */
+const ON_ANY_FUNCTION = /^(length|call|apply|bind|constructor|toString|super_)$|Async$|^Symbol\(/;
+
 function functionMember(machine: Machine, closure: Closure, name: string, site: Site): Value {
   if (name === "prototype" && !closure.props.has(name))
     closure.props.set(name, { ...machine.dict(), region: closure.region, site: closure.site });
@@ -180,6 +183,8 @@ function functionMember(machine: Machine, closure: Closure, name: string, site: 
   if (found) return found;
   if (name === "__name__" || name === "name") return constant(closure.name ?? closure.node.name);
   const decorator = closure.decorators?.[0];
+  // As with an object, what the app has not set on its own function is not there.
+  if (!decorator && site.file.language === "javascript" && !ON_ANY_FUNCTION.test(name)) return UNDEFINED;
   return decorator
     ? externalMember(machine, machine.extend(decorator, "()", { positional: [closure], named: new Map(), site }), name, site)
     : UNKNOWN;

@@ -8,6 +8,8 @@ import { type Closure, type Invocation, somethingIn, UNKNOWN, union, type Value 
 
 /** Values do not say whether they are promises, so the calls that were seen to give one are kept. */
 export class Promises {
+  /** Counts the calls that let a request go on: `next`, or a callback that a package gave the app. */
+  continuations = 0;
   readonly calls = new Set<Span>();
   /** The functions given to `new Promise`. */
   readonly executors = new Set<FunctionNode>();

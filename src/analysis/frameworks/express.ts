@@ -2,6 +2,7 @@ import { escapeRegExp } from "../../text";
 import { closuresIn, withMembers } from "../evaluate/externals";
 import { factsOf } from "../evaluate/facts";
 import type { Machine } from "../evaluate/machine";
+import { Promises } from "../evaluate/promises";
 import type { Invocation, Native, Site, Value } from "../evaluate/values";
 import {
   byDefault,
@@ -17,7 +18,7 @@ import {
   UNKNOWN,
 } from "../evaluate/values";
 import { freeReferences } from "../languages/references";
-import { textOf } from "../languages/syntax";
+import { dottedName, type Expression, textOf } from "../languages/syntax";
 import { some } from "../languages/walk";
 import { expressLibrary, type Layer, Router, Routers } from "./express-router";
 import { type Framework, layersOf, type Rule, type Step, type WebApp } from "./model";
@@ -72,10 +73,14 @@ function passesOn(value: Value | undefined): boolean {
   const node = layersOf(value).at(-1)?.node;
   const next = node?.params[2]?.target;
   if (!node || next?.kind !== "name") return value?.kind === "external" && closuresIn([value]).length === 0;
-  return some(
-    node.body,
-    (inner) => inner.kind === "call" && inner.args.length === 0 && inner.callee.kind === "name" && inner.callee.name === next.name,
-  );
+  return some(node.body, (inner) => inner.kind === "call" && dottedName(inner.callee) === next.name && mayBeEmpty(inner.args[0]?.value));
+}
+
+/** As in `next(allowed ? null : error)`. */
+function mayBeEmpty(value: Expression | undefined): boolean {
+  if (value?.kind === "conditional") return mayBeEmpty(value.then) || mayBeEmpty(value.otherwise);
+  if (value?.kind === "binary") return value.operator === "&&" || mayBeEmpty(value.right);
+  return !value || (value.kind === "literal" && !value.value) || dottedName(value) === "undefined";
 }
 
 const TURNS_DOWN = /\b40[45]\b|not.?(found|allowed)|can.?t find/i;
@@ -234,6 +239,7 @@ class Lowering {
       const outcome = { passes: false, skipsRoute: false };
       const next = nativeFunction((invocation) => {
         const [signal] = invocation.positional;
+        machine.store(Promises).continuations++;
         outcome.passes ||= (!signal && !invocation.isOpen) || optionsOf(signal).some(isNothing) || mayHaveNoError(invocation);
         outcome.skipsRoute ||= optionsOf(signal).some((option) => /^router?$/.test(knownString(option) ?? ""));
         return UNDEFINED;

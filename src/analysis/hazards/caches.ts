@@ -74,12 +74,22 @@ function emptiedByRequests(findings: Findings): ShortCache[] {
   return uniqueBy(caches, ({ site }) => site.node);
 }
 
+const emptiedMemoized = (findings: Findings): ShortCache[] =>
+  uniqueBy(
+    callsTo(findings, /^(memoizee\(\)|(lodash(-es)?)[./]memoize\(\)\.cache)\.(clear|delete|set)$/)
+      .filter((fact) => !isAtStartup(findings, fact))
+      .map(({ callee }) => lineage(callee).findLast(({ invocation }) => invocation)!)
+      .flatMap(({ site, region }) => (site && region.atStartup ? [{ site }] : [])),
+    ({ site }) => site.node,
+  );
+
 /** Nothing outside its class can empty it. */
 const isPrivate = ({ fields }: ShortCache): boolean => fields?.some((field) => field.startsWith("#")) ?? false;
 
 export const shortCaches = memoized((findings: Findings): ShortCache[] => [
   ...changedElsewhere(findings).filter((cache) => !isPrivate(cache)),
   ...emptiedByRequests(findings),
+  ...emptiedMemoized(findings),
 ]);
 
 const STALE = "This cache is in one process's memory, so functions that do not empty it would go on giving the old answer.";
@@ -112,7 +122,10 @@ function differsByRoute(byRoute: Write[][]): boolean {
 
 /** These keep their entries where no mark can be put. */
 const emptiedInPackages = (findings: Findings): Found[] =>
-  callsTo(findings, /^(memory-cache\.(del|clear)|apicache\.clear|cache-manager\..*\(\)\.(del|clear|reset))$/)
+  callsTo(
+    findings,
+    /^(memory-cache\.(del|clear)|apicache\.clear|(p-)?mem(oize)?\.(clear|\w+Clear)|cache-manager\..*\(\)\.(del|clear|reset))$/,
+  )
     .filter((fact) => !isAtStartup(findings, fact) && !findings.manifest.used.some(({ name }) => name.includes("redis")))
     .map((fact) => blocker("in-memory-state", fact.site, STALE, WAY_OUT, [fact]));
 

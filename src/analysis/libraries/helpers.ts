@@ -1,4 +1,4 @@
-/** lodash, async and the retry packages, as far as they carry names and functions through. */
+/** lodash and the retry packages, as far as they carry names and functions through. */
 import { withFallback } from "../evaluate/assign";
 import { callMethod } from "../evaluate/calls";
 import { entriesOf, keysOf, pairsOf, setEntry, toList, valuesOf } from "../evaluate/collections";
@@ -7,7 +7,7 @@ import type { CallRule, Library } from "../evaluate/library";
 import type { Machine } from "../evaluate/machine";
 import { getMember } from "../evaluate/members";
 import type { Dict, Site, Value } from "../evaluate/values";
-import { constant, flatten, knownString, nativeFunction, somethingIn, UNKNOWN, union } from "../evaluate/values";
+import { constant, flatten, knownString, somethingIn, UNKNOWN, union } from "../evaluate/values";
 import { firstArgument } from "./javascript";
 
 const lodash = (names: string): RegExp => new RegExp(`^(?:lodash(?:-es)?|underscore)[./](?:${names})$`);
@@ -83,15 +83,6 @@ const unique: CallRule = (machine, { positional: [source, by], site }) => {
   return keys.includes(undefined) ? undefined : machine.list(source.items.filter((_, index) => keys.indexOf(keys[index]) === index));
 };
 
-/** async's `each` and `map`, whose function gets an item, its key in the `Of` forms, and a callback. */
-const iterateAsync: CallRule = (machine, { positional: [source, ...rest], site }, _, [, withKey]) => {
-  const [work, done] = rest.filter(({ kind }) => /^(function|native|external)$/.test(kind));
-  if (!work || !machine.atStartup || (source?.kind !== "list" && source?.kind !== "dict")) return undefined;
-  for (const [key, item] of entriesOf(machine, source).entries)
-    machine.call(work, [item, ...(withKey ? [key] : []), nativeFunction(() => UNKNOWN)], site);
-  return done ? machine.call(done, [], site, { isOpen: true }) : UNKNOWN;
-};
-
 /** The first object that has a key gives its value. */
 const withDefaults: CallRule = (machine, { positional: [target, ...sources], site }) => {
   if (target?.kind !== "dict" || sources.some(({ kind }) => kind !== "dict")) return undefined;
@@ -111,14 +102,25 @@ const recase: CallRule = (_, { positional: [text] }, __, [, style]) => {
 const runKept: CallRule = (machine, { positional, site }, { package: name, parent }) =>
   void machine.call(parent?.invocation?.positional[0] ?? UNKNOWN, name === "dataloader" ? [UNKNOWN] : positional, site);
 
+/** It stands for its function, and has the members by which the app empties its cache. */
+const memoize: CallRule = (machine, invocation, callee) => {
+  const [target = UNKNOWN] = invocation.positional;
+  if (target.kind !== "function") return target;
+  const made = machine.extend(callee, "()", invocation);
+  const members = ["cache", "clear", "delete"].map((name): [string, Value] => [name, machine.extend(made, `.${name}`)]);
+  return { ...target, props: new Map([...target.props, ...members]) };
+};
+
 const LISTS = { keys: keysOf, values: valuesOf, entries: pairsOf, toPairs: pairsOf };
 
 export const helpers: Library = {
   packages:
-    /^(lodash.*|underscore|bluebird|opossum|dataloader|async|p-(map|map-series|each-series|retry)|async-retry|exponential-backoff|p-limit|memoizee|mem|memoize|once|deep-freeze)$/,
+    /^(lodash.*|underscore|bluebird|opossum|dataloader|p-(map|map-series|each-series|retry)|async-retry|exponential-backoff|p-limit|memoizee|mem|memoize|once|deep-freeze)$/,
   calls: [
-    [lodash("once|memoize|clone|cloneDeep"), firstArgument],
-    [/^(memoizee|mem|memoize|once|deep-freeze)$/, firstArgument],
+    [lodash("memoize"), memoize],
+    [/^memoizee$/, memoize],
+    [lodash("once|clone|cloneDeep"), firstArgument],
+    [/^(mem|memoize|once|deep-freeze)$/, firstArgument],
     [/^bluebird\.promisify(All)?$/, firstArgument],
     [/^(opossum|dataloader)$/, (machine, invocation, callee) => machine.extend(callee, "()", invocation)],
     [/^(opossum\(\)\.fire|dataloader\(\)\.load(Many)?)$/, runKept],
@@ -126,7 +128,6 @@ export const helpers: Library = {
       lodash("partial"),
       (_, { positional: [target, ...bound] }) => (target?.kind === "function" && !target.bound ? { ...target, bound } : undefined),
     ],
-    [/^async[./](?:each|forEach|map)(Of|Values)?(?:Series|Limit)?$/, iterateAsync],
     [/^(p-(map|map-series|each-series)|bluebird\.(each|map|mapSeries))$/, inTurn],
     [lodash("is(Array|Function|PlainObject)"), isOfKind],
     [lodash("uniq(By)?"), unique],

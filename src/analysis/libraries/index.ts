@@ -4,6 +4,7 @@ import { express } from "../frameworks/express";
 import { fastapi } from "../frameworks/fastapi";
 import { flask } from "../frameworks/flask";
 import type { Project } from "../project/project";
+import { asyncFlow } from "./async-flow";
 import { aws } from "./aws";
 import { awsByShape } from "./aws-by-shape";
 import { awsMiddleware } from "./aws-middleware";
@@ -48,6 +49,7 @@ export function createMachine(project: Project): Machine {
     javascript,
     nodeFiles,
     helpers,
+    asyncFlow,
     middleware,
     signals,
     python,

@@ -221,8 +221,27 @@ require("async").eachSeries(["one", "two"], (TableName, done) => db.createTable(
   });
 
   it("is a blocker with a scheduler whose jobs cannot be moved", async () => {
-    const { blockers } = await migrated(`new (require("toad-scheduler").ToadScheduler)();`);
+    const { blockers } = await migrated(`new (require("bree"))();`);
     assert.ok(blockers.includes("schedule index.js:5"));
+  });
+
+  it("is a job with toad-scheduler, and a blocker when its task gets no schedule", async () => {
+    const task = `const toad = require("toad-scheduler"), task = new toad.AsyncTask("t", async function sweep() { await db.scan({ TableName: "a" }); });`;
+    const { report } = await migrated(
+      `${task} new toad.ToadScheduler().addSimpleIntervalJob(new toad.SimpleIntervalJob({ hours: 1, minutes: 30 }, task));`,
+    );
+    assert.deepEqual(
+      report.jobs.map(({ name, expressions }) => `${name} ${expressions}`),
+      ["job-sweep rate(90 minutes)"],
+    );
+    assert.ok((await migrated(task)).blockers.includes("schedule index.js:5"));
+  });
+
+  it("is named after the class whose run it calls", async () => {
+    const { report } = await migrated(`const list = async () => db.scan({ TableName: "a" });
+class Job { start() { setInterval(() => this.run(), 60000); } }
+new (class PurgeJob extends Job { async run() { await list(); } })().start();`);
+    assert.equal(report.jobs[0].name, "job-purge");
   });
 
   it("gives an interval with ms", async () => {

@@ -3,6 +3,7 @@ import { parseDocument } from "yaml";
 import { exampleValues, isSecretName } from "../variables";
 import type { Machine } from "./machine";
 import {
+  allArguments,
   concatenate,
   type Constant,
   constant,
@@ -92,5 +93,33 @@ export function assuming(machine: Machine, values: Value[], compute: (known: Con
   const results = expectations(machine, values)
     .flatMap((known) => optionsOf(compute(known)))
     .filter((result) => result.kind === "constant" && /^(string|number)$/.test(typeof result.value));
-  return results.length > 0 ? union([...results, OTHERWISE]) : undefined;
+  return results.length > 0 ? union([...results.map((result) => computedFrom(values, result)), OTHERWISE]) : undefined;
+}
+
+const sources = new WeakMap<Value, Setting[]>();
+
+export function computedFrom(values: (Value | undefined)[], result: Value): Value {
+  const copy = { ...result };
+  sources.set(copy, [...new Set(values.flatMap((value) => settingsBehind(value)))]);
+  return copy;
+}
+
+/** The settings that a value is, holds or was computed from. */
+export function settingsBehind(value: Value | undefined, depth = 3): Setting[] {
+  if (!value || depth < 0) return [];
+  const among = (values: Iterable<Value>, left = depth - 1): Setting[] => [...values].flatMap((inner) => settingsBehind(inner, left));
+  switch (value.kind) {
+    case "setting":
+      return [value];
+    case "union":
+      return among(value.options, depth);
+    case "text":
+      return among(value.parts, depth);
+    case "dict":
+      return value.class ? [] : among(value.props.values());
+    case "external":
+      return among([...allArguments(value.invocation), ...value.props.values()]);
+    default:
+      return sources.get(value) ?? [];
+  }
 }

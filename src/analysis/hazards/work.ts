@@ -5,6 +5,7 @@ import type { Value } from "../evaluate/values";
 import { type SourceFile, textOf } from "../languages/syntax";
 import { some, type SyntaxNode } from "../languages/walk";
 import { Workers } from "../libraries/background";
+import { ScheduledJobs } from "../libraries/schedules";
 import { WorkerQueues } from "../libraries/worker-queues";
 import { blocker, callsTo, type Found, handled, isAtStartup, withUses } from "./found";
 
@@ -91,6 +92,12 @@ function unsupported(findings: Findings): Found[] {
     ),
   ];
 }
+
+/** toad-scheduler's tasks that were not seen to be given a schedule. */
+const lostTasks = (findings: Findings): FactOf<"external">[] =>
+  callsTo(findings, /^toad-scheduler\.(Async)?Task$/).filter(
+    ({ site }) => !findings.machine.store(ScheduledJobs).all.some((job) => job.site.node === site.node),
+  );
 
 function workers({ machine }: Findings): Found[] {
   const served = new Set([...machine.store(WorkerQueues).found.values()].flatMap((takers) => [...takers]));
@@ -186,14 +193,14 @@ export function work(findings: Findings): Found[] {
           ),
         ]
       : []),
-    ...jobs.map(({ site, timing, name, setting }) =>
+    ...jobs.map(({ site, timing, name, settings }) =>
       "problem" in timing
         ? blocker("schedule", site, timing.problem, `Change the schedule, or give the function ${name} one in the template.`)
         : handled(
             "schedule",
             site,
             "A job runs on a schedule.",
-            `It becomes the function ${name}, started by EventBridge Scheduler.${setting ? ` Its schedule is in the template, and ${setting} no longer changes it.` : ""}`,
+            `It becomes the function ${name}, started by EventBridge Scheduler.${settings.length > 0 ? ` Its schedule is in the template, and ${settings.map((setting) => setting.name).join(" or ")} no longer changes it.` : ""}`,
           ),
     ),
     ...callsTo(findings, /^job\(\)\./)
@@ -207,7 +214,7 @@ export function work(findings: Findings): Found[] {
           [fact],
         ),
       ),
-    ...callsTo(findings, /^(toad-scheduler\.ToadScheduler|bree|aiocron\.crontab|rocketry\.Rocketry|timeloop\.Timeloop)$/).map(
+    ...[...lostTasks(findings), ...callsTo(findings, /^(bree|aiocron\.crontab|rocketry\.Rocketry|timeloop\.Timeloop)$/)].map(
       ({ site, callee }) =>
         blocker(
           "schedule",

@@ -15,7 +15,7 @@ export interface Reckoning {
   scope: Scope;
 }
 
-export type Schedule = Pick<ScheduledJob, "written" | "timing" | "timezone">;
+export type Schedule = Pick<ScheduledJob, "written" | "timing" | "timezone" | "from">;
 type Use = { name: string; call: Call; scope: Scope };
 
 const OTHER_PERIOD = /weekday|isocalendar|\.(day|month|minute|hour)\b|\b(day|month|weeks)=|random|jitter|\bmin\(/;

@@ -5,6 +5,7 @@ import type { Machine } from "../evaluate/machine";
 import { getMember } from "../evaluate/members";
 import type { External, Invocation, Site, Value } from "../evaluate/values";
 import {
+  allArguments,
   argument,
   byDefault,
   constant,
@@ -144,6 +145,7 @@ function scheduleEvery(machine: Machine, invocation: Invocation, callee: Externa
   return addJob(machine, invocation, {
     callback,
     kept,
+    from: [made(".every()"), ...allArguments(zone)],
     timezone: zoneOf(argument(zone, 1, "tz")),
     written: line ?? `every ${seconds} seconds`,
     timing: invocation.call?.args.some(({ spread }) => spread) ? UNREADABLE : timing,

@@ -34,6 +34,16 @@ export function scheduleRepeatingTimer(machine: Machine, worker: Value, interval
   machine.record(start, { kind: "effect" });
   const kept = [!firstRound && callee.kind === "member" ? callee.object : callee];
   const restart = again.site as Site<Call>;
-  all.push({ site: start, callback: worker, kept, positional, named, written: `every ${seconds} seconds`, timing, restart });
+  all.push({
+    site: start,
+    callback: worker,
+    kept,
+    positional,
+    named,
+    written: `every ${seconds} seconds`,
+    timing,
+    restart,
+    from: [interval],
+  });
   return true;
 }

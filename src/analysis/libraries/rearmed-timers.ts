@@ -70,6 +70,7 @@ export function scheduleRearmed(machine: Machine, worker: Value, invocation: Inv
     kept: isDirect ? [start.node.callee] : invocation.call.args.filter((_, index) => index !== 1),
     written: Number.isNaN(seconds) ? "unknown" : `every ${seconds} seconds`,
     timing: Number.isNaN(seconds) ? UNREADABLE : every(seconds),
+    from: [restart.positional[1]],
     restart: restart.site as Site<Call>,
   });
   return true;

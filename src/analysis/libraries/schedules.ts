@@ -1,5 +1,5 @@
 /** Jobs that start-up schedules, and JavaScript's ways to do it. */
-import { exampleOf } from "../evaluate/assumed";
+import { computedFrom, exampleOf } from "../evaluate/assumed";
 import type { CallRule, Library } from "../evaluate/library";
 import type { Machine } from "../evaluate/machine";
 import type { Invocation, Site, Value } from "../evaluate/values";
@@ -19,8 +19,8 @@ export interface ScheduledJob {
   written: string;
   timing: Timing;
   timezone?: string;
-  /** The variable that the app takes the schedule from. */
-  setting?: string;
+  /** The values that the schedule and its time zone were read from. */
+  from?: (Value | undefined)[];
   /** A plain interval, which is only a job when it does more than tidy memory. */
   isTimer?: boolean;
   loop?: SleepLoop;
@@ -38,12 +38,14 @@ export const UNREADABLE: Timing = { problem: "The schedule is computed in a way 
 
 export function addJob(
   machine: Machine,
-  { site, call }: Invocation,
+  invocation: Invocation,
   job: Omit<ScheduledJob, "site" | "call" | "positional" | "named"> & Partial<ScheduledJob>,
 ): Value | undefined {
   if (!machine.atStartup) return undefined;
+  const { site, call, named } = invocation;
+  const from = [...invocation.positional, ...[...named].flatMap(([name, value]) => (name === "kwargs" ? [] : [value]))];
   machine.record(site, { kind: "effect" });
-  machine.store(ScheduledJobs).all.push({ site, call, positional: [], named: new Map(), ...job });
+  machine.store(ScheduledJobs).all.push({ site, call, from, positional: [], named: new Map(), ...job });
   return machine.extend(machine.package("global", "job"), "()");
 }
 
@@ -90,18 +92,17 @@ const cronLine: CallRule = (machine, invocation, callee) => {
     first?.kind === "object" ? first.entries.find(({ key }) => key?.kind === "literal" && key.value === "onTick")?.value : undefined;
   const when = entry(options, "cronTime") ?? entry(options, "rule") ?? positional[callee.package === "node-schedule" ? position - 1 : 0];
   const line = defaultString(when) ?? exampleLine(machine, when) ?? recurrence(when);
-  const timezone = defaultString(
+  const zone =
     ["timezone", "timeZone", "tz"].map((name) => entry(options, name) ?? fieldOf(when, name)).find(Boolean) ??
-      (callee.package === "cron" ? positional[4] : undefined),
-  );
+    (callee.package === "cron" ? positional[4] : undefined);
   const timing = line === undefined ? UNREADABLE : fromCrontab(line, { eitherDayMatches: callee.package !== "node-cron" });
   return addJob(machine, invocation, {
     callback,
     kept: [call?.args[position] ?? inObject ?? []].flat(),
     written: line ?? "unknown",
-    setting: when?.kind === "setting" ? when.name : undefined,
+    from: [when, zone],
     timing,
-    timezone,
+    timezone: defaultString(zone) ?? exampleLine(machine, zone),
   });
 };
 
@@ -115,7 +116,31 @@ const interval: CallRule = (machine, invocation) => {
     kept,
     written: `every ${seconds} seconds`,
     timing: Number.isNaN(seconds) ? UNREADABLE : every(seconds),
+    from: [delay],
     isTimer: true,
+  });
+};
+
+const TOAD_SECONDS = { milliseconds: 0.001, seconds: 1, minutes: 60, hours: 3600, days: 86_400 };
+
+/** toad-scheduler is given a job, made of a schedule and a task. It is the task that is replaced. */
+const toadJob: CallRule = (machine, { positional: [job] }) => {
+  const [schedule, task] = (job?.kind === "external" && job.invocation?.positional) || [];
+  const made = task?.kind === "external" ? task.invocation : undefined;
+  const [callback, kept] = [made?.positional[1], made?.call?.args[1]];
+  if (!made || !callback || !kept) return undefined;
+  const line = defaultString(entry(schedule, "cronExpression"));
+  const seconds = Object.entries(TOAD_SECONDS).reduce(
+    (sum, [unit, size]) => sum + size * numberOf(entry(schedule, unit) ?? constant(0)),
+    0,
+  );
+  return addJob(machine, made, {
+    callback,
+    kept: [kept],
+    from: [schedule],
+    written: line ?? `every ${seconds} seconds`,
+    timing: line ? fromCrontab(line, { eitherDayMatches: true }) : seconds ? every(seconds) : UNREADABLE,
+    timezone: defaultString(entry(schedule, "timezone")),
   });
 };
 
@@ -124,14 +149,15 @@ const UNIT_MS: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000, d: 8
 /** The `ms` package's "10m" and "2 hours". */
 const duration: CallRule = (_, { positional: [text] }) => {
   const [, count, unit] = defaultString(text)?.match(/^([\d.]+) ?(?!ms|mil|mo)([smhdw])/) ?? [];
-  return unit ? constant(Number(count) * UNIT_MS[unit]!) : undefined;
+  return unit ? computedFrom([text], constant(Number(count) * UNIT_MS[unit]!)) : undefined;
 };
 
 export const schedules: Library = {
-  packages: /^(global|timers|set-interval-async|node-cron|cron|croner|node-schedule|ms)$/,
+  packages: /^(global|timers|set-interval-async|node-cron|cron|croner|node-schedule|toad-scheduler|ms)$/,
   calls: [
     [/^(node-cron\.(schedule|createTask)|cron\.(CronJob(\.from)?|job)|croner(\.Cron)?|node-schedule\.scheduleJob)$/, cronLine],
     [/^(timers\.)?setInterval$|^set-interval-async.*\.setIntervalAsync$/, interval],
+    [/^toad-scheduler\.ToadScheduler\(\)\.add\w*Job$/, toadJob],
     [/^ms$/, duration],
   ],
 };

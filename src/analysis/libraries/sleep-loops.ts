@@ -89,8 +89,10 @@ const READS_CLOCK = /\b(now|utcnow|today)\(|\w*(until|next)\w*\(/;
 /** `earlier` is what a round does before it sleeps, which may end with working the delay out. */
 function scheduleOf(machine: Machine, written: Expression, earlier: Statement[], scope: Scope): Schedule | undefined {
   const from = machine.trace.facts.length;
-  const delay = byDefault(evaluate(machine, written, scope));
-  if (delay?.kind === "constant") return { written: `every ${Number(delay.value)} seconds`, timing: every(Number(delay.value)) };
+  const given = evaluate(machine, written, scope);
+  const delay = byDefault(given);
+  if (delay?.kind === "constant")
+    return { written: `every ${Number(delay.value)} seconds`, timing: every(Number(delay.value)), from: [given] };
   const first = earlier.findIndex((statement) => statement.kind === "declare" && READS_CLOCK.test(textOf(scope.file, statement)));
   const reckoning = first === -1 ? [] : earlier.slice(first);
   for (const statement of reckoning) execute(machine, statement, scope);
@@ -177,7 +179,8 @@ export function scheduleTimer(machine: Machine, worker: Value, { site, call }: I
   // A helper may make a job each time that it is called, and a request may ask for a round of its own.
   if (all.some(({ loop, callback }) => loop?.sleep === restart.sleep && (callback as Closure).scope === scope))
     return machine.atStartup || isRestart;
-  const delay = byDefault(evaluate(machine, restart.delay, scope));
+  const given = evaluate(machine, restart.delay, scope);
+  const delay = byDefault(given);
   const seconds = delay?.kind === "constant" ? Number(delay.value) / 1000 : NaN;
   const timing = every(seconds);
   // Start-up either sets the first timer, or runs the first round itself.
@@ -196,6 +199,7 @@ export function scheduleTimer(machine: Machine, worker: Value, { site, call }: I
     named: new Map(),
     written: `every ${seconds} seconds`,
     timing,
+    from: [given],
     loop: { worker: { file: scope.file, node }, sleep: restart.sleep },
   });
   return true;

@@ -116,6 +116,8 @@ export function classesIn(...modules: object[]): any[];
 export function awsOptions<Options>(options: Options, how?: { keepRegion?: boolean }): Options;
 /** Lambda has no .env file, so there the function's variables stand for what dotenv loaded. */
 export function envFile<Loaded>(loaded: Loaded): Loaded;
+/** Runs code that waits for the signal to stop. On Lambda, start-up goes on once it is waiting. */
+export function untilSignal(run: () => Promise<unknown>): Promise<unknown>;
 /** True on Lambda and under `npm start`, where the app's entry module is not Node's main one. */
 export function isMain(): boolean;
 /** True on Lambda, where tables and schemas are not set up on each cold start. */

@@ -5,7 +5,7 @@ const { background, later } = require("./background");
 const { perRequest } = require("./caches");
 const { errorType } = require("./calls");
 const { endpoint, gate, part, route, scheduled } = require("./slots");
-const { isMain, skipsSetup, provideParts, runLocally } = require("./state");
+const { isMain, skipsSetup, provideParts, runLocally, untilSignal } = require("./state");
 const { serve, serveCalls, serveJob, serveProxy, serveQueue, serveSetup, serveTriggers } = require("./serve");
 const { storedSessions } = require("./sessions");
 const { cognitoOptions, cognitoToken, issuedToken, newUserId, passwordCheck, passwordDiffers, passwordMatches } = require("./sign-in");
@@ -55,6 +55,7 @@ module.exports = {
   staticUploads,
   storedSessions,
   storedUploads,
+  untilSignal,
   withUploads,
   worker,
 };

@@ -23,6 +23,13 @@ function provideParts(parts) {
   Object.assign(state.parts, parts);
 }
 
+/** @param {() => Promise<unknown>} run */
+function untilSignal(run) {
+  if (!state.onLambda) return run();
+  const isWaiting = new Promise((resolve) => process.on("newListener", (event) => /^SIG/.test(String(event)) && setImmediate(resolve)));
+  return Promise.race([run(), isWaiting]);
+}
+
 /** @param {() => unknown} app */
 function runLocally(app) {
   state.isLocal = true;
@@ -30,4 +37,4 @@ function runLocally(app) {
   app();
 }
 
-module.exports = { state, isMain, skipsSetup, provideParts, runLocally };
+module.exports = { state, isMain, skipsSetup, provideParts, runLocally, untilSignal };

@@ -56,7 +56,7 @@ export function importWith(sources: Sources, file: SourceFile, { statement, name
   const source =
     movedSource(sources, file, statement.kind === "import" ? statement.source : stringOf(requireOf(statement))!, to) ??
     (statement.kind === "import" && file.language === "python" ? statement.source : textOf(file, sourceSpan));
-  const tail = file.text.slice(sourceSpan.end, statement.end);
+  const tail = sources.editsOf(file).render({ start: sourceSpan.end, end: statement.end });
   if (file.language === "python") return pythonImport(file, statement as Import, kept, source);
   return left.length === names.length
     ? file.text.slice(statement.start, sourceSpan.start) + source + tail

@@ -1,6 +1,8 @@
 /** package.json, tsconfig.json and the rest of what makes the output a Node.js project. */
 import { readdirSync, readFileSync } from "node:fs";
 import { posix } from "node:path";
+import type { Analysis } from "../analysis/analysis";
+import { isCompiledToRequire } from "../analysis/project/late-imports";
 import { isTestFile } from "../analysis/project/files";
 import { languageOf } from "../analysis/languages/parse";
 import { isTypeScript } from "../analysis/languages/syntax";
@@ -8,6 +10,7 @@ import type { Requirement } from "../analysis/project/manifest";
 import { lockedPackages, packageJsonOf } from "../analysis/project/node-manifest";
 import { assetPath } from "../assets";
 import { compareText } from "../compare";
+import { isEsModule } from "../slicing/units";
 import { json } from "../text";
 import { appLoader, handlerFileName, partImports, partNames } from "./handlers";
 import type { NodePackaging } from "./node-packaging";
@@ -121,13 +124,27 @@ function packagesLayer(sources: Sources, { layered }: NodePackaging): Files {
   ]);
 }
 
+/** tsc makes each module strict, and esbuild only a bundle whose tsconfig.json says so. */
+function needsStrictMode({ project, files, entry }: Analysis): boolean {
+  const { strict, alwaysStrict = strict } = project.node.tsconfig("tsconfig.json").compilerOptions ?? {};
+  const isStrict = (path: string): boolean => isEsModule(project.source(path)) || /^\s*["']use strict/m.test(project.text(path));
+  return !alwaysStrict && isCompiledToRequire(project, entry.file) && [...files].filter(languageOf).every(isStrict);
+}
+
 function rootTsconfig({ plan: { analysis } }: Sources): string {
   const { include, files } = analysis.project.node.tsconfig("tsconfig.json");
   const own =
     include?.length || files?.length ? [...(include ?? []), ...(files ?? [])] : include ? [analysis.entry.file, "**/*.d.ts"] : ["."];
   return json({
     extends: `./${SHARED}/tsconfig.json`,
-    compilerOptions: { noEmit: true, rootDir: ".", composite: false, declaration: false, declarationMap: false },
+    compilerOptions: {
+      noEmit: true,
+      rootDir: ".",
+      composite: false,
+      declaration: false,
+      declarationMap: false,
+      alwaysStrict: needsStrictMode(analysis) || undefined,
+    },
     files: [`${SHARED}/${analysis.entry.file}`],
     include: ["functions", ...own.map((pattern) => posix.join(SHARED, pattern))],
   });

@@ -13,6 +13,7 @@ import { commented, endsLine, indentAt, lineStart, wholeLines, withComments } fr
 import { commentsOf, endpointFile, exportLines, helpersFile, stubOf } from "./excerpts";
 import { withImportsInOrder } from "./import-order";
 import { importWith, writeOutAliases } from "./imports";
+import { exportInOneStyle } from "./mixed-exports";
 import { withWholeModules } from "./namespace-imports";
 import { type Files, SHARED, type Sources, styleOf } from "./sources";
 
@@ -21,6 +22,7 @@ export function sharedCode(sources: Sources): Files {
   const files: Files = new Map();
   adapt(sources);
   writeOutAliases(sources);
+  exportInOneStyle(sources);
   shortenCaches(sources);
   // What moves is rendered before the slots cover it.
   for (const cut of cuts.values()) {

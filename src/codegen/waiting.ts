@@ -1,14 +1,18 @@
 /** Marks the promises and callbacks that the app does not wait for, and Lambda has to. */
 import { distinctSites, factsOf, sitesOf } from "../analysis/evaluate/facts";
-import { lineage, type Site } from "../analysis/evaluate/values";
+import { Promises } from "../analysis/evaluate/promises";
+import { knownString, lineage, type Site } from "../analysis/evaluate/values";
 import { CONNECTS, MAX_DELAY_MS, startedWork } from "../analysis/hazards/work";
-import { type Call, textOf } from "../analysis/languages/syntax";
+import { type Call, contains, textOf } from "../analysis/languages/syntax";
+import { some } from "../analysis/languages/walk";
 import { ancestorsOf } from "../slicing/endpoints";
-import { type Sources } from "./sources";
+import { indentUnit } from "./edits";
+import { type Sources, styleOf } from "./sources";
 
 export function waitForWork(sources: Sources): void {
   waitForDetached(sources);
   waitForConnections(sources);
+  goOnBeforeSignal(sources);
   for (const site of sources.plan.analysis.afterAnswer) sources.wrap(site, "background");
 }
 
@@ -46,6 +50,30 @@ function waitForConnections(sources: Sources): void {
     const { isDiscarded, isAwaited, isNew } = site.node as Call;
     if (isDiscarded && !isAwaited && !isNew && !listening.has(site.node)) sources.wrap(site, "background");
   }
+}
+
+/** A module that awaits the signal to stop would never finish loading. */
+function goOnBeforeSignal(sources: Sources): void {
+  const { machine } = sources.plan.analysis;
+  const { executors } = machine.store(Promises);
+  const waiting = factsOf(machine.startup.facts, "external").find(
+    ({ callee, invocation, caller, origin }) =>
+      (callee.path === "events.once" || (/^process\.(on|once)$/.test(callee.path) && caller && executors.has(caller.node))) &&
+      invocation.positional.some((value) => /^SIG[A-Z]+$/.test(knownString(value) ?? "")) &&
+      origin &&
+      some([origin.node], (node) => node.kind === "unary" && node.operator === "await", { intoFunctions: false }),
+  );
+  if (!waiting?.origin) return;
+  const { file, node } = waiting.origin;
+  const style = styleOf(sources.plan, file);
+  const rest = file.body.slice(file.body.indexOf(node));
+  const end = rest.findIndex((statement) => /^(define|export)$/.test(statement.kind) || ("exported" in statement && statement.exported));
+  const span = { start: node.start, end: rest.slice(0, end === -1 ? undefined : Math.max(end, 1)).at(-1)!.end };
+  const indented = (code: string): string =>
+    file.multilineStrings.some((string) => contains(span, string)) ? code : code.replace(/^(?=.)/gm, indentUnit(file));
+  sources
+    .editsOf(file)
+    .replace(span, (text) => `await ${style.runtime}.untilSignal(async () => {\n${indented(text(span))}\n})${style.semicolon}`);
 }
 
 function waitForDetached(sources: Sources): void {

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { appOf, compiled } from "../support/apps";
+import { appOf, compiled, expressApp } from "../support/apps";
 import { answerOf } from "./answers";
 
 const CONTAINER = `const Service = require("./service");\nexports.service = new Service();`;
@@ -65,6 +65,55 @@ exports.sender = new Sender();\nexports.sender.on("ask", new Listener().hear);`,
       "server.js": server(`const { sender } = require("./container");`, "sender.word()"),
     },
   });
+});
+
+const TSCONFIG = { "tsconfig.json": `{ "compilerOptions": { "module": "commonjs", "esModuleInterop": true } }` };
+
+describe("a TypeScript module", () => {
+  const required = (code: string, word: string) => ({
+    ...TSCONFIG,
+    "words.ts": `export const unused = 1;\n${code}`,
+    "server.ts": server(`const words = require("./words");`, word),
+  });
+  allAnswerReady({
+    "may also replace module.exports": required(`module.exports = () => "ready";`, "words()"),
+    "may also add to it": required(`const dy = "dy";\nexports.rea = "rea";\nmodule.exports.dy = dy;`, "words.rea + words.dy"),
+    "may give a router both ways": {
+      ...TSCONFIG,
+      "router.ts": `import { Router } from "express";\nconst router = Router();\nrouter.get("/a", (req, res) => res.send("ready"));
+export default router;\nmodule.exports = router;`,
+      "server.ts": `import express from "express";\nexpress().use(require("./router")).listen(1);`,
+    },
+    "stays strict, whatever tsconfig.json says": {
+      ...TSCONFIG,
+      "word.ts": `export function word() { return this === undefined ? "ready" : "sloppy"; }`,
+      "server.ts": server(`import { word } from "./word";`, "word()"),
+    },
+  });
+
+  it("is a blocker when it has export and uses module.exports in another way", async () => {
+    const { blockers } = await compiled(expressApp(required(`Object.assign(module.exports, { word: "" });`, "words.word")));
+    assert.deepEqual(blockers, ["build-step words.ts:2"]);
+  });
+});
+
+describe("a global that a module makes without a declaration", () => {
+  allAnswerReady({
+    "is there for an endpoint that does not import it": {
+      "words.js": `word = () => "ready";\nexports.other = "";`,
+      "server.js": server(`const { other } = require("./words");`, "word()", "other"),
+    },
+  });
+});
+
+describe("a module that awaits the signal to stop", () => {
+  for (const wait of [`once(process, "SIGTERM")`, `new Promise((resolve) => process.once("SIGINT", resolve))`])
+    it(`finishes loading with ${wait}`, async () => {
+      const code = `import { once } from "node:events";\nimport express from "express";
+const server = express().get("/a", (req, res) => res.send("ready")).listen(1);\nawait ${wait};\nserver.close();`;
+      const { text } = await compiled(expressApp({ "server.mjs": code }));
+      assert.match(text("shared/server.mjs"), /await lambda\.untilSignal\(async \(\) => {\n +await .*\n +server\.close\(\);\n}\);/);
+    });
 });
 
 describe("a moved handler finds", () => {

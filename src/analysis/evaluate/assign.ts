@@ -5,7 +5,7 @@ import { evaluate } from "./expressions";
 import type { Machine } from "./machine";
 import { getItem, setItem, setMember } from "./members";
 import { fallBackOn } from "./presence";
-import { isScratch } from "./scratch";
+import { isScratch, isUsedElsewhere } from "./scratch";
 import type { Scope } from "./scope";
 import { constant, isNothing, knownString, optionsOf, type Site, UNDEFINED, union, UNKNOWN, type Value } from "./values";
 
@@ -89,6 +89,14 @@ function assignName(machine: Machine, target: Name, value: Value, scope: Scope, 
   const { name } = target;
   const isLocal = scope.file.language === "python" && !scope.outerNames?.has(name);
   const owner = isLocal ? scope : (scope.owner(name) ?? (!machine.atStartup && isScratch(machine, name) ? scope.function : scope.module));
+  if (
+    !isLocal &&
+    machine.atStartup &&
+    scope.file.language === "javascript" &&
+    !scope.owner(name) &&
+    isUsedElsewhere(machine, name, scope.file)
+  )
+    return setMember(machine, machine.package("global"), name, value, { file: scope.file, node: target });
   const old = owner.variables.has(name) ? owner.lookup(name) : owner === scope ? undefined : constant(undefined);
   const site = { file: scope.file, node: target };
   owner.variables.set(name, machine.written(owner, old, value));

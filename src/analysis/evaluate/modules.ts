@@ -1,6 +1,7 @@
 import { posix } from "node:path";
 import { UserError } from "../../errors";
 import { placeOf } from "./facts";
+import { mixedExports } from "../languages/mixed-exports";
 import { languageOf } from "../languages/parse";
 import { type Import, isTypeScript, type Name, type SourceFile, type Statement } from "../languages/syntax";
 import { declaredNames } from "../languages/walk";
@@ -15,7 +16,7 @@ import { starFor } from "./stars";
 import { lateImports } from "../project/late-imports";
 import { execute, hoist } from "./statements";
 import type { Dict, Holder, Invocation, Native, Site, Value } from "./values";
-import { constant, knownString, modelOf, nativeFunction, patternsOf, UNDEFINED, UNKNOWN, union } from "./values";
+import { constant, entry, knownString, modelOf, nativeFunction, patternsOf, UNDEFINED, UNKNOWN, union } from "./values";
 
 /** The evaluator sees the app in this folder, wherever it really is. */
 export const APP_ROOT = "/app";
@@ -32,11 +33,16 @@ const DECLARES_ROUTES = /(Router|Blueprint)\(|^@\w+\.route\(|\b(app|router)\.(ge
 const MAX_IMPORT_DEPTH = 250;
 const MAKES_APP = /\b(express|Flask|FastAPI)\(|\.listen\(/;
 
+/** The name under which an ES module exports what it gave to `module.exports`. */
+export const WHOLE_EXPORTS = "moduleExports";
+
 export class Module {
   readonly exports = new Map<string, () => Value>();
   readonly stars: Value[] = [];
   /** The Python names that other modules assign to, as in `routes.table = ...`. */
   readonly assignedOutside = new Set<string>();
+  /** Where an ES module is loaded by `require`. */
+  readonly requiredAt: Site[] = [];
   /** `module` in CommonJS. */
   commonJs?: Dict;
   namespace: Native = { kind: "native" };
@@ -101,6 +107,10 @@ export class Modules {
     Object.assign(machine, { trace, region, origin, within, detached, conditions, isProbing });
     machine.stack.push(...stack);
     this.loading.pop();
+    for (const { assignment, name = WHOLE_EXPORTS } of mixedExports(file).written) {
+      const exported = entry(module.scope.lookup("module"), "exports") ?? UNKNOWN;
+      module.exports.set(name, () => (name === WHOLE_EXPORTS ? exported : getMember(machine, exported, name, { file, node: assignment })));
+    }
     return module;
   }
 
@@ -199,7 +209,10 @@ export class Modules {
     const { project } = this.machine;
     const loadAs = (path: string): Value => {
       const value = this.file(path, site);
-      return asNamespace ? this.namespaceOf(value, from, path) : value;
+      if (asNamespace) return this.namespaceOf(value, from, path);
+      const module = this.loaded.get(path);
+      if (module && !module.commonJs) module.requiredAt.push(site);
+      return (module && mixedExports(module.scope.file).written.length > 0 && module.exports.get(WHOLE_EXPORTS)?.()) || value;
     };
     const specifiers = patternsOf(target?.kind === "setting" ? UNKNOWN : target).map((specifier) => specifier.replace(/^file:\/\//, ""));
     const isWritten = call?.args[0]?.value.kind === "literal";

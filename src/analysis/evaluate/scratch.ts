@@ -1,7 +1,8 @@
 /** A forgotten `const` makes a global. One that is always set before it is read carries nothing from request to request. */
+import { escapeRegExp } from "../../text";
 import { referencesOf } from "../languages/references";
 import { contains, perCode, type SourceFile, type Span } from "../languages/syntax";
-import { boundNames, declaredNames, walk } from "../languages/walk";
+import { boundNames, declaredNames, some, walk } from "../languages/walk";
 import type { Machine } from "./machine";
 
 /** The undeclared names that a file reads where the same function has not set them. */
@@ -20,6 +21,17 @@ const readUnset = perCode((file): Set<string> => {
   );
   return new Set(unset.map(({ name, members }) => (/^global(This)?$/.test(name) ? (members[0] ?? name) : name)));
 });
+
+/** Whether start-up may be making a global for other modules, which need not have been loaded yet. A loop's counter is none. */
+export function isUsedElsewhere({ project }: Machine, name: string, own: SourceFile): boolean {
+  const word = new RegExp(`(?<![\\w$])${escapeRegExp(name)}(?![\\w$])`);
+  return (
+    !/^[a-z]$/.test(name) && !declares(own, name) && project.codeFiles().some((path) => path !== own.path && word.test(project.text(path)))
+  );
+}
+
+const declares = ({ body }: SourceFile, name: string): boolean =>
+  some(body, (node) => node.kind === "declare" && declaredNames(node).includes(name));
 
 export function isScratch(machine: Machine, name: string): boolean {
   const isShared = (file: SourceFile): boolean => file.text.includes(name) && readUnset(file).has(name);

@@ -4,6 +4,7 @@ import { caches } from "./caches";
 import { disk } from "./disk";
 import { frameworks } from "./frameworks";
 import { memory } from "./memory";
+import { lostExports } from "./mixed-exports";
 import { packaging } from "./packaging";
 import { permissions } from "./permissions";
 import { processes } from "./processes";
@@ -15,9 +16,21 @@ import { work } from "./work";
 
 /** What changes on Lambda, blockers first. */
 export function findHazards(findings: Findings): Hazard[] {
-  const everyFound = [disk, memory, caches, work, processes, requests, packaging, permissions, tables, routes, frameworks, seeding].flatMap(
-    (find) => find(findings),
-  );
+  const everyFound = [
+    disk,
+    memory,
+    caches,
+    work,
+    processes,
+    requests,
+    packaging,
+    lostExports,
+    permissions,
+    tables,
+    routes,
+    frameworks,
+    seeding,
+  ].flatMap((find) => find(findings));
   const routesByFact = new Map(everyFound.flatMap(({ evidence = [] }) => evidence.map((fact) => [fact, [] as string[]])));
   for (const { key, facts } of findings.routes) for (const fact of facts) routesByFact.get(fact)?.push(key);
   const hazards = new Map<string, Hazard>();

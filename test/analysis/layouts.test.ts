@@ -149,3 +149,33 @@ describe("an app that is easy to miss", () => {
     assert.deepEqual((await compiled(appOf({ "requirements.txt": "flask-restx", "app.py": main }))).routes, ["GET /users/all"]);
   });
 });
+
+describe("Python code that .gitignore names", () => {
+  const migrated = (code: string) =>
+    compiled(
+      appOf({
+        ".gitignore": "lib/\nlocal.py\n*.log\n",
+        "requirements.txt": "flask",
+        "app.py": `import flask, os\n${code}\napp = flask.Flask(__name__)\n@app.get("/")\ndef index(): ...\n`,
+        "lib/__init__.py": "",
+        "lib/text.py": "",
+        "lib/old.log": "",
+        "local.py": "KEY = 1",
+      }),
+    );
+
+  it("is packaged when it only shares its name with build output", async () => {
+    const { files, blockers } = await migrated("from lib import text");
+    assert.deepEqual(blockers, []);
+    assert.deepEqual([files.has("shared/lib/text.py"), files.has("shared/lib/old.log")], [true, false]);
+  });
+
+  it("is a blocker when the app cannot do without it", async () =>
+    assert.deepEqual((await migrated("from local import KEY")).blockers, ["undeclared-dependency app.py:2"]));
+
+  for (const code of [`if os.path.exists("local.py"): import local`, "try: import local\nexcept ImportError: pass"])
+    it(`is left out with no blocker: ${code.split(" ")[0]}`, async () => {
+      const { files, blockers } = await migrated(code);
+      assert.deepEqual([blockers, files.has("shared/local.py")], [[], false]);
+    });
+});

@@ -1,3 +1,7 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { uniqueBy } from "../../collections";
+import { moduleUses } from "../languages/imports";
 import { lineOf } from "../project/manifest";
 import { usesDroppedNames } from "../project/old-packages";
 import { packageJsonOf } from "../project/node-manifest";
@@ -30,6 +34,31 @@ function buildSteps({ project }: Findings): Found[] {
       "Commit what it makes, or run it in the generated project before each build, and accept this.",
     ),
   ];
+}
+
+/** A Python module that is there, and that .gitignore keeps out of the project, perhaps for its secrets. */
+function ignoredImports({ project, files }: Findings): Found[] {
+  const { python, root } = project;
+  const isIgnored = (path: string): boolean => !project.has(path) && existsSync(join(root, path));
+  const ignoredFile = (name: string): string | undefined => (python.file(name) ? undefined : python.pathsFor(name).find(isIgnored));
+  const uses = [...files]
+    .filter((path) => path.endsWith(".py"))
+    .flatMap((path) => moduleUses(project.source(path)).map((node) => ({ file: project.source(path), node })))
+    .filter(({ node }) => !node.isGuarded);
+  const found = uses.flatMap(({ file, node }) => {
+    const module = python.absoluteName(file.path, node.source);
+    const members = python.file(module)?.endsWith("__init__.py") || (!python.file(module) && python.isOwn(module)) ? node.names : [];
+    const path = [module, ...members.map((name) => `${module}.${name}`)].map(ignoredFile).find(Boolean);
+    return path ? [{ path, site: { file, node } }] : [];
+  });
+  return uniqueBy(found, ({ path }) => path).map(({ path, site }) =>
+    blocker(
+      "undeclared-dependency",
+      site,
+      `The app imports ${path}, which .gitignore names, so it is not packaged.`,
+      "Move any secrets in it to settings, take it out of .gitignore, and migrate again.",
+    ),
+  );
 }
 
 export function packaging(findings: Findings): Found[] {
@@ -81,6 +110,7 @@ export function packaging(findings: Findings): Found[] {
       handled("runtime-version", item, `${item.spec} comes with no binary for Lambda, or no longer builds.`, `It is raised to ${item.to}.`),
     ),
     ...buildSteps(findings),
+    ...ignoredImports(findings),
     ...manifest.undeclared.map((item) =>
       blocker(
         "undeclared-dependency",

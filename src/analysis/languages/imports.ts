@@ -10,6 +10,8 @@ export interface ModuleUse extends Span {
   isType: boolean;
   /** Inside a function, a condition or a `try`. */
   isOptional: boolean;
+  /** Inside a condition or a `try`, so the app may do without it. */
+  isGuarded: boolean;
 }
 
 /** The literal in `require("x")` or `import("x")`. */
@@ -24,12 +26,13 @@ export const moduleUses = perCode((file): ModuleUse[] => {
   walk(file.body, (node, ancestors) => {
     const required = requiredSource(node);
     if (!required && node.kind !== "import") return;
-    const isOptional = ancestors.some(({ kind }) => kind === "function" || kind === "if" || kind === "try");
+    const isGuarded = ancestors.some(({ kind }) => kind === "if" || kind === "try");
+    const when = { isGuarded, isOptional: isGuarded || ancestors.some(({ kind }) => kind === "function") };
     if (node.kind === "import") {
       const isType = Boolean(node.isType) || (node.bindings.length > 0 && node.bindings.every((binding) => binding.isType));
-      uses.push({ source: node.source, names: node.bindings.map((binding) => binding.imported), isType, isOptional, ...node.sourceSpan });
+      uses.push({ source: node.source, names: node.bindings.map((binding) => binding.imported), isType, ...when, ...node.sourceSpan });
     } else if (required) {
-      uses.push({ source: stringOf(required)!, names: [], isType: false, isOptional, start: required.start, end: required.end });
+      uses.push({ source: stringOf(required)!, names: [], isType: false, ...when, start: required.start, end: required.end });
     }
   });
   return uses;

@@ -1,10 +1,13 @@
-import { readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { join, sep } from "node:path";
 import ignore, { type Ignore } from "ignore";
 import { UserError } from "../../errors";
 
 export const MAX_FILES = 50_000;
 const NEVER_WALKED = /^(node_modules|__pycache__|site-packages|\.(git|hg|svn|aws-sam|tox|nox|yarn|next|\w+_cache)|.*\.egg-info)$/;
+
+/** Python's usual .gitignore means build output by these, and not a package of the same name. */
+const BUILD_OUTPUT = /^(lib|parts|var|downloads|cover|target|build|dist)$/;
 
 type Rules = { base: string; patterns: Ignore }[];
 
@@ -29,8 +32,9 @@ export function listFiles(root: string): string[] {
 
     for (const entry of entries) {
       const path = base + entry.name;
-      if (NEVER_WALKED.test(entry.name) || isIgnored(rules, entry.isDirectory() ? `${path}/` : path)) continue;
-      if (entry.isDirectory()) visit(`${path}/`, rules);
+      const isPackage = BUILD_OUTPUT.test(entry.name) && entry.isDirectory() && existsSync(join(root, path, "__init__.py"));
+      if (NEVER_WALKED.test(entry.name) || (!isPackage && isIgnored(rules, entry.isDirectory() ? `${path}/` : path))) continue;
+      if (entry.isDirectory()) visit(`${path}/`, isPackage ? rules.map((rule) => keeping(rule, path)) : rules);
       else if (entry.isFile() || isLinkToFileInside(join(root, path), realRoot)) files.push(path);
       if (files.length > MAX_FILES) {
         throw new UserError(
@@ -48,6 +52,13 @@ function isIgnored(rules: Rules, path: string): boolean {
   const verdicts = rules.map(({ base, patterns }) => patterns.test(path.slice(base.length)));
   return verdicts.findLast((verdict) => verdict.ignored || verdict.unignored)?.ignored ?? false;
 }
+
+const keeping = ({ base, patterns }: Rules[number], folder: string): Rules[number] => ({
+  base,
+  patterns: ignore()
+    .add(patterns)
+    .add(`!/${folder.slice(base.length)}/`),
+});
 
 /** Links to folders could loop, and links out of the app could bring in anything. */
 function isLinkToFileInside(path: string, realRoot: string): boolean {

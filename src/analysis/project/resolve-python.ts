@@ -3,6 +3,9 @@ import { moduleUses } from "../languages/imports";
 import type { Project } from "./project";
 import { STANDARD_LIBRARY } from "./python-packages";
 
+/** Ends the name of a file that the package beside it hides, as app/ hides app.py. The runtime imports it by that name. */
+const HIDDEN = "_py";
+
 export class PythonResolver {
   /** The folders on `sys.path`. */
   roots = ["."];
@@ -28,10 +31,11 @@ export class PythonResolver {
 
   moduleName(file: string): string {
     const root = this.roots.find((folder) => file.startsWith(`${folder}/`));
-    return file
+    const name = file
       .slice(root ? root.length + 1 : 0)
       .replace(/(\/__init__)?\.py$/, "")
       .replaceAll("/", ".");
+    return this.project.has(file.replace(/\.py$/, "/__init__.py")) ? name + HIDDEN : name;
   }
 
   absoluteName(from: string, source: string): string {
@@ -42,14 +46,20 @@ export class PythonResolver {
     return [...ownPackage.slice(0, ownPackage.length - dots + 1), source.slice(dots)].filter(Boolean).join(".");
   }
 
+  /** Where Python looks for a module, in order. */
+  pathsFor(name: string): string[] {
+    return this.roots.map((root) => posix.join(root, name.replaceAll(".", "/"))).flatMap((base) => [`${base}/__init__.py`, `${base}.py`]);
+  }
+
   file(name: string): string | undefined {
-    const bases = this.roots.map((root) => posix.join(root, name.replaceAll(".", "/")));
-    return bases.flatMap((base) => [`${base}/__init__.py`, `${base}.py`]).find((path) => this.project.has(path));
+    const found = this.pathsFor(name).find((path) => this.project.has(path));
+    if (found || !name.endsWith(HIDDEN)) return found;
+    return this.pathsFor(name.slice(0, -HIDDEN.length)).find((path) => this.project.has(path) && this.moduleName(path) === name);
   }
 
   /** True for the app's own modules and packages, with or without __init__.py. */
   isOwn(name: string): boolean {
-    return this.roots.some((root) => this.isIn(root, name));
+    return this.roots.some((root) => this.isIn(root, name)) || (name.endsWith(HIDDEN) && this.file(name) !== undefined);
   }
 
   private isIn(root: string, name: string): boolean {

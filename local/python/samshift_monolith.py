@@ -1,6 +1,7 @@
 """Serves a monolith on samshift's loopback port: samshift_monolith.py flask|fastapi MODULE EXPRESSION [main]."""
 
 import importlib
+import importlib.util
 import os
 import runpy
 import socket
@@ -35,17 +36,29 @@ def take_first_port() -> None:
     socket.socket.bind = bind_to_loopback  # type: ignore[method-assign,assignment]
 
 
+def hidden_file(module: str) -> str | None:
+    """`app_py` stands for an app.py whose own name is taken by the package beside it."""
+    is_hidden = module.endswith("_py") and not importlib.util.find_spec(module)
+    package = importlib.util.find_spec(module.removesuffix("_py")) if is_hidden else None
+    return f"{os.path.dirname(package.origin)}.py" if package and package.origin else None
+
+
 def main(framework: str, module: str, expression: str, mode: str = "") -> None:
     serve = serve_flask if framework == "flask" else serve_fastapi
+    path = hidden_file(module)
     if mode == "main":
         # The __main__ block does set-up of its own, so it runs, with its way to a server replaced.
         server: Any = importlib.import_module("flask").Flask if framework == "flask" else importlib.import_module("uvicorn")
         server.run = serve
         take_first_port()
         sys.argv[1:] = []
-        runpy.run_module(module, run_name="__main__", alter_sys=True)
+        if path:
+            runpy.run_path(path, run_name="__main__")
+        else:
+            runpy.run_module(module, run_name="__main__", alter_sys=True)
     else:
-        found = getattr(importlib.import_module(module), expression.removesuffix("()"))
+        name = expression.removesuffix("()")
+        found = runpy.run_path(path, run_name=module)[name] if path else getattr(importlib.import_module(module), name)
         serve(found() if expression.endswith("()") else found)
 
 

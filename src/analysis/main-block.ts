@@ -1,11 +1,11 @@
 /** Python's `if __name__ == "__main__"` block and the `main()` that it calls, where they do part of the start-up. */
-import { type Fact, type FactOf, factsOf } from "./evaluate/facts";
+import { type Fact, type FactOf, factsOf, sitesOf } from "./evaluate/facts";
 import type { Machine } from "./evaluate/machine";
 import type { Scope } from "./evaluate/scope";
 import { execute } from "./evaluate/statements";
 import type { Closure, Site, Value } from "./evaluate/values";
 import { type Call, contains, dottedName, type SourceFile, type Span, type Statement, textOf } from "./languages/syntax";
-import { some, type SyntaxNode, walk } from "./languages/walk";
+import { type SyntaxNode, walk } from "./languages/walk";
 
 export interface MainBlock {
   guard: Statement & { kind: "if" };
@@ -13,10 +13,17 @@ export interface MainBlock {
   serves: Statement;
   /** The statements before that one are part of the start-up. */
   setsUp: boolean;
-  /** The function that `serves` calls, which on Lambda returns `app` in place of running the statement `stop`. */
-  main?: { name: string; stop: Site<Statement>; app: Span | string };
+  /** The function that `serves` calls, which on Lambda returns the app. */
+  main?: { name: string; stops: Stop[] };
   /** The code in `serves` that makes the app, which Lambda keeps as `MADE_APP`. */
   made?: Span;
+}
+
+/** On Lambda a function returns `app` in place of running `statement`. It may get the app from the next stop's function. */
+export interface Stop {
+  statement: Site<Statement>;
+  app: Span | string;
+  isAwaited?: boolean;
 }
 
 export const MADE_APP = "application";
@@ -29,13 +36,21 @@ function callsIn(nodes: SyntaxNode[]): Call[] {
   return calls;
 }
 
-const mayServe = ({ callee }: Call): boolean => SERVER.test(dottedName(callee) ?? (callee.kind === "member" ? callee.name : ""));
+/** What an app calls a function of its own that goes on to start the server. */
+const STARTS = /(^|\.)_?(main|start|serve|run|listen|launch)\w*$/;
+const SERVER_PACKAGE = /^(uvicorn|hypercorn|granian|waitress|flask|werkzeug|wsgiref|gevent|eventlet|cheroot|gunicorn)$/;
+/** A server's own preparations, which Lambda can do without. */
+const PREPARES_SERVER = /^(signal|socket|ssl|atexit|sys|logging|builtins|asyncio|tornado)$/;
+
+const calledName = ({ callee }: Call): string => dottedName(callee) ?? (callee.kind === "member" ? callee.name : "");
+const mayServe = (call: Call): boolean => SERVER.test(calledName(call));
+const mayStart = (call: Call): boolean => mayServe(call) || STARTS.test(calledName(call));
 const isSetUp = ({ kind }: Fact): boolean => kind === "effect" || kind === "mutation";
 
 /** One of the app's own functions, called with no arguments, that starts a server. */
-function mainCalledBy({ callee, args }: Call, scope: Scope): Closure | undefined {
+function mainCalledBy({ callee, args }: Call, scope: Scope, starts = mayServe): Closure | undefined {
   const value = callee.kind === "name" && args.length === 0 ? scope.lookup(callee.name) : undefined;
-  return value?.kind === "function" && value.node.decorators.length === 0 && callsIn(value.node.body).some(mayServe) ? value : undefined;
+  return value?.kind === "function" && value.node.decorators.length === 0 && callsIn(value.node.body).some(starts) ? value : undefined;
 }
 
 /** The statement that holds the call. A `try` that begins with it is left out too, since its `finally` shuts the app down. */
@@ -51,20 +66,37 @@ function stopFor({ node: { body } }: Closure, call: Span): Statement {
 
 type Server = FactOf<"external" | "call">;
 
-/** The call in `main` that starts the server: a package's, or a method of the app's that does nothing before that. */
-function serverAmong(facts: Fact[], main: Closure | undefined): Server | undefined {
+/** Whether the code that leads to the server only gets that server ready. */
+function onlyServes({ callee: { self } }: FactOf<"call">, facts: Fact[]): boolean {
+  const ofServer = factsOf(facts, "external").filter(
+    ({ callee }) => SERVER_PACKAGE.test(callee.package) || PREPARES_SERVER.test(callee.package),
+  );
+  return facts.every((fact) => {
+    if (fact.kind === "effect") return !fact.router && ofServer.some(({ site }) => site.node === fact.site.node);
+    return fact.kind === "mutation" ? fact.holder === self : fact.kind !== "aws";
+  });
+}
+
+/** The calls from `main` down to the one that starts the server: a package's, or the app's own that does nothing else. */
+function callsToServer(facts: Fact[], main: Closure | undefined): Server[] {
   const isInMain = ({ caller }: Fact): boolean => caller?.node === main?.node;
   const servers = factsOf(facts, "external").filter(({ callee }) => SERVER.test(callee.path));
   const direct = servers.find(isInMain);
-  const inner = servers.find(({ callee }) => /^(uvicorn|waitress|flask)$/.test(callee.package));
-  if (direct || !inner || !main) return direct;
+  const inner = servers.find(({ callee }) => SERVER_PACKAGE.test(callee.package));
+  if (direct || !inner || !main) return direct ? [direct] : [];
   const before = facts.slice(0, facts.indexOf(inner));
-  const method = factsOf(before, "call").findLast((fact) => isInMain(fact) && fact.callee === inner.caller);
-  return method && !before.slice(before.indexOf(method)).some(isSetUp) ? method : undefined;
+  const calls = sitesOf(inner.within)
+    .slice(1)
+    .flatMap(({ node }) => factsOf(before, "call").findLast(({ site }) => site.node === node) ?? []);
+  const last = calls.findIndex((call) => onlyServes(call, before.slice(before.indexOf(call))));
+  return last === -1 ? [...calls, inner] : calls.slice(0, last + 1);
 }
 
 export class Main {
-  private main?: { name?: string; closure?: Closure; server: Server; setsUp: boolean };
+  private main?: { name?: string; closure?: Closure; calls: Server[]; setsUp: boolean };
+
+  /** The block was followed for nothing: it starts no server. */
+  isAstray = false;
 
   private constructor(private readonly block: MainBlock) {}
 
@@ -73,8 +105,9 @@ export class Main {
     const guard = file.body.find((statement) => statement.kind === "if" && /^__name__\s*==/.test(textOf(file, statement.test)));
     if (guard?.kind !== "if") return undefined;
     const { scope } = machine.modules.load(file.path);
-    const leadsToServer = (node: SyntaxNode): boolean => node.kind === "call" && (mayServe(node) || Boolean(mainCalledBy(node, scope)));
-    const serves = guard.then.find((statement) => some([statement], leadsToServer, { intoFunctions: false }));
+    const plain = guard.then.find((statement) => callsIn([statement]).some((call) => mayServe(call) || mainCalledBy(call, scope)));
+    const serves =
+      plain ?? guard.then.findLast((statement) => entersMain && callsIn([statement]).some((call) => mainCalledBy(call, scope, mayStart)));
     if (!serves) return undefined;
 
     const { facts } = machine.startup;
@@ -83,8 +116,9 @@ export class Main {
     machine.region = scope.region;
     for (const statement of guard.then.slice(0, guard.then.indexOf(serves))) execute(machine, statement, scope);
     const found = new Main({ guard, serves, setsUp: facts.slice(before).some(isSetUp) });
-    const call = callsIn([serves]).find((each) => mainCalledBy(each, scope));
-    const closure = call && mainCalledBy(call, scope);
+    const starts = plain ? mayServe : mayStart;
+    const call = callsIn([serves]).find((each) => mainCalledBy(each, scope, starts));
+    const closure = call && mainCalledBy(call, scope, starts);
     const makesApp = ({ callee, args }: Call): boolean =>
       callee.kind === "name" && args.length > 0 && /^(function|class)$/.test(scope.lookup(callee.name)?.kind ?? "");
     if (entersMain && closure)
@@ -92,6 +126,7 @@ export class Main {
     else if (entersMain && serves.kind === "expression" && callsIn([serves]).some(makesApp))
       found.enter(machine, () => execute(machine, serves, scope));
     machine.origin = undefined;
+    found.isAstray = !plain && !found.main;
     return found;
   }
 
@@ -99,7 +134,8 @@ export class Main {
     const { facts } = machine.startup;
     const before = facts.length;
     run();
-    const server = serverAmong(facts.slice(before), closure);
+    const calls = callsToServer(facts.slice(before), closure);
+    const server = calls.at(-1);
     if (!server) return;
     const end = facts.indexOf(server);
     const setsUp = facts.slice(before, end).some(isSetUp);
@@ -109,7 +145,7 @@ export class Main {
     const runs = (fact: Fact, at: number): boolean =>
       fact.origin?.node !== this.block.guard || (setsUp && before + at < end && !isOption(fact));
     for (const fact of facts.splice(before).filter(runs)) facts.push(fact);
-    this.main = { name, closure, server, setsUp };
+    this.main = { name, closure, calls, setsUp };
   }
 
   get hasEnteredMain(): boolean {
@@ -119,12 +155,15 @@ export class Main {
   /** What Lambda has to run of it, if anything. `variable` is the module's own name for the app. */
   neededFor(isApp: (value: Value | undefined) => boolean, variable: string | undefined): MainBlock | undefined {
     const { block, main } = this;
-    const app = main && (!variable || main.setsUp) ? appAt(main.server, isApp) : undefined;
+    const app = main && (!variable || main.setsUp) ? appAt(main.calls.at(-1)!, isApp) : undefined;
     if (!variable && app && typeof app !== "string" && !main?.closure)
       return { ...block, setsUp: block.guard.then[0] !== block.serves, made: app };
     if (!main?.name || !main.closure || !app) return block.setsUp && variable ? block : undefined;
-    const { file, node } = main.server.site;
-    return { ...block, main: { name: main.name, stop: { file, node: stopFor(main.closure, node) }, app } };
+    const stops = main.calls.map(({ caller, site: { file, node } }, index): Stop => {
+      const statement = { file, node: stopFor(caller!, node) };
+      return index === main.calls.length - 1 ? { statement, app } : { statement, app: node, isAwaited: (node as Call).isAwaited };
+    });
+    return { ...block, main: { name: main.name, stops } };
   }
 }
 
@@ -133,14 +172,15 @@ function appAt({ invocation, callee, site }: Server, isApp: (value?: Value) => b
   const { scope, call, positional } = invocation!;
   const fieldOf = (holder: string, value: Value | undefined): string[] =>
     value?.kind === "dict" && value.class ? [...value.props].flatMap(([name, item]) => (isApp(item) ? [`${holder}.${name}`] : [])) : [];
-  if (callee.kind === "function")
-    return call?.callee.kind === "member" ? fieldOf(textOf(site.file, call.callee.object), callee.self)[0] : undefined;
+  const [own] =
+    callee.kind === "function" && call?.callee.kind === "member" ? fieldOf(textOf(site.file, call.callee.object), callee.self) : [];
   const names = scope ? [...scope.variables.keys(), ...scope.module.variables.keys()] : [];
-  const isMethod = call?.callee.kind === "member" && callee.path.startsWith("flask.Flask()");
+  const isMethod = callee.kind === "external" && callee.path.startsWith("flask.Flask()");
   const written = call?.callee.kind === "member" && isMethod ? call.callee.object : call?.args[positional.findIndex(isApp)]?.value;
   return (
     written ??
     ["app", ...names].find((name) => isApp(scope?.lookup(name))) ??
+    own ??
     names.flatMap((name) => fieldOf(name, scope?.lookup(name)))[0]
   );
 }

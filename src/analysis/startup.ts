@@ -39,6 +39,9 @@ const STARTS_PAGE = /["'](react-dom(\/client)?|vue)["']/;
 const MAKES_PYTHON_APP = /(Flask|FastAPI|\bOpenAPI)\w*\(|^class \w+\([\w.]*(Flask|FastAPI)\)/m;
 const STARTS_PYTHON_SERVER = /uvicorn|hypercorn|waitress|serve_forever|app\w*(\(.*\))?\.run\(/;
 
+/** A script that only calls a function which it imports. */
+const IMPORTS_MAIN = /^from \S+ import .*\b((?:main|start|serve|run)\w*)\b[^]*__main__[^]*\b\1\(\)/m;
+
 export function followStartup(project: Project, chosen?: string): Startup {
   const startup = findStartup(project, chosen);
   project.python.roots = startup.roots;
@@ -186,6 +189,7 @@ function likelyEntries(project: Project): Entry[] {
     ...matching("python", /__main__/).filter((path) => STARTS_PYTHON_SERVER.test(project.text(path))),
     ...matching("python", callsMaker),
     ...matching("python", /__main__/).filter((path) => path.endsWith("__main__.py")),
+    ...(makers.length > 0 ? matching("python", IMPORTS_MAIN) : []),
   ];
 
   const listening = matching("javascript", /\.listen\(/);
@@ -212,6 +216,7 @@ function tryEntry(project: Project, entry: Entry, entersMain = true): Startup | 
   }
   const { scope, value: exported } = machine.modules.load(file.path);
   const main = isPython && !entry.expression ? Main.follow(machine, file, entersMain) : undefined;
+  if (main?.isAstray) return tryEntry(project, entry, false);
   const made = entry.expression?.endsWith("()")
     ? machine.call(scope.lookup(entry.expression.slice(0, -2)) ?? exported, [], { file, node: file.body[0]! })
     : undefined;

@@ -188,11 +188,10 @@ function runMainBlock(sources: Sources): void {
   const { entry, project } = sources.plan.analysis;
   if (!entry.mainBlock) return;
   const { guard, serves, setsUp, main, made } = entry.mainBlock;
-  if (main) {
-    const { app, stop } = main;
+  for (const { app, statement: stop, isAwaited } of main?.stops ?? []) {
     const indent = indentAt(stop.file, stop.node.start);
     const span = { start: withComments(stop.file, stop.node), end: stop.node.end };
-    const leave = `if ${styleOf(sources.plan, stop.file).runtime}.on_lambda():\n${indent}${indentUnit(stop.file)}return`;
+    const leave = `if ${styleOf(sources.plan, stop.file).runtime}.on_lambda():\n${indent}${indentUnit(stop.file)}return${isAwaited ? " await" : ""}`;
     sources.editsOf(stop.file).replace(span, (text) => `${leave} ${typeof app === "string" ? app : text(app)}\n${indent}${text(span)}`);
   }
   if (!setsUp && !made) return;

@@ -17,6 +17,15 @@ def build(name):
 const migrated = (code, file = "run.py") => compiled(appOf({ "requirements.txt": "flask\nboto3\n", [file]: `${FACTORY}${code}\n` }));
 const GUARD = `if __name__ == "__main__":`;
 
+/** Starts the app as a function does, and prints something about its `server`. */
+function printed(folder: string, entry: string, expression: string): string {
+  const script = `import sys\nsys.path.append(${JSON.stringify(folder)})
+from lambda_runtime.start import start
+server = start("${entry}", [])
+print(${expression})`;
+  return execFileSync("python3", ["-B", "-c", script], { cwd: join(__dirname, "../../runtime/python"), encoding: "utf8" });
+}
+
 describe("an app that Python's main block starts", () => {
   const HOLDER = `class Site:\n        def __init__(self): self.app = build("t")\n        def run(self): uvicorn.run(self.app)\n    `;
   const RETURNS = [
@@ -91,6 +100,48 @@ describe("an app that Python's main block starts", () => {
     );
   });
 
+  describe("from a script that only calls a package's main()", () => {
+    const files = (script: string) => ({
+      "requirements.txt": "flask\ngevent\n",
+      [script]: `from shop.main import main\n${GUARD}\n    main()\n`,
+      "shop/__init__.py": `import flask\nfrom .server import Server\napp = flask.Flask(__name__)\nserver = Server()\n`,
+      "shop/web.py": `import flask\nweb = flask.Blueprint("web", __name__)\n@web.get("/a")\ndef a(): ...\n`,
+      "shop/main.py": `
+        import sys
+        from . import app, server
+        def main():
+            from .web import web
+            app.register_blueprint(web)
+            server.init_app(app)
+            sys.exit(0 if server.start() else 1)`,
+      "shop/server.py": `
+        from gevent.pywsgi import WSGIServer
+        class Server:
+            def init_app(self, application): self.app = application
+            def _start_gevent(self):
+                self.server = WSGIServer(("", 80), self.app)
+                self.server.serve_forever()
+            def start(self):
+                self._start_gevent()
+                return True`,
+    });
+
+    it("has the routes that main() adds, and stops before its own server object starts", async () => {
+      const { routes, text } = await compiled(appOf(files("start.py")));
+      assert.deepEqual(routes, ["GET /a"]);
+      assert.match(text("shared/shop/main.py"), /on_lambda\(\):\n {8}return app\n {4}sys.exit/);
+    });
+
+    it("has another name for a script that the package hides", async () => {
+      assert.match((await compiled(appOf(files("shop.py")))).text("functions/get-a/handler.py"), /app="shop_py:main\(\)"/);
+    });
+  });
+
+  it("is loaded from a script that a package of the same name hides", () => {
+    const folder = appOf({ "shop.py": "from shop import app", "shop/__init__.py": "async def app(scope, receive, send): ..." });
+    assert.equal(printed(folder, "shop_py:app", "server.app.__module__"), "shop\n");
+  });
+
   it("is found when a class makes it", async () => {
     const app = `import flask\nclass Server:\n    def __init__(self):\n        self.app = flask.Flask(__name__)\n        self.app.get("/a")(str)\n`;
     const { routes } = await compiled(appOf({ "server.py": app, "serve.py": "from server import Server\napp = Server().app\n" }));
@@ -103,12 +154,7 @@ describe("an app that Python's main block starts", () => {
   ]) {
     it(`is made on the loop that serves it when ${how}`, () => {
       const app = `import asyncio\nasync def app(scope, receive, send): ...\n${code}\n`;
-      const script = `import sys\nsys.path.append(${JSON.stringify(appOf({ "run.py": app }))})
-from lambda_runtime.start import start
-server = start("run:${entry}", [])
-print(server.app.loop is server.loop)`;
-      const cwd = join(__dirname, "../../runtime/python");
-      assert.equal(execFileSync("python3", ["-B", "-c", script], { cwd, encoding: "utf8" }), "True\n");
+      assert.equal(printed(appOf({ "run.py": app }), `run:${entry}`, "server.app.loop is server.loop"), "True\n");
     });
   }
 });

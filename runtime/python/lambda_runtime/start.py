@@ -3,11 +3,13 @@
 import contextlib
 import gc
 import importlib
+import importlib.util
 import inspect
 import os
 import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from types import ModuleType
 from typing import Any, Protocol
 
 from . import background
@@ -54,11 +56,26 @@ def start(app: str, endpoints: list[str] | None) -> Server:
     return server
 
 
+def _import(name: str) -> ModuleType:
+    """`app_py` stands for an app.py whose own name is taken by the package beside it."""
+    is_hidden = name.endswith("_py") and not importlib.util.find_spec(name)
+    package = importlib.util.find_spec(name.removesuffix("_py")) if is_hidden else None
+    spec = package and package.origin and importlib.util.spec_from_file_location(name, f"{Path(package.origin).parent}.py")
+    if spec and spec.loader:
+        sys.modules[name] = importlib.util.module_from_spec(spec)
+        try:
+            spec.loader.exec_module(sys.modules[name])
+        except BaseException:
+            del sys.modules[name]
+            raise
+    return importlib.import_module(name)
+
+
 def _load(app: str) -> Any:
     module, _, expression = app.partition(":")
 
     def load() -> Any:
-        application = getattr(importlib.import_module(module), expression.removesuffix("()"))
+        application = getattr(_import(module), expression.removesuffix("()"))
         return application() if expression.endswith("()") else application
 
     async def load_on_loop() -> Any:

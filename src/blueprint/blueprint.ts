@@ -50,6 +50,7 @@ export function blueprintOf(plan: Plan): Blueprint {
     const auths = [...new Set(routes.map(({ auth }) => auth.requirement))];
     const { file, line } = routes.find(({ auth }) => auth.file)?.auth ?? {};
     const isOwn = (item: { file?: string }): boolean => item.file === undefined;
+    const own = keptFacts(planned.facts, planned.sends).filter((fact) => trigger.type === "setup" || !plan.slices.setup.facts.has(fact));
     const derived = variables.get(planned)!.map((variable) => ({ name: variable.name, file: variable.file, line: variable.line }));
     return {
       name,
@@ -70,7 +71,7 @@ export function blueprintOf(plan: Plan): Blueprint {
         ...(edited?.environment_variables?.filter((item) => isOwn(item) && !derived.some((other) => other.name === item.name)) ?? []),
       ],
       permissions: [
-        ...permissionsOf(plan, unknown, [...(startsApp ? startup : []), ...keptFacts(planned.facts, planned.sends)]),
+        ...permissionsOf(plan, unknown, [...(startsApp ? startup : []), ...own]),
         ...(edited?.permissions?.filter(isOwn) ?? []),
       ],
     };
@@ -95,7 +96,7 @@ export function blueprintOf(plan: Plan): Blueprint {
     },
     dynamodb_tables: analysis.tables.map((table) => ({ ...table, variable: overridable.get(table.name)?.variable })),
     s3_buckets: named("s3").map((bucket) => ({ ...bucket, default_name: analysis.defaultName(bucket.name) })),
-    created_channels: createdChannels(analysis),
+    created_channels: createdChannels(analysis, plan.slices.setup),
     ...signInOf(plan),
     managed_state: managedStateOf(plan.state),
     ...messaging,

@@ -231,7 +231,13 @@ export interface Blueprint {
   dynamodb_tables: BlueprintTable[];
   s3_buckets: (Place & { name: string; default_name?: string })[];
   /** The queues and topics that the app's set-up code creates, by URL, ARN or name. The stack creates them with its tables. */
-  created_channels?: (Place & { service: "sqs" | "sns"; name: string; fifo?: boolean })[];
+  created_channels?: (Place & {
+    service: "sqs" | "sns";
+    name: string;
+    fifo?: boolean;
+    /** What start-up creates it with. `name` is then neither a URL nor an ARN. */
+    attributes?: Record<string, string>;
+  })[];
   sign_in?: SignInChoice;
   /** Follows from `sign_in`. Null: sign-in stays as it is. */
   cognito: Cognito | null;

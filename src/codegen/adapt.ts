@@ -34,6 +34,7 @@ export function adapt(sources: Sources): void {
   useTheRole(sources);
   nameJobs(sources);
   skipSetup(sources);
+  for (const client of sources.plan.slices.setup.channels) sources.wrap(client, "from_stack");
   for (const queue of distinctSites([...analysis.machine.store(WorkerQueues).found.keys()])) sources.wrap(queue, "drained");
   if (analysis.app.framework !== "express") {
     skipUnguardedServer(sources);

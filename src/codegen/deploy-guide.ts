@@ -16,7 +16,11 @@ export function deploying({ plan }: Sources, blueprint: Blueprint, settings: Set
   ];
   const hasStorage =
     blueprint.dynamodb_tables.some(({ schema }) => schema) || blueprint.s3_buckets.length > 0 || blueprint.created_channels !== undefined;
-  const fixed = [...blueprint.dynamodb_tables.filter(({ variable }) => !variable), ...blueprint.s3_buckets]
+  const fixed = [
+    ...blueprint.dynamodb_tables.filter(({ variable }) => !variable),
+    ...blueprint.s3_buckets,
+    ...(blueprint.created_channels ?? []),
+  ]
     .filter(({ name }) => !name.includes("${"))
     .map(({ name }) => code(name));
   const region = homeRegionOf(plan.analysis);
@@ -38,7 +42,7 @@ export function deploying({ plan }: Sources, blueprint: Blueprint, settings: Set
       blueprint.lambda_functions.some(({ permissions = [] }) => permissions.some(({ action }) => action === "s3:PutObjectAcl")) &&
         "The app sets ACLs on objects, which a new bucket refuses. For `create`, give the bucket `OwnershipControls`, and lift its block on public ACLs if you need those.",
       blueprint.created_channels !== undefined &&
-        "With `create`, the stack also makes the app's queues and topics, under the names in their URLs and ARNs. Their subscriptions and other settings are not carried over.",
+        "With `create`, the stack also makes the app's queues and topics, under the names in their URLs and ARNs. Their subscriptions, and the settings that a script gives them, are not carried over.",
       fixed.length > 0 &&
         `${fixed.join(", ")} cannot be renamed by a setting, so the stages share the data, and only one of them can have \`create\`.`,
       blueprint.schedules.length > 0 &&

@@ -9,6 +9,7 @@ import { type Call, contains, type FunctionNode, type SourceFile, type Span, typ
 import { some, type SyntaxNode } from "../analysis/languages/walk";
 import { SETUP_ACTION } from "../analysis/libraries/aws-actions";
 import { namesOf } from "../analysis/resources";
+import { channelCreations } from "./channels";
 import { ancestorsOf } from "./endpoints";
 import { firstRounds } from "./first-rounds";
 import { namesBoundWithin } from "./units";
@@ -21,6 +22,8 @@ export interface Setup {
   calls: (Site<Call> & { block?: Site; isJob?: boolean })[];
   /** What only those calls do. */
   facts: Set<Fact>;
+  /** The Python clients whose calls to create a queue or a topic stay for their results, which the runtime then gives. */
+  channels: Site[];
   /** Some of them change a database that the stack does not own, so a function is kept to run them on demand. */
   migrations: Site[];
 }
@@ -97,11 +100,11 @@ function blocksAround({ file, node }: Site, skipped: Site[]): Site[] {
 const ONLY_HELPS = /aws|boto|dynamo|^(global|builtins|process|timers.*|time|sys|asyncio|contextlib|click)$/;
 
 /** `isCalledElsewhere` is for a function that makes something on first use, which a later call makes just as well. */
-function onlySetsUp(skipped: Site, facts: Fact[], isCalledElsewhere: (node: FunctionNode) => boolean): boolean {
+function onlySetsUp(skipped: Site, facts: Fact[], creations: Fact[], isCalledElsewhere: (node: FunctionNode) => boolean): boolean {
   const helping = factsOf(facts, "external").filter(({ callee }) => ONLY_HELPS.test(callee.package));
   const called = new Set(factsOf(facts, "call").map(({ callee }) => callee.node));
   return facts.every((fact) => {
-    if (fact.kind === "aws") return SETUP_ACTION.test(fact.action);
+    if (fact.kind === "aws") return SETUP_ACTION.test(fact.action) || creations.includes(fact);
     if (fact.kind === "stored" && fact.isLazy && called.has(fact.caller!.node) && isCalledElsewhere(fact.caller!.node)) return true;
     if (fact.kind === "stored" || fact.kind === "mutation") return isLocalChange(skipped, fact, called);
     if (fact.kind === "effect") return !fact.router && helping.some(({ site }) => site.node === fact.site.node);
@@ -121,8 +124,10 @@ export function findSetup(analysis: Analysis): Setup {
   const setup: Setup = {
     calls: rounds.map(({ site }) => ({ ...site, isJob: true })),
     facts: new Set(rounds.flatMap((round) => round.facts)),
+    channels: [],
     migrations: [],
   };
+  const creations: Fact[] = channelCreations(analysis);
   // A table that the stack cannot create is still left to the app.
   const stackCreatesAll = factsOf(startup.facts, "aws")
     .filter(({ action }) => action === "CreateTable")
@@ -131,7 +136,9 @@ export function findSetup(analysis: Analysis): Setup {
     startup.facts.filter((fact) => [fact.site, ...sitesOf(fact.within)].some((site) => isIn(outer, site)));
   const canGo = (site: Site): boolean => {
     const own = factsIn(site);
-    return onlySetsUp(site, own, (node) => factsOf(facts, "call").some((call) => call.callee.node === node && !own.includes(call)));
+    return onlySetsUp(site, own, creations, (node) =>
+      factsOf(facts, "call").some((call) => call.callee.node === node && !own.includes(call)),
+    );
   };
   /** The smallest piece of code that takes the most calls to AWS with it. */
   const bestAround = ({ within, site }: Fact): (Site & { block?: Site }) | undefined => {
@@ -159,12 +166,19 @@ export function findSetup(analysis: Analysis): Setup {
       fact.kind === "external" &&
       [fact.callee, ...allArguments(fact.invocation)].some((value) => value.kind === "external" && MIGRATES.test(value.path));
     const creates = stackCreatesAll && fact.kind === "aws" && /^(CreateTable|CreateBucket|ListTables)$/.test(fact.action);
-    if (!migrates && !creates) continue;
+    if (!migrates && !creates && !creations.includes(fact)) continue;
     const site: ReturnType<typeof bestAround> = migrates ? [fact.site].find(isSkippable) : bestAround(fact);
     if (!site) continue;
     setup.calls.push(site as Site<Call>);
     if (migrates) setup.migrations.push(site);
     for (const skipped of factsIn(site.block ?? site)) setup.facts.add(skipped);
+  }
+  for (const fact of creations.filter((each) => !setup.facts.has(each))) {
+    const { file, node } = fact.site;
+    const { callee } = node as Call;
+    if (file.language !== "python" || callee?.kind !== "member" || !/^create_(queue|topic)$/.test(callee.name)) continue;
+    if (!setup.channels.some((other) => other.node === callee.object)) setup.channels.push({ file, node: callee.object });
+    setup.facts.add(fact);
   }
   return setup;
 }

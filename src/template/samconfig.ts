@@ -22,7 +22,7 @@ export function stageConfig(name: string, { stackName, isNode, region, overrides
 
 export function samconfigOf({ name }: Blueprint, settings: Settings, isNode: boolean, region?: string): string {
   const overrides = [...settings.storageNames].flatMap(([parameter, value]) =>
-    value && /^[\w.-]+$/.test(value) ? [`${parameter}=${value.replace(/([^A-Za-z\d]?)$/, "-staging$1")}`] : [],
+    value && /^[\w.-]+$/.test(value) ? [`${parameter}=${value.replace(/(\.fifo|[^A-Za-z\d]?)$/, "-staging$1")}`] : [],
   );
   const staging = stageConfig("default", { stackName: `${name}-staging`, isNode, region, overrides });
   const production = stageConfig("production", { stackName: `${name}-production`, isNode, region });

@@ -17,7 +17,7 @@ const OWN_NAMES = `Api StorageMode Schedules SecretId MonolithUrl Domain DomainM
 export class Settings {
   readonly parameters: Record<string, object> = {};
   readonly conditions: Record<string, unknown> = {};
-  /** Parameters that name a table or bucket, with their defaults. */
+  /** Parameters that name something which the stack can create, with their defaults. */
   readonly storageNames = new Map<string, string | undefined>();
   readonly secrets: string[];
   readonly secretsAreReferences: boolean;
@@ -25,7 +25,7 @@ export class Settings {
   private readonly naming: Set<string>;
   /** The permissions whose resource each variable names. */
   private readonly grants: Map<string, Permission[]>;
-  /** The variables in the names of tables and buckets. */
+  /** The variables in the names of tables and buckets, and of the queues and topics that are created with them. */
   private readonly storage: Set<string>;
   /** Those of them whose default is built from other settings, each with that default. */
   private readonly built: Map<string, string>;
@@ -42,7 +42,8 @@ export class Settings {
     const resources = permissions.flatMap(({ resource, index }) => [resource, index ?? ""]);
     const uses = permissions.flatMap((permission) => variablesIn(permission.resource).map((name) => ({ ...permission, name })));
     this.grants = groupBy(uses, ({ name }) => name);
-    const stored = [...blueprint.dynamodb_tables, ...blueprint.s3_buckets].flatMap(({ name }) => variablesIn(name));
+    const channels = blueprint.created_channels?.filter(({ name }) => this.isChannelName(name)) ?? [];
+    const stored = [...blueprint.dynamodb_tables, ...blueprint.s3_buckets, ...channels].flatMap(({ name }) => variablesIn(name));
     const { built } = plan.analysis;
     const isPlain = (part: string): boolean => all.includes(part) && !built.has(part) && !isSecretName(part);
     this.built = new Map([...built].filter(([name, text]) => stored.includes(name) && variablesIn(text).every(isPlain)));
@@ -93,6 +94,7 @@ export class Settings {
   isChannelName(resource: string): boolean {
     const asks = ({ action, resource: other }: Permission): boolean =>
       other === resource && /:(GetQueueUrl|Create(Queue|Topic))$/.test(action);
+    if (this.blueprint.created_channels?.some(({ name, attributes }) => attributes && name === resource)) return true;
     return this.blueprint.lambda_functions.some(({ permissions = [] }) => permissions.some(asks)) || /^[\w.-]+$/.test(resource);
   }
 

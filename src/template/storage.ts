@@ -7,6 +7,9 @@ import type { Settings } from "./settings";
 export const RETAINED = { DeletionPolicy: "RetainExceptOnCreate", UpdateReplacePolicy: "Retain" };
 const KEPT = { Condition: "CreatesStorage", ...RETAINED };
 
+/** The SDKs take every attribute as text. */
+const typed = (text: string): number | boolean => (/^\d+$/.test(text) ? Number(text) : /^true$/i.test(text));
+
 export function storageResources(
   { dynamodb_tables: tables, s3_buckets: buckets, created_channels: channels = [] }: Blueprint,
   settings: Settings,
@@ -34,12 +37,15 @@ export function storageResources(
       return schema ? [[idOf(name, "table"), { Type: "AWS::DynamoDB::Table", ...KEPT, Properties }]] : [];
     }),
     ...buckets.map(({ name }) => [idOf(name, "bucket"), privateBucket({ BucketName: settings.value(name) }, KEPT)]),
-    ...channels.map(({ service, name, fifo }) => {
+    ...channels.map(({ service, name, fifo, attributes }) => {
       const kind = service === "sqs" ? "Queue" : "Topic";
       const Properties = {
         [`${kind}Name`]: settings.channelName(service, name),
         [`Fifo${kind}`]: fifo,
-        ContentBasedDeduplication: fifo,
+        ContentBasedDeduplication: attributes ? undefined : fifo,
+        ...Object.fromEntries(
+          Object.entries(attributes ?? {}).map(([key, text]) => [key, key === "DisplayName" ? settings.value(text) : typed(text)]),
+        ),
       };
       const resource = {
         Type: `AWS::${service.toUpperCase()}::${kind}`,

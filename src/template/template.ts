@@ -41,6 +41,7 @@ function fixedVariables(sources: Sources, packaging: NodePackaging | undefined):
   const { project, files } = sources.plan.analysis;
   return {
     STACK_NAME: ref("AWS::StackName"),
+    STACK_ACCOUNT: sources.plan.slices.setup.channels.length > 0 ? ref("AWS::AccountId") : undefined,
     APP_FILES: packaging
       ? packaging.needsFiles
         ? "/opt"

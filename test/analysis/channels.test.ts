@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { appOf, compiled, expressApp, grantsOf } from "../support/apps";
+import { withView } from "../support/python-apps";
 
 const migrated = (body: string, files = {}) =>
   compiled(
@@ -24,6 +25,46 @@ describe("the app's own queues, topics and buckets", () => {
     const { text } = await migrated(body, { "set-up.sh": "aws sqs create-queue --queue-name jobs" });
     assert.match(text("template.yaml"), /QueueName: !Select \[4, !Split \[\/, !Ref Jobs\]\]/);
     assert.doesNotMatch(text("template.yaml"), /TopicName/);
+  });
+
+  describe("that start-up creates", () => {
+    const started = (code: string, body: string) => withView(`import os\nsqs = boto3.client("sqs")\n${code}`, body);
+
+    it("are left to the stack, with their attributes", async () => {
+      const { grants, text } = await started(
+        `url = sqs.create_queue(QueueName="jobs", Attributes={"VisibilityTimeout": "90"})["QueueUrl"]`,
+        "sqs.send_message(QueueUrl=url)",
+      );
+      assert.deepEqual(grants, ["GET /: SendMessage jobs"]);
+      assert.match(text("template.yaml"), /QueueName: jobs\n\s+VisibilityTimeout: 90\n/);
+      assert.match(text("shared/app.py"), /url = lambda_runtime.from_stack\(sqs\).create_queue/);
+    });
+
+    it("have another name in staging", async () => {
+      const { text } = await started(
+        `url = sqs.create_queue(QueueName=os.getenv("JOBS", "jobs.fifo"))["QueueUrl"]`,
+        "sqs.send_message(QueueUrl=url)",
+      );
+      assert.match(text("samconfig.toml"), /"Jobs=jobs-staging.fifo"/);
+    });
+
+    it("are created once when the routes know them by address", async () => {
+      const { grants, blueprint } = await started(`sqs.create_queue(QueueName="jobs")`, `sqs.send_message(QueueUrl=os.environ["JOBS"])`);
+      assert.deepEqual(grants, ["GET /: SendMessage ${JOBS}"]);
+      assert.deepEqual(
+        blueprint.created_channels!.map(({ name }) => name),
+        ["${JOBS}"],
+      );
+    });
+
+    it("stay the app's when it asks for more than the template says", async () => {
+      const { grants, blueprint } = await started(
+        `url = sqs.create_queue(QueueName="jobs", Attributes={"RedrivePolicy": "{}"})["QueueUrl"]`,
+        "sqs.send_message(QueueUrl=url)",
+      );
+      assert.deepEqual(grants, ["GET /: CreateQueue jobs,SendMessage jobs"]);
+      assert.equal(blueprint.created_channels, undefined);
+    });
   });
 
   it("are granted for the source of a copy, and for its tags", async () => {

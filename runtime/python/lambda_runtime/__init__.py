@@ -1,6 +1,7 @@
 """What the app's own code uses to run on Lambda. Outside Lambda, all of it lets the app run as one process."""
 
 from .caches import per_request
+from .channels import from_stack
 from .environment import aws_options, setting
 from .handlers import serve, serve_calls, serve_job, serve_proxy, serve_queue, serve_setup, serve_triggers
 from .sessions import stored_sessions
@@ -17,6 +18,7 @@ __all__ = [
     "cognito_token",
     "drained",
     "endpoint",
+    "from_stack",
     "gate",
     "issued_token",
     "new_user_id",

@@ -172,6 +172,7 @@ export class RuntimeModel {
       ),
       setting: nativeFunction(({ positional, site }) => machine.call(machine.package("os", "os.getenv"), positional, site)),
       drained: nativeFunction(({ positional }) => positional[0] ?? UNKNOWN),
+      fromStack: nativeFunction(({ positional: [client = UNKNOWN] }) => this.fromStack(client)),
       envFile: nativeFunction(({ positional }) => positional[0] ?? UNKNOWN),
       awsOptions: nativeFunction(({ positional, named }) => positional[0] ?? machine.dict(named, true)),
       loadModule: nativeFunction((call) => this.loadModule(call)),
@@ -185,6 +186,14 @@ export class RuntimeModel {
       onLambda: always(constant(true)),
       isMain: always(constant(true)),
     };
+  }
+
+  /** Its calls give what the client's would, and reach nothing. */
+  private fromStack(client: Value): Native {
+    const { machine } = this;
+    const quietly = (name: string, { positional, site, named }: Invocation): Value =>
+      machine.request(() => machine.call(getMember(machine, client, name, site), positional, site, { named })).result;
+    return { kind: "native", get: (name) => nativeFunction((call) => quietly(name, call)) };
   }
 
   /** The module that is named, or any of those listed when the name is not known. */

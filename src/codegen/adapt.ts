@@ -1,6 +1,5 @@
 /** The small changes that code needs on Lambda, wherever it ends up. Outside Lambda, each leaves its behaviour alone. */
 import { listEntities, stateDesignTypes } from "./orm";
-import { posix } from "node:path";
 import { distinctSites, factsOf } from "../analysis/evaluate/facts";
 import type { Site } from "../analysis/evaluate/values";
 import { languageOf } from "../analysis/languages/parse";
@@ -13,19 +12,18 @@ import {
   type SourceFile,
   type Span,
   stringOf,
-  textOf,
 } from "../analysis/languages/syntax";
 import { EnvFiles } from "../analysis/libraries/dotenv-safe";
 import { WorkerQueues } from "../analysis/libraries/worker-queues";
 import { MADE_APP } from "../analysis/main-block";
 import { packagePathsIn } from "../analysis/project/package-files";
 import { tableVariables } from "../blueprint/table-variables";
-import type { Excerpt } from "../slicing/cut";
 import { ancestorsOf } from "../slicing/endpoints";
 import { useTheRole } from "./clients";
+import { listDynamicImports } from "./dynamic-imports";
 import { endsLine, indentAt, indentUnit, lineStart, withComments } from "./edits";
 import { keepPlaces } from "./node-places";
-import { SHARED, type Sources, styleOf } from "./sources";
+import { type Sources, styleOf } from "./sources";
 import { waitForWork } from "./waiting";
 
 export function adapt(sources: Sources): void {
@@ -206,33 +204,4 @@ function runMainBlock(sources: Sources): void {
     const making = made ? `if ${onLambda}:\n${indentUnit(file)}${MADE_APP} = ${text(made)}\n\n` : "";
     return setsUp ? `\n${making}${file.text.slice(guard.start, guard.test.end)}:\n${text(rest)}` : making + text(rest);
   });
-}
-
-/** The generated file in which a piece of code ends up. */
-function destinationOf(sources: Sources, file: SourceFile, node: Span): string {
-  const cut = sources.plan.slices.cuts.get(file);
-  const holds = ({ units }: Excerpt): boolean => units.some(({ statement }) => contains(statement, node));
-  const [endpoint] = [...(cut?.excerpts ?? [])].find(([{ span }, excerpt]) => contains(span, node) || holds(excerpt)) ?? [];
-  if (endpoint) return sources.pathOf(endpoint);
-  return cut && holds(cut.helpers) ? sources.helpersPathOf(file) : `${SHARED}/${file.path}`;
-}
-
-/** A bundler only sees imports whose names are written out. */
-function listDynamicImports(sources: Sources): void {
-  const facts = factsOf(sources.plan.analysis.facts, "dynamic-import").filter(({ paths }) => paths.length > 0);
-  for (const { file, node } of distinctSites(facts.map(({ site }) => site))) {
-    const style = styleOf(sources.plan, file);
-    const call = node as Call;
-    const paths = [...new Set(facts.flatMap((fact) => (fact.site.node === node ? fact.paths : [])))];
-    const indent = indentAt(file, node.start);
-    const load = (path: string): string =>
-      `${textOf(file, call.callee)}(${style.string(style.specifier(destinationOf(sources, file, node), `${SHARED}/${path}`))})`;
-    const entries = paths.map((path) => `${indent}${indentUnit(file)}${style.string(path)}: () => ${load(path)},\n`).join("");
-    sources
-      .editsOf(file)
-      .replace(
-        node,
-        (text) => `${style.runtime}.loadModule(${text(call.args[0]!)}, ${style.string(posix.dirname(file.path))}, {\n${entries}${indent}})`,
-      );
-  }
 }

@@ -137,7 +137,7 @@ describe("a blocker names", () => {
   });
 
   it("a package that loads handlers from a folder's full path", async () => {
-    const { blockers } = await appWith(`require("require-all")(__dirname + "/views");`, "", {
+    const { blockers } = await appWith(`require("require-all")({ dirname: __dirname + "/views", resolve: (view) => view.a });`, "", {
       "views/a.js": "exports.a = (req, res) => {};",
     });
     assert.deepEqual(blockers, ["unknown-routes index.js:2"]);

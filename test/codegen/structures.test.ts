@@ -106,6 +106,20 @@ describe("a global that a module makes without a declaration", () => {
   });
 });
 
+describe("a folder of routers is loaded", () => {
+  const loadedBy = (call: string) => ({
+    "routes/a.js": `module.exports = require("express").Router().get("/", (req, res) => res.send("ready"));`,
+    "routes/b-c.js": `module.exports = require("express").Router().get("/", (req, res) => res.end());`,
+    "server.js": `const app = require("express")();
+for (const [name, router] of Object.entries(${call})) app.use("/" + name, router);\napp.listen(1);`,
+  });
+  allAnswerReady({
+    "by require-dir": loadedBy(`require("require-dir")("./routes")`),
+    "by require-all": loadedBy(`require("require-all")({ dirname: __dirname + "/routes", filter: /(.+)\\.js$/ })`),
+    "by require-directory": loadedBy(`require("require-directory")(module, "./routes")`),
+  });
+});
+
 describe("a module that awaits the signal to stop", () => {
   for (const wait of [`once(process, "SIGTERM")`, `new Promise((resolve) => process.once("SIGINT", resolve))`])
     it(`finishes loading with ${wait}`, async () => {

@@ -12,6 +12,7 @@ import { awsWrappers } from "./aws-wrappers";
 import { background } from "./background";
 import { configTrees } from "./config-trees";
 import { dependencyInjector } from "./dependency-injector";
+import { folderLoaders } from "./folder-loaders";
 import { helpers } from "./helpers";
 import { pythonReflection } from "./python-reflection";
 import { typedContainers } from "./typed-containers";
@@ -48,6 +49,7 @@ export function createMachine(project: Project): Machine {
     dotenvSafe,
     javascript,
     nodeFiles,
+    folderLoaders,
     helpers,
     asyncFlow,
     middleware,

@@ -8,7 +8,7 @@ import { cognitoFor, routeAuth } from "./cognito";
 import { messagingFor } from "./messaging";
 import { alarm } from "./operations";
 import { invokeStatement, statementsFor } from "./policies";
-import { scheduleEvent } from "./schedules";
+import { scheduleEvents } from "./schedules";
 import type { Settings } from "./settings";
 import { stateFor } from "./state";
 import { inline, ref, sub, when } from "./yaml";
@@ -61,6 +61,7 @@ export function functionResources(context: FunctionContext, planned: PlannedFunc
     ...additions.flatMap((added) => added.variables),
   ];
   const schedule = blueprint.schedules.find((item) => item.function === name);
+  const job = sources.plan.analysis.jobs.find((item) => item.name === schedule?.job);
   const numbered = (prefix: string, index: number): string => (index === 0 ? prefix : `${prefix}${index + 1}`);
   const events = [
     ...additions.flatMap((added) => added.events ?? []),
@@ -69,10 +70,7 @@ export function functionResources(context: FunctionContext, planned: PlannedFunc
       numbered("Http", index),
       { Type: "HttpApi", Properties: { ApiId: ref("Api"), Method: method, Path: path, Auth: routeAuth(blueprint, method, path) } },
     ]),
-    ...(schedule?.expressions ?? []).map((expression, index) => [
-      numbered("Schedule", index),
-      scheduleEvent(expression, schedule!.timezone, { State: ref("Schedules") }),
-    ]),
+    ...(schedule ? scheduleEvents(schedule, job, settings) : []).map((event, index) => [numbered("Schedule", index), event]),
   ];
   // SAM installs the packages where a function's CodeUri has a package.json. Doing that once is what keeps builds short.
   const installs = build !== undefined && trigger.type === "catch-all";

@@ -17,6 +17,7 @@ const OWN_NAMES = `Api StorageMode Schedules SecretId MonolithUrl Domain DomainM
 export class Settings {
   readonly parameters: Record<string, object> = {};
   readonly conditions: Record<string, unknown> = {};
+  readonly rules: Record<string, object> = {};
   /** Parameters that name something which the stack can create, with their defaults. */
   readonly storageNames = new Map<string, string | undefined>();
   readonly secrets: string[];
@@ -81,6 +82,11 @@ export class Settings {
     const built = this.built.get(name);
     if (built) return call("If", `Has${parameter}`, ref(parameter), this.value(built));
     return `Has${parameter}` in this.conditions ? call("If", `Has${parameter}`, ref(parameter), NO_VALUE()) : ref(parameter);
+  }
+
+  /** The parameter of a variable, if a function has been given it. */
+  declaredParameter(name: string): string | undefined {
+    return this.names.get(name);
   }
 
   /** `!Sub`, for text with the names that `text` gave. */

@@ -122,6 +122,7 @@ export function templateOf(sources: Sources, blueprint: Blueprint, settings: Set
       ...settings.parameters,
       ...operationsParameters(usesDatabase),
     },
+    Rules: Object.keys(settings.rules).length > 0 ? settings.rules : undefined,
     Conditions: {
       CreatesStorage: hasStorage ? call("Equals", ref("StorageMode"), "create") : undefined,
       ...settings.conditions,

@@ -244,6 +244,17 @@ new (class PurgeJob extends Job { async run() { await list(); } })().start();`);
     assert.equal(report.jobs[0].name, "job-purge");
   });
 
+  for (const [how, code] of Object.entries({
+    "an interval": `setInterval(sweep, Number(process.env.WHEN ?? 10) * 60000);`,
+    "a duration": `setInterval(sweep, require("ms")(process.env.WHEN || "10m"));`,
+    "a cron line": `require("node-cron").schedule(process.env.WHEN || "0 3 * * *", sweep);`,
+  }))
+    it(`gets a parameter for ${how} from a setting, and a rule against changing only that`, async () => {
+      const template = (await migrated(`async function sweep() { await db.scan({ TableName: "a" }); }\n${code}`)).text("template.yaml");
+      assert.match(template, /JobSweepExpression:\s+Type: String\s+Default: (rate|cron)[^]*ScheduleExpression: !Ref JobSweepExpression/);
+      assert.match(template, /Assert: !Or \[!Equals \[!Ref When, ""\].*!Not \[!Equals \[!Ref JobSweepExpression/);
+    });
+
   it("gives an interval with ms", async () => {
     const { report } = await migrated(`require("node:timers").setInterval(() => db.scan({ TableName: "a" }), require("ms")("10m"));`);
     assert.deepEqual(report.jobs[0]!.expressions, ["rate(10 minutes)"]);

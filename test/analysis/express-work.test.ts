@@ -145,7 +145,7 @@ let last = 0; const now = () => (last = Math.max(Date.now(), last + 1));`,
       report.jobs.map(({ name, schedule }) => [name, schedule]),
       [["job-sweep", "*/5 4 * * *"]],
     );
-    assert.match(report.hazards.find(({ kind }) => kind === "schedule")!.remedy, /WHEN no longer/);
+    assert.match(report.hazards.find(({ kind }) => kind === "schedule")!.remedy, /take the place of WHEN/);
   });
 
   for (const [name, code] of Object.entries({

@@ -200,7 +200,7 @@ export function work(findings: Findings): Found[] {
             "schedule",
             site,
             "A job runs on a schedule.",
-            `It becomes the function ${name}, started by EventBridge Scheduler.${settings.length > 0 ? ` Its schedule is in the template, and ${settings.map((setting) => setting.name).join(" or ")} no longer changes it.` : ""}`,
+            `It becomes the function ${name}, started by EventBridge Scheduler.${settings.length > 0 ? ` Parameters of its own take the place of ${settings.map((setting) => setting.name).join(" and ")}.` : ""}`,
           ),
     ),
     ...callsTo(findings, /^job\(\)\./)

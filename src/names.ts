@@ -32,3 +32,6 @@ export function uniqueNames(taken: Iterable<string> = [], maxLength = MAX_FUNCTI
     return name;
   };
 }
+
+/** The function that runs the schema set-up which an app's start-up used to. */
+export const SETUP_FUNCTION = "database-setup";

@@ -8,7 +8,7 @@ import type { NamedJob } from "../analysis/jobs";
 import { isInvoked, isQueued, type QueuedWork, type Sending, sendingsOf } from "../messaging/plan";
 import { findRemoteCalls } from "../messaging/remote-calls";
 import { findWork, type Work } from "../messaging/work";
-import { uniqueNames } from "../names";
+import { SETUP_FUNCTION, uniqueNames } from "../names";
 import type { Endpoint } from "../slicing/endpoints";
 import type { Part } from "../slicing/parts";
 import { slice, type Slices } from "../slicing/slices";
@@ -246,7 +246,7 @@ export function planOf(analysis: Analysis, wishes: Wishes = {}): Plan {
     for (const { name, consumes, site } of consumers)
       if (caller.sends.some((sent) => sent.work === consumes && sent.via === "callee")) caller.invokes.set(name, site);
   const [migration] = slices.setup.migrations;
-  const setup = migration ? [special({ type: "setup" }, "database-setup", [], { site: migration, facts: [...slices.setup.facts] })] : [];
+  const setup = migration ? [special({ type: "setup" }, SETUP_FUNCTION, [], { site: migration, facts: [...slices.setup.facts] })] : [];
   return {
     analysis,
     slices,

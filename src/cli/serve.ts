@@ -32,7 +32,7 @@ async function serve(dir: string, { port, env, parameter }: ServeOptions): Promi
     const stopped = once(signal, "abort");
     try {
       const { startStack } = await import("../local/stack");
-      const stack = await startStack({ dir, port, envFile: env, parameters: parameter, signal });
+      const stack = await startStack({ dir, port, envFile: env, parameters: parameter, signal, setsUpDatabase: true });
       process.stderr.write(`Serving ${stack.url}. Press Ctrl+C to stop.\n`);
       await stopped;
       await stack.close();

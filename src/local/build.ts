@@ -6,6 +6,7 @@ import { withLock } from "./lock";
 import type { Log } from "./log";
 import { lastLines, type Supervisor } from "./processes";
 import { bundleLines, rebundle, type SamBuild, setupHash } from "./rebundle";
+import { pythonSetupHash, recopy } from "./recopy";
 import { surveySources, type Sources } from "./sources";
 import { buildEnvironment, type Tools } from "./tools";
 
@@ -46,9 +47,12 @@ export function withBuild<T>(project: string, runtimes: string[], context: Build
     if (!isBuildFresh(project, before)) {
       const build = (args: string[]) => samBuild(project, args, runtimes, context);
       const [, setup, ...bundles] = stamp;
-      await (setup && setup === setupHash(project, template) ? buildCode(project, template, bundles, build) : buildAll(project, build));
+      const pythonSetup = pythonSetupHash(project, template);
+      if (setup && setup === pythonSetup) recopy(project, template);
+      else if (setup && setup === setupHash(project, template)) await buildCode(project, template, bundles, build);
+      else await buildAll(project, build);
       const newSetup = setupHash(project, template);
-      const parts = newSetup ? [newSetup, ...bundleLines(project, template)] : [];
+      const parts = newSetup ? [newSetup, ...bundleLines(project, template)] : pythonSetup ? [pythonSetup] : [];
       const after = surveySources(project);
       // If a file was edited during the build, the earlier hash stays and the next start builds again.
       stamp = after.hashWithoutLockFiles === before.hashWithoutLockFiles ? [after.hash, ...parts] : [before.hash];

@@ -17,9 +17,12 @@ const INSTALL_FILES = ["package.json", "package-lock.json", "npm-shrinkwrap.json
 /** Such a package is copied when it is installed. */
 const LOCAL_PACKAGE = /": *"(file:|\.\.?\/)/;
 
-const textOf = (file: string): string => (existsSync(file) ? readFileSync(file, "utf8") : "");
-const isFunction = ({ type }: Resource): boolean => type === "AWS::Serverless::Function";
-const isBuiltLayer = ({ type, metadata }: Resource): boolean => type === "AWS::Serverless::LayerVersion" && "BuildMethod" in metadata;
+export const textOf = (file: string): string => (existsSync(file) ? readFileSync(file, "utf8") : "");
+export const isFunction = ({ type }: Resource): boolean => type === "AWS::Serverless::Function";
+export const isBuiltLayer = ({ type, metadata }: Resource): boolean =>
+  type === "AWS::Serverless::LayerVersion" && "BuildMethod" in metadata;
+export const folderOf = (project: string, { properties }: Resource): string =>
+  resolve(project, String(properties.CodeUri ?? properties.ContentUri ?? "."));
 
 /** A hash of all that a build depends on, apart from the functions' code. Undefined if the project always needs a whole build. */
 export function setupHash(project: string, template: Template): string | undefined {
@@ -28,14 +31,13 @@ export function setupHash(project: string, template: Template): string | undefin
   const config = textOf(join(project, "samconfig.toml"));
   if (!/^build_in_source *= *true/m.test(config) || functions.some(({ metadata }) => metadata.BuildMethod !== "esbuild")) return undefined;
 
-  const folderOf = ({ properties }: Resource): string => resolve(project, String(properties.CodeUri ?? properties.ContentUri ?? "."));
-  const folders = [project, ...[...functions, ...layers].map(folderOf)];
+  const folders = [project, ...[...functions, ...layers].map((resource) => folderOf(project, resource))];
   if (folders.some((folder) => LOCAL_PACKAGE.test(textOf(join(folder, "package.json"))))) return undefined;
   const parts = [
     template.text,
     config,
     ...folders.flatMap((folder) => INSTALL_FILES.map((name) => textOf(join(folder, name)))),
-    ...layers.map((layer) => surveySources(folderOf(layer)).hash),
+    ...layers.map((layer) => surveySources(folderOf(project, layer)).hash),
   ];
   return digestOf(parts);
 }

@@ -1,6 +1,7 @@
 import { mkdtempSync, realpathSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
+import { SETUP_FUNCTION } from "../names";
 import { STACK_NAME } from "./account";
 import { Credentials } from "./aws/credentials";
 import { Moto } from "./aws/moto";
@@ -41,6 +42,8 @@ export interface StackOptions {
   runtimeClients?: RuntimeClients;
   /** Functions that get a new instance for each request, which shows state that is kept in memory or on disk. */
   coldStarts?: string[];
+  /** Runs the project's schema set-up, if it has one, before the port opens. */
+  setsUpDatabase?: boolean;
   /** The time at which user pools issue tokens. One in the past gives expired ones. */
   tokenClock?: () => number;
 }
@@ -115,6 +118,13 @@ async function deploy(options: StackOptions, supervisor: Supervisor, listeners: 
   const pool = new Pool(launchables, { root, awsUrl: aws.url, clients, credentials, supervisor, log }, neverWarm);
   const cognito = new Cognito(poolsOf(planned.evaluator).map((spec) => new UserPool(spec, pool, log, options.tokenClock ?? Date.now)));
   backend.proxy = new AwsProxy(credentials, moto, pool, log, cognito);
+  const functionNamed = (name: string) => pool.functions.find((candidate) => candidate.name === `${STACK_NAME}-${name}`);
+  const setup = options.setsUpDatabase && functionNamed(SETUP_FUNCTION);
+  if (setup) {
+    log(`Running ${SETUP_FUNCTION}, as the monolith does when it starts.`);
+    if ((await pool.invoke(setup, Buffer.from("{}"))).failed)
+      log(`${SETUP_FUNCTION} failed. Run it again with: samshift fire ${SETUP_FUNCTION}`);
+  }
   const gateway = await openGateway(options.port, pool, log, { cognito });
   listeners.push(gateway);
   for (const { id } of cognito.pools.flatMap(({ spec }) => spec.clients))
@@ -125,7 +135,7 @@ async function deploy(options: StackOptions, supervisor: Supervisor, listeners: 
     port: gateway.port,
     delivered,
     async invoke(name, event) {
-      const fn = pool.functions.find((candidate) => candidate.name === `${STACK_NAME}-${name}`);
+      const fn = functionNamed(name);
       return fn && pool.invoke(fn, Buffer.from(JSON.stringify(event)));
     },
   };

@@ -113,6 +113,46 @@ describe("building", () => {
     }
   });
 
+  describe("a Python project", () => {
+    const PYTHON = {
+      "template.yaml": `Globals: { Function: { Runtime: python3.12 } }
+Resources:
+  A: { Type: AWS::Serverless::Function, Properties: { CodeUri: functions } }
+  L: { Type: AWS::Serverless::LayerVersion, Properties: { ContentUri: layer }, Metadata: { BuildMethod: python3.12 } }`,
+      "build.js": `${FAKE_SAM}fs.cpSync("layer", folder + "/L/python", { recursive: true });`,
+      "functions/a.py": "",
+      "layer/shop/b.py": "",
+      "layer/requirements.txt": "flask\n",
+    };
+    const edit = (file: string, text = "x") => appendFileSync(join(project, file), text);
+    beforeEach(async () => {
+      cpSync(folderWith(PYTHON), project, { recursive: true });
+      await build();
+    });
+
+    it("has only its edited modules copied, and loses their bytecode", async () => {
+      const built = join(project, ".aws-sam/build");
+      mkdirSync(join(built, "A/__pycache__"));
+      edit("functions/a.py");
+      edit("layer/shop/b.py");
+      assert.equal(await build(), 1);
+      assert.deepEqual(
+        ["A/a.py", "L/python/shop/b.py"].map((file) => readFileSync(join(built, file), "utf8")),
+        ["x", "x"],
+      );
+      assert.ok(!existsSync(join(built, "A/__pycache__")));
+    });
+
+    it("is built again for a new module, a requirement, or a module that pip may install", async () => {
+      edit("functions/new.py");
+      assert.equal(await build(), 2);
+      edit("layer/requirements.txt", "./shop");
+      assert.equal(await build(), 3);
+      edit("layer/shop/b.py");
+      assert.equal(await build(), 4);
+    });
+  });
+
   it("reuses the user's own build", async () => {
     await buildByHand();
     assert.equal(await build(), 1);

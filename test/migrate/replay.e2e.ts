@@ -53,11 +53,9 @@ for (const name of CASES) {
       const envFile = join(scratchFolder(), "env");
       writeFileSync(envFile, `${readFileSync(envOf(name), "utf8")}\n${server ? `${database.variable}=${server.url}` : ""}`);
       try {
-        await serving(project.out, { envFile }, async (stack) => {
-          const setup = project.blueprint.lambda_functions.find(({ trigger }) => trigger.type === "setup");
+        await serving(project.out, { envFile, setsUpDatabase: true }, async (stack) => {
           const fire = (target) =>
             exec(process.execPath, [join(__dirname, "../../dist/cli.js"), "fire", target, "--port", String(stack.port)]);
-          if (setup) await fire(setup.name);
           await assertReplays(name, stack.url);
           if (name === "edges-express") await assertEncodingAndEtag(stack.url);
           for (const schedule of project.blueprint.schedules) await fire(schedule.function);

@@ -2,6 +2,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Analysis } from "../../analysis/analysis";
 import { UserError } from "../../errors";
+import { SETUP_FUNCTION } from "../../names";
 import { readProjectTemplate } from "../../local/build";
 import { freePort, LOOPBACK } from "../../local/http";
 import type { Log } from "../../local/log";
@@ -124,10 +125,10 @@ export class Rig {
     try {
       await (declared.MonolithUrl ? this.stores.createForMonolith() : this.stores.createShared());
       await this.prepare(variables);
-      const setup = await stack.invoke("database-setup", {});
+      const setup = await stack.invoke(SETUP_FUNCTION, {});
       if (setup?.failed) {
         throw new UserError(
-          `database-setup failed: ${redactText(String(setup.payload), this.settings.secrets)}`,
+          `${SETUP_FUNCTION} failed: ${redactText(String(setup.payload), this.settings.secrets)}`,
           "Run it under `samshift serve`.",
         );
       }

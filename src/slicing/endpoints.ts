@@ -23,6 +23,7 @@ import {
 } from "../analysis/languages/syntax";
 import { some, type SyntaxNode, walk } from "../analysis/languages/walk";
 import { uniqueNames } from "../names";
+import { attributeReadOutside } from "./view-classes";
 
 export type Slot =
   /** An Express registration's handlers. */
@@ -200,7 +201,8 @@ class Finder {
     const isWired = (view.kind === "class" ? [...view.props.values()] : [view])
       .flatMap(wrapped)
       .some(({ defaults, preset }) => defaults && !preset);
-    const staysBecause = isWired ? "a container wires it by its module" : undefined;
+    const attribute = target.kind === "class" ? attributeReadOutside(this.analysis, target) : undefined;
+    const staysBecause = isWired ? "a container wires it by its module" : attribute && `other code may read its \`${attribute}\``;
     return {
       key: statement,
       file,

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { appOf, compiled, expressApp } from "../support/apps";
+import { analysed } from "../support/python-apps";
 
 describe("slicing", () => {
   const inFactory = (steps: string) =>
@@ -245,4 +246,30 @@ exports.b = lambda.endpoint("get-b");
     );
     assert.match(text("shared/app.py"), /^import shop\.guards as _guards {2}# For what it registers\.$/m);
   });
+});
+
+describe("a class of views with attributes", () => {
+  const stays = async (use: string) => {
+    const { text } = await analysed(`from flask.views import MethodView
+app = flask.Flask(__name__)
+class Item(MethodView):
+    path = "/item"
+    parser = object()
+    def get(self): return Item.parser, self.path
+class Other(MethodView):
+    parser = object()
+    def get(self): return Other.parser
+app.add_url_rule("/other", view_func=Other.as_view("other"))
+app.add_url_rule("/item", view_func=Item.as_view("item"))
+${use}`);
+    return /gate\("get-item"\)\nclass Item/.test(text("shared/app.py"));
+  };
+
+  it("leaves when only its own code reads them", async () => assert.equal(await stays(""), false));
+  const READERS = {
+    "start-up": `for cls in [Item]: print(cls.path)`,
+    "another view": `@app.get("/x")\ndef x(): return Item.parser.parse_args()`,
+    "a hook": `@app.before_request\ndef guard(): getattr(app.view_functions[flask.request.endpoint].view_class, "path", None)`,
+  };
+  for (const [reader, use] of Object.entries(READERS)) it(`stays when ${reader} reads one`, async () => assert.ok(await stays(use)));
 });

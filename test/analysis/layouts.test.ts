@@ -179,3 +179,13 @@ describe("Python code that .gitignore names", () => {
       assert.deepEqual([blockers, files.has("shared/local.py")], [[], false]);
     });
 });
+
+describe("a Python package named env", () => {
+  it("is a blocker, since sam build would leave it out", async () => {
+    const app = `import flask, config.env.live, config.envoy\napp = flask.Flask(__name__)\n@app.get("/")\ndef index(): ...\n`;
+    const { blockers } = await compiled(
+      appOf({ "requirements.txt": "flask", "app.py": app, "config/env/live.py": "", "config/envoy.py": "" }),
+    );
+    assert.deepEqual(blockers, ["undeclared-dependency config/env/live.py:1"]);
+  });
+});

@@ -61,6 +61,24 @@ function ignoredImports({ project, files }: Findings): Found[] {
   );
 }
 
+/** `sam build` takes a folder of these names for a virtual environment, at any depth. */
+const NOT_BUILT = /(^|\/)(env|ENV|venv)\/(?=.*\.py$)/;
+
+function unbuiltFolders({ files }: Findings): Found[] {
+  const folderOf = (path: string): string => path.slice(0, path.search(NOT_BUILT)) + NOT_BUILT.exec(path)![0];
+  return uniqueBy(
+    [...files].filter((path) => NOT_BUILT.test(path)),
+    folderOf,
+  ).map((file) =>
+    blocker(
+      "undeclared-dependency",
+      { file, line: 1 },
+      `The app imports code from ${folderOf(file)}, which sam build leaves out, as it does any folder of that name.`,
+      "Rename the folder, and migrate again.",
+    ),
+  );
+}
+
 export function packaging(findings: Findings): Found[] {
   const { manifest, project } = findings;
   const totalBytes = project.files.reduce((sum, path) => sum + project.size(path), 0);
@@ -111,6 +129,7 @@ export function packaging(findings: Findings): Found[] {
     ),
     ...buildSteps(findings),
     ...ignoredImports(findings),
+    ...unbuiltFolders(findings),
     ...manifest.undeclared.map((item) =>
       blocker(
         "undeclared-dependency",

@@ -23,6 +23,7 @@ import {
 } from "../evaluate/values";
 import type { Parameter } from "../languages/syntax";
 import { some, type SyntaxNode } from "../languages/walk";
+import { partsOf } from "../libraries/annotations";
 import { runHooks } from "../libraries/validators";
 import { layersOf } from "./model";
 import { noteCredentials, readCredential, SOME_TEXT } from "./request";
@@ -39,6 +40,8 @@ export class Dependency {
 interface Injection {
   name: string;
   type?: Value;
+  /** The models and validators in its annotation. */
+  parts: Value[];
   dependency?: Dependency;
   /** `Header()`, `Cookie()` and the like. */
   marker?: External;
@@ -56,7 +59,7 @@ export function useScheme(machine: Machine, scheme: Value | undefined, site: Sit
   return machine.isProbing ? (isLenient ? NONE : NEVER) : UNKNOWN;
 }
 
-function yields(target: Value): boolean {
+export function yields(target: Value): boolean {
   const code = target.kind === "dict" && target.class ? classMember(target.class, "__call__") : target;
   const isYield = (node: SyntaxNode): boolean => node.kind === "unary" && node.operator.startsWith("yield");
   return code?.kind !== "function" || layersOf(code).some(({ node }) => some(node.body, isYield, { intoFunctions: false }));
@@ -97,7 +100,7 @@ export class Injector {
     return result;
   }
 
-  private supply({ name, type, dependency, marker, fallback }: Injection, site: Site, results: Map<Value, Value>): Value {
+  private supply({ name, type, parts, dependency, marker, fallback }: Injection, site: Site, results: Map<Value, Value>): Value {
     const { machine } = this;
     if (dependency) return union(somethingIn(dependency.target).map((target) => this.call(target, dependency.site, results)));
     const given = fallback === marker ? argument(marker?.invocation, 0, "default") : fallback;
@@ -109,7 +112,7 @@ export class Injector {
 
     if (machine.isProbing && /^(access_)?token$/.test(name) && given?.kind === "constant") return given;
     if (type?.kind === "class" && isEnum(type)) return union(itemsOf(machine, type, "python").items);
-    if (type?.kind === "class") runHooks(machine, [type], "load", site);
+    runHooks(machine, [...somethingIn(type), ...parts], "load", site);
     // Starlette's own routes are given the request, whatever their annotations.
     if (!type && name === "request") return this.request;
     if (type?.kind !== "external") return UNKNOWN;
@@ -171,6 +174,7 @@ export class Injector {
     return {
       name: param.target.kind === "name" ? param.target.name : "",
       type,
+      parts: dependency ? [] : partsOf(this.machine, param.annotation, scope),
       dependency: override ? new Dependency(override, dependency.site) : dependency,
       marker,
       fallback,

@@ -8,7 +8,9 @@ import { HTTP_METHODS } from "./model";
 import { noteMounted } from "./strays";
 
 export type Entry = { path?: Value; dependencies?: Value; site: Site } & (
-  { kind: "route"; methods?: Value; view: Value } | { kind: "child"; router: ApiRouter } | { kind: "flask"; app: Blueprint }
+  | { kind: "route"; methods?: Value; view: Value; declaration: Invocation }
+  | { kind: "child"; router: ApiRouter }
+  | { kind: "flask"; app: Blueprint }
 );
 
 /** Where a list of routes keeps its router. */
@@ -99,6 +101,7 @@ export class ApiRouter {
         path: argument(invocation, 0, "path") ?? UNKNOWN,
         methods,
         view,
+        declaration: invocation,
         dependencies: named.get("dependencies"),
         site,
       });

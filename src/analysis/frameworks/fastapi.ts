@@ -1,8 +1,9 @@
 import { construct } from "../evaluate/classes";
+import { withMembers } from "../evaluate/externals";
 import { symbolicEntriesOf } from "../evaluate/symbolic-keys";
 import type { Machine } from "../evaluate/machine";
 import { bindTo, classMember, getMember } from "../evaluate/members";
-import type { Native, Site, Value } from "../evaluate/values";
+import type { Invocation, Native, Site, Value } from "../evaluate/values";
 import {
   allArguments,
   argument,
@@ -21,7 +22,9 @@ import {
   union,
   UNKNOWN,
 } from "../evaluate/values";
-import { Dependency, Injector, useScheme } from "./fastapi-dependencies";
+import { partsOf } from "../libraries/annotations";
+import { runHooks } from "../libraries/validators";
+import { Dependency, Injector, useScheme, yields } from "./fastapi-dependencies";
 import { guestApp } from "./flask";
 import { Blueprint } from "./flask-router";
 import { type Framework, HTTP_METHODS, layersOf, ownObjectFor, type Rule, type Step, type WebApp } from "./model";
@@ -95,6 +98,23 @@ function byMethod(machine: Machine, route: Entry & { kind: "route" }): (typeof r
   return own.length > 0
     ? own.map((name) => ({ ...route, methods: constant(name), view: bindTo(classMember(type, name)!, self) }))
     : [route];
+}
+
+/** FastAPI validates an answer against the route's model, and then dumps it. */
+function serialise(machine: Machine, answer: Value, view: Value, { call, scope, named, site }: Invocation): void {
+  if (machine.isProbing) return;
+  const inner = layersOf(view).at(-1);
+  const written = call?.args.find(({ name }) => name === "response_model")?.value;
+  const models = named.has("response_model")
+    ? [...flatten([named.get("response_model")]), ...partsOf(machine, written, scope)]
+    : partsOf(machine, inner?.node.returns, inner?.scope);
+  runHooks(machine, models, "load", site);
+  runHooks(
+    machine,
+    [...flatten(flatten([answer]).flatMap((item) => (item.kind === "dict" && item.isMapping ? withMembers(item) : [item]))), ...models],
+    "dump",
+    site,
+  );
 }
 
 const admits = ({ isProbing }: Machine, answer: Value): boolean => answer !== NEVER && !(isProbing && isRefusal(answer));
@@ -175,13 +195,21 @@ class Lowering {
     }
   }
 
-  private route({ view, methods, site }: Entry & { kind: "route" }, { text, isUnresolved, dependencies, middleware }: Context): void {
+  private route(
+    { view, methods, site, declaration }: Entry & { kind: "route" },
+    { text, isUnresolved, dependencies, middleware }: Context,
+  ): void {
     const { injector } = this;
-    const all = [
-      ...dependencies.flatMap((item) => [...injector.dependenciesOf(item.target ?? UNKNOWN), item]),
-      ...injector.dependenciesOf(view),
-    ];
-    const run: Step["run"] = () => ({ passes: admits(this.machine, injector.call(view, site)) });
+    const outer = dependencies.flatMap((item) => [...injector.dependenciesOf(item.target ?? UNKNOWN), item]);
+    const all = [...outer, ...injector.dependenciesOf(view)];
+    const run: Step["run"] = (machine) => {
+      const results = new Map<Value, Value>();
+      // What follows a dependency's `yield` has to see what the view did.
+      for (const { target, site: at } of machine.isProbing ? [] : outer) if (target && yields(target)) injector.call(target, at, results);
+      const answer = injector.call(view, site, results);
+      serialise(machine, answer, view, declaration);
+      return { passes: admits(machine, answer) };
+    };
     const handler: Step = { role: "handler", value: view, site, run, guards: layersOf(view).slice(0, -1) };
     const steps = [
       ...middleware.filter(({ role }) => role === "before"),
@@ -210,7 +238,12 @@ class Lowering {
   }
 
   private dependencyStep({ target: value = UNKNOWN, site }: Dependency): Step {
-    const run: Step["run"] = () => ({ passes: this.injector.call(value, site) !== NEVER });
+    const run: Step["run"] = ({ trace }) => {
+      const passes = this.injector.call(value, site) !== NEVER;
+      // The handler's step runs those.
+      trace.exits.length = 0;
+      return { passes };
+    };
     const callable = value.kind === "dict" && value.class ? classMember(value.class, "__call__") : value;
     const guards = layersOf(callable).map((closure) => (value.kind === "dict" ? { ...closure, self: value } : closure));
     if (!this.dependencySteps.has(value)) this.dependencySteps.set(value, { role: "before", value, site, run, guards });

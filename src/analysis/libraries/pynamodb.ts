@@ -3,9 +3,10 @@ import type { CallRule, Library } from "../evaluate/library";
 import type { Machine } from "../evaluate/machine";
 import { classMember } from "../evaluate/members";
 import { truthy } from "../evaluate/operators";
-import type { Class, External, Site, Value } from "../evaluate/values";
+import type { Class, External, Invocation, Site, Value } from "../evaluate/values";
 import {
   ancestry,
+  argument,
   BASE,
   constant,
   externalBases,
@@ -29,6 +30,7 @@ const ACTIONS: Record<string, string[]> = {
   query: ["Query"],
   scan: ["Scan"],
   count: ["Query", "DescribeTable"],
+  count_by_key: ["Query"],
   batch_get: ["BatchGetItem"],
   batch_write: ["BatchWriteItem"],
   condition_check: ["ConditionCheckItem"],
@@ -134,24 +136,36 @@ function rowOf(machine: Machine, model: Class, site: Site): Value {
 function access(machine: Machine, site: Site, models: Class[], method: string, index?: Value): Value {
   for (const model of models) recordAccess(machine, site, ACTIONS[method]!, meta(model, "table_name") ?? UNKNOWN, index);
   const rows = models.map((model) => rowOf(machine, model, site));
+  // A batch's `save` and `delete` only add to it. Like boto3's own objects, it never leads to the app's methods of those names.
+  if (method === "batch_write") return machine.package("boto3", "pynamodb.models.BatchWrite()");
   if (method === "get") return union(rows);
   return /^(query|scan|batch_get)$/.test(method) ? machine.list(rows, true) : UNKNOWN;
 }
 
-const modelMethod: CallRule = (machine, { named, site }, callee, [, method]) => {
+/** With a key, `count` is only a query. */
+function methodOf(invocation: Invocation, name: string): string {
+  const key = argument(invocation, 0, "hash_key");
+  return name === "count" && key && !optionsOf(key).some(isNothing) ? "count_by_key" : name;
+}
+
+const modelMethod: CallRule = (machine, invocation, callee, [, name]) => {
+  const { named, site } = invocation;
+  const method = methodOf(invocation, name!);
   const model = classBehind(callee);
   const index = named.get("index_name");
-  if (!isNothing(index) && optionsOf(index).some(isNothing)) access(machine, site, model ? [model] : modelsOf(machine), method!);
-  return access(machine, site, model ? [model] : modelsOf(machine), method!, isNothing(index) ? undefined : index);
+  if (!isNothing(index) && optionsOf(index).some(isNothing)) access(machine, site, model ? [model] : modelsOf(machine), method);
+  return access(machine, site, model ? [model] : modelsOf(machine), method, isNothing(index) ? undefined : index);
 };
 
-const indexMethod: CallRule = (machine, { site }, callee, [, method]) => {
+const indexMethod: CallRule = (machine, invocation, callee, [, called]) => {
+  const { site } = invocation;
+  const method = methodOf(invocation, called!);
   const results = modelsOf(machine).flatMap((model) =>
     indexesOf(model)
       .filter(({ type }) => type === classBehind(callee))
-      .map(({ name }) => access(machine, site, [model], method!, name === undefined ? UNKNOWN : constant(name))),
+      .map(({ name }) => access(machine, site, [model], method, name === undefined ? UNKNOWN : constant(name))),
   );
-  if (results.length === 0) recordAccess(machine, site, ACTIONS[method!]!, UNKNOWN, UNKNOWN);
+  if (results.length === 0) recordAccess(machine, site, ACTIONS[method]!, UNKNOWN, UNKNOWN);
   return union(results);
 };
 

@@ -72,6 +72,7 @@ const sorted: CallRule = (machine, { positional: [source], named, site }) => {
 
 const range: CallRule = (machine, { positional }) => {
   const [from = NaN, to = NaN, step] = (positional.length === 1 ? [constant(0), ...positional] : positional).map(numberIn);
+  if (to === from) return machine.list([]);
   if (!(to - from <= MAX_RANGE) || step !== undefined) return undefined;
   // A command that creates a table is followed as a request is, and may number its indexes.
   const caller = machine.stack.at(-1);

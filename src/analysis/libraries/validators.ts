@@ -1,29 +1,44 @@
 /** The methods of a schema or a form that its package calls, which may look something up: marshmallow, pydantic, zod and the like. */
+import { fieldsOf } from "../evaluate/classes";
 import { closuresIn } from "../evaluate/externals";
 import type { CallRule, Library } from "../evaluate/library";
 import type { Machine } from "../evaluate/machine";
 import { bindTo, classMember, getMember } from "../evaluate/members";
 import type { Class, External, Site, Value } from "../evaluate/values";
 import { allArguments, ancestry, externalBases, flatten, knownString, lineage, UNKNOWN } from "../evaluate/values";
+import { partsOf } from "./annotations";
 
 type Direction = "load" | "dump";
 
-const SCHEMA_PACKAGE = /^((flask_)?marshmallow|pydantic|wtforms|flask_wtf)$/;
+const SCHEMA_PACKAGE = /^((flask_)?marshmallow|pydantic|sqlmodel|wtforms|flask_wtf)$/;
 const MAX_NESTING = 6;
 const HOOKS = { load: /valid|_load/, dump: /_dump|serializer|computed_field/ };
 
-function hooksOf(type: Class, direction: Direction, seen: Set<Class>): [owner: Class, hook: Value][] {
+const MARKERS = { load: /^pydantic\..*Validator\(\)$/, dump: /^pydantic\..*Serializer\(\)$/ };
+
+/** The function in `Annotated[str, AfterValidator(check)]`. */
+const markedHooks = (part: Value, direction: Direction): Value[] =>
+  part.kind === "external" && MARKERS[direction].test(part.path) ? closuresIn(allArguments(part.invocation), 0) : [];
+
+function hooksOf(machine: Machine, type: Class, direction: Direction, seen: Set<Class>): [owner: Class, hook: Value][] {
   if (seen.has(type) || !externalBases(type).some((base) => SCHEMA_PACKAGE.test(base.package))) return [];
   seen.add(type);
   const ofField = (given: Value, field: External): [Class, Value][] => {
     const nested = given.kind === "dict" ? given.class : given;
-    if (nested?.kind === "class") return hooksOf(nested, direction, seen);
+    if (nested?.kind === "class") return hooksOf(machine, nested, direction, seen);
     const isComputed = /\.(Method|Function)\(\)$/.test(field.path);
     const hook = isComputed && given.kind === "constant" ? classMember(type, knownString(given) ?? "") : given;
     if (hook?.kind === "external") return flatten(allArguments(hook.invocation)).flatMap((inner) => ofField(inner, hook));
     return hook?.kind === "function" && isComputed === (direction === "dump") ? [[type, hook]] : [];
   };
-  return ancestry(type)
+  const annotated = fieldsOf(type)
+    .flatMap(({ annotation, owner }) => partsOf(machine, annotation, owner.scope))
+    .flatMap((part) =>
+      part.kind === "class"
+        ? hooksOf(machine, part, direction, seen)
+        : markedHooks(part, direction).map((hook): [Class, Value] => [type, hook]),
+    );
+  const own = ancestry(type)
     .flatMap((base) => (base.kind === "class" ? [...base.props] : []))
     .flatMap(([name, member]): [Class, Value][] => {
       if (member.kind === "external") return ofField(member, member);
@@ -31,6 +46,7 @@ function hooksOf(type: Class, direction: Direction, seen: Set<Class>): [owner: C
       const marks = [name.startsWith("validate_") ? name : "", ...(member.decorators ?? []).map(({ path }) => path)];
       return marks.some((mark) => HOOKS[direction].test(mark)) ? [[type, member]] : [];
     });
+  return [...annotated, ...own];
 }
 
 export function runHooks(machine: Machine, schemas: Value[], direction: Direction, site: Site): void {
@@ -38,7 +54,8 @@ export function runHooks(machine: Machine, schemas: Value[], direction: Directio
   const seen = new Set<Class>();
   for (const schema of schemas) {
     const type = schema.kind === "dict" ? schema.class : schema;
-    for (const [owner, hook] of type?.kind === "class" ? hooksOf(type, direction, seen) : []) {
+    for (const hook of markedHooks(schema, direction)) machine.maybe(() => machine.call(hook, [], site, { isOpen: true }));
+    for (const [owner, hook] of type?.kind === "class" ? hooksOf(machine, type, direction, seen) : []) {
       if (hook.kind !== "function" || machine.trace.visits.has(hook.node)) continue;
       const self = schema.kind === "dict" && owner === type ? schema : { ...machine.dict(), class: owner, others: [UNKNOWN] };
       machine.maybe(() => machine.call(hook.home ? bindTo(hook, self) : hook, [], site, { isOpen: true }));

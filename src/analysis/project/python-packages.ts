@@ -41,6 +41,9 @@ const IMPORT_NAMES: Record<string, string> = {
   dnspython: "dns",
   pymupdf: "fitz",
   "bootstrap-flask": "flask_bootstrap",
+  "strawberry-graphql": "strawberry",
+  "graphql-core": "graphql",
+  "tortoise-orm": "tortoise",
   brotlipy: "brotli",
   "python-json-logger": "pythonjsonlogger",
 };

@@ -1,0 +1,81 @@
+import assert from "node:assert/strict";
+import { analysed } from "../support/python-apps";
+
+describe("a pydantic model's own code is granted to the routes that run it, and to no other:", () => {
+  const MODELS = `from typing import Annotated, Generic, Optional, TypeVar
+from pydantic import AfterValidator, BaseModel, PlainSerializer, computed_field, field_validator
+app = fastapi.FastAPI()
+def known(value): return Store("a").get()
+Owner = Annotated[str, AfterValidator(known)]
+class Line(BaseModel):
+    @field_validator("sku")
+    def check(cls, value): return known(value)
+class Picture(BaseModel):
+    @computed_field
+    @property
+    def url(self): return known(self)
+class Page(BaseModel, Generic[TypeVar("T")]): ...
+@app.get("/direct")
+def direct(): Line(), Picture().model_dump()
+@app.get("/plain")
+def plain(): ...`;
+  const model = (annotation: string) => `class Own(BaseModel):\n    field: ${annotation}\n`;
+  const takes = (annotation: string) => `@app.post("/")\ndef view(body: ${annotation}): ...`;
+  const gives = (annotation: string) => `@app.post("/", response_model=${annotation})\ndef view(): ...`;
+  const CASES = {
+    "a list in the body": takes("list[Line]"),
+    "an optional body": takes("Line | None"),
+    "a nested model": model("Optional[list[Line]]") + takes("Own"),
+    "a model named in quotes": model(`list["Line"]`) + takes("Own"),
+    "a validator in an alias": model("Owner") + takes("Own"),
+    "a validator on a parameter": takes("Owner"),
+    "a serializer in an annotation": model("Annotated[str, PlainSerializer(lambda value: known(value))]") + gives("Own"),
+    "a computed field of the answer": gives("list[Picture]"),
+    "a computed field in a generic page": gives("Page[Picture]"),
+    "a return annotation": `${model("Picture")}@app.post("/")\ndef view() -> Own: ...`,
+    "a model that is returned": `@app.post("/")\ndef view(): return {"items": [Picture()]}`,
+  };
+  for (const [name, code] of Object.entries(CASES))
+    it(name, async () =>
+      assert.deepEqual((await analysed(`${MODELS}\n${code}`)).grants, ["GET /direct: GetItem a", "GET /plain: ", "POST /: GetItem a"]),
+    );
+});
+
+describe("a unit of work that a dependency commits", () => {
+  const WORK = `app = fastapi.FastAPI()
+class Work:
+    def __init__(self): self.items = []
+    def put(self, name): self.items.append({"Put": {"TableName": name}})
+    def commit(self):
+        for at in range(0, len(self.items), 100): db.meta.client.transact_write_items(TransactItems=self.items[at:at + 100])
+def work():
+    unit = Work()
+    yield unit
+    unit.commit()
+    Store("log").get()`;
+
+  it("is granted what each view adds to it", async () => {
+    const { grants } = await analysed(`${WORK}
+@app.get("/a")\ndef a(unit=fastapi.Depends(work)): unit.put("a")
+@app.get("/b", dependencies=[fastapi.Depends(work)])\ndef b(unit=fastapi.Depends(work)): unit.put("b")
+@app.get("/c", dependencies=[fastapi.Depends(work)])\ndef c(): ...`);
+    assert.deepEqual(grants, ["GET /a: PutItem a,GetItem log", "GET /b: PutItem b,GetItem log", "GET /c: GetItem log"]);
+  });
+});
+
+describe("PynamoDB", () => {
+  it("needs only a batch for a batch, and only a query to count by key", async () => {
+    const { grants } = await analysed(`from pynamodb.models import Model
+app = flask.Flask(__name__)
+class Row(Model):
+    class Meta: table_name = "a"
+    def save(self): super().save()
+    def delete(self): super().delete()
+@app.get("/batch")
+def batch():
+    with Row.batch_write() as rows: rows.save(Row()), rows.delete(Row())
+@app.get("/some")\ndef some(): Row.count("key")
+@app.get("/all")\ndef every(): Row.count()`);
+    assert.deepEqual(grants, ["GET /batch: BatchWriteItem a", "GET /some: Query a", "GET /all: DescribeTable a,Query a"]);
+  });
+});

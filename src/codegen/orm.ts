@@ -1,5 +1,8 @@
 /** What TypeORM and decorator-based injectors get from tsc and from the disk, and would not get from a bundle. */
-import { defaultString, entry, flatten } from "../analysis/evaluate/values";
+import type { Analysis } from "../analysis/analysis";
+import { factsOf } from "../analysis/evaluate/facts";
+import type { Machine } from "../analysis/evaluate/machine";
+import { defaultString, entry, type External, flatten } from "../analysis/evaluate/values";
 import { callsTo } from "../analysis/hazards/found";
 import { type ClassNode, isTypeScript, type SourceFile, type Span, textOf } from "../analysis/languages/syntax";
 import { walk } from "../analysis/languages/walk";
@@ -11,50 +14,50 @@ const CONSTRUCTORS: Record<string, string> = { string: "String", number: "Number
 
 /** esbuild does not write the types that `emitDecoratorMetadata` does, so the code states them. */
 export function stateDesignTypes(sources: Sources): void {
-  const { project, files, machine } = sources.plan.analysis;
+  const { project, files } = sources.plan.analysis;
   if (!project.has("tsconfig.json") || !project.node.tsconfig("tsconfig.json").compilerOptions?.emitDecoratorMetadata) return;
-  for (const file of [...files].filter(isTypeScript).map((path) => project.source(path))) {
-    const valueOf = (name: string): ReturnType<typeof entry> => machine.modules.loaded.get(file.path)?.scope.lookup(name);
-    const constructorOf = (type: Span | undefined, takesClasses: boolean): string => {
-      const text = type ? textOf(file, type).replace(/\s*\|\s*(null|undefined)/g, "") : "";
-      const value = /^\w+$/.test(text) ? valueOf(text) : undefined;
-      if (value?.kind === "dict")
-        return [...value.props.values()].every((member) => defaultString(member) !== undefined) ? "String" : "Number";
-      // A property's class may be in a module that imports this one, and is not needed: relations name theirs.
-      if (value?.kind === "class" && takesClasses) return text;
-      return (
-        CONSTRUCTORS[text] ??
-        (/^["']/.test(text) ? "String" : /\[\]$|^Array</.test(text) ? "Array" : text.startsWith("Promise<") ? "Promise" : "Object")
-      );
-    };
-    walk(file.body, (node) => void (node.kind === "class" && annotate(sources, file, node, constructorOf)));
-  }
+  for (const file of [...files].filter(isTypeScript).map((path) => project.source(path)))
+    walk(file.body, (node) => void (node.kind === "class" && annotate(sources, file, node)));
 }
 
-function annotate(
-  sources: Sources,
-  file: SourceFile,
-  node: ClassNode,
-  constructorOf: (type: Span | undefined, takesClasses: boolean) => string,
-): void {
+/** What tsc would write for a type. An injector needs a class, and anything else gets one only if it is sure to be there by then. */
+function constructorOf({ machine }: Analysis, file: SourceFile, type: Span | undefined, isInjected: boolean): string {
+  const text = type ? textOf(file, type).replace(/\s*\|\s*(null|undefined)/g, "") : "";
+  const name = text.match(/^(\w+)(<[^|&]*>)?$/)?.[1] ?? "";
+  const value = machine.modules.loaded.get(file.path)?.scope.lookup(name);
+  if (value?.kind === "dict") return [...value.props.values()].every((member) => defaultString(member) !== undefined) ? "String" : "Number";
+  if (value?.kind === "class") {
+    const home = value.scope.file;
+    const isInCycle = [...machine.modules.cycles.values()].some((cycle) => cycle.has(home.path));
+    if (isInjected || (home === file ? value.node.end < type!.start : !isInCycle)) return name;
+  }
+  // Only its use tells a package's class from an interface.
+  if (value?.kind === "external" && isInjected && isUsedAsValue(machine, value)) return name;
+  return (
+    CONSTRUCTORS[text] ??
+    (/^["']/.test(text) ? "String" : /\[\]$|^Array</.test(text) ? "Array" : text.startsWith("Promise<") ? "Promise" : "Object")
+  );
+}
+
+const isUsedAsValue = ({ startup }: Machine, member: External): boolean =>
+  factsOf(startup.facts, "external").some(
+    ({ callee, invocation }) => callee === member || callee.parent === member || invocation.positional.includes(member),
+  );
+
+function annotate(sources: Sources, file: SourceFile, node: ClassNode): void {
+  const { analysis } = sources.plan;
   const style = styleOf(sources.plan, file);
-  const add = (last: Span | undefined, key: string, value: string): void => {
-    const gap = /^[ \t]*\n/.test(file.text.slice(last?.end, (last?.end ?? 0) + 20)) ? `\n${indentAt(file, last!.start)}` : " ";
-    if (last) sources.editsOf(file).wrap(last, "", `${gap}@${style.runtime}.designType(${style.string(key)}, ${value})`);
+  const add = (last: Span | undefined, key: string, value: () => string): void => {
+    if (!last) return;
+    const gap = /^[ \t]*\n/.test(file.text.slice(last.end, last.end + 20)) ? `\n${indentAt(file, last.start)}` : " ";
+    sources.editsOf(file).wrap(last, "", `${gap}@${style.runtime}.designType(${style.string(key)}, ${value()})`);
   };
   for (const { name, value, decorators, typeSpan, isMethod } of node.members) {
-    if (!isMethod)
-      add(
-        decorators.at(-1),
-        "design:type",
-        constructorOf(
-          typeSpan,
-          node.decorators.some((decorator) => !/Entity|Table/.test(textOf(file, decorator))) &&
-            /inject/i.test(textOf(file, decorators.at(-1) ?? node)),
-        ),
-      );
+    const isInjected = decorators.some((decorator) => /inject/i.test(textOf(file, decorator)));
+    if (!isMethod) add(decorators.at(-1), "design:type", () => constructorOf(analysis, file, typeSpan, isInjected));
     if (name === "constructor" && value?.kind === "function" && value.params.length > 0) {
-      add(node.decorators.at(-1), "design:paramtypes", `[${value.params.map((param) => constructorOf(param.typeSpan, true)).join(", ")}]`);
+      const types = (): string[] => value.params.map((param) => constructorOf(analysis, file, param.typeSpan, true));
+      add(node.decorators.at(-1), "design:paramtypes", () => `[${types().join(", ")}]`);
     }
   }
 }

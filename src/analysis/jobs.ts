@@ -59,6 +59,13 @@ function workerAmong(machine: Machine, calls: FactOf<"call">[]): Closure | undef
   return (named.find(isWork) ?? named[0])?.callee;
 }
 
+/** What a package's hooks do comes after, and says nothing about the job. */
+function ownCalls({ hooks }: Machine, { callback }: ScheduledJob, facts: Fact[]): FactOf<"call">[] {
+  const calls = factsOf(facts, "call");
+  const end = calls.findIndex(({ callee, caller }) => !caller && callee !== callback && hooks.some(({ closure }) => closure === callee));
+  return end === -1 ? calls : calls.slice(0, end);
+}
+
 export function findJobs(machine: Machine, requests: Requests): NamedJob[] {
   const unique = uniqueNames();
   return machine.store(ScheduledJobs).all.flatMap((job) => {
@@ -66,7 +73,7 @@ export function findJobs(machine: Machine, requests: Requests): NamedJob[] {
     // An interval that only tidies memory belongs to the instance, and stays in it.
     if (job.isTimer && factsOf(facts, "external").every(({ callee }) => IN_MEMORY.test(callee.package) && callee.path !== "fetch"))
       return [];
-    const calls = factsOf(facts, "call");
+    const calls = ownCalls(machine, job, facts);
     // A loop that is given its work may run several jobs.
     const given = job.loop ? closuresIn([...job.positional, ...job.named.values()], 0) : [];
     const method = given.find(ownName) ?? workerAmong(machine, calls);

@@ -41,8 +41,10 @@ export function assign(machine: Machine, target: Pattern, value: Value, scope: S
       );
     case "listPattern": {
       const sources = optionsOf(value).map((option) => itemsOf(machine, option, scope.file.language));
+      // A list of unknown length may be too short, which only Python refuses.
+      const missing = scope.file.language === "python" ? [] : [UNDEFINED];
       target.items.forEach((item, index) => {
-        const found = union(sources.map(({ items, isOpen }) => (isOpen ? union(items) : (items[index] ?? UNDEFINED))));
+        const found = union(sources.map(({ items, isOpen }) => (isOpen ? union([...items, ...missing]) : (items[index] ?? UNDEFINED))));
         if (item) assign(machine, item, found, scope, mode);
       });
       const isOpen = sources.length > 1 || sources.some((source) => source.isOpen);

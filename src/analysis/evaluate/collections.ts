@@ -5,6 +5,7 @@ import type { Language } from "../languages/syntax";
 import type { Machine } from "./machine";
 import { isEnvironment, spreadEnvironment } from "./environment";
 import { callSpecial, getMember } from "./members";
+import { mayOverwrite } from "./overwrites";
 import { setSymbolic, symbolicPairs } from "./symbolic-keys";
 import {
   BASE,
@@ -121,8 +122,12 @@ export function entriesOf(machine: Machine, value: Value): { entries: [Value, Va
   const symbolic = symbolicPairs(value);
   if (symbolic) return { entries: [...known, ...symbolic], isOpen: false };
   const others = value.others.filter((item) => item !== UNDEFINED).map((item): [Value, Value] => [UNKNOWN, item]);
-  return { entries: [...known, ...others], isOpen: value.others.length > 0 };
+  return { entries: [...known, ...others], isOpen: value.others.length > 0 || mayBeEmpty(value) };
 }
+
+/** Each of its entries was added under a condition, as the errors of a form are. */
+export const mayBeEmpty = ({ props }: Dict): boolean =>
+  props.size > 0 && [...props.values()].every((item) => item.kind === "union" && item.options.includes(UNDEFINED));
 
 /** Known only when no entry was added under a condition. */
 export function sizeOf(machine: Machine, { props, others, region }: Dict): Value {
@@ -161,6 +166,7 @@ export function setEntry(machine: Machine, dict: Dict, key: Value, value: Value,
     return;
   }
   if (dict.others.length === 0 && dict.region.atStartup && !machine.atStartup) machine.noteWidened(dict);
+  mayOverwrite(machine, dict, key);
   const isByName = setSymbolic(machine, dict, key, value);
   machine.noteWrite(dict, isByName ? "[name]" : "[]", value, site, isChange ? "change" : "set");
 }

@@ -158,11 +158,16 @@ export function noteOrigin(machine: Machine, value: Value, node: Expression, sco
   return value;
 }
 
+/** A request follows only two rounds of a loop, so a number that changes there may come to be any. */
+const isCounting = (machine: Machine, value: Value): boolean =>
+  !machine.atStartup && machine.conditions > 0 && value.kind === "constant" && typeof value.value === "number";
+
 /** Python's `+=` on a list and `|=` on a dict change the object itself, which other names may hold too. */
 function augment(machine: Machine, operator: string, left: Value, right: Value, site: Site): Value {
   const { language } = site.file;
   if (language === "python" && operator === "+" && left.kind === "list") append(machine, left, itemsOf(machine, right, language), site);
   else if (language === "python" && operator === "|" && left.kind === "dict") mergeInto(machine, left, right, site);
+  else if (isCounting(machine, left)) return UNKNOWN;
   else return binary(machine, operator, left, right, language);
   return left;
 }

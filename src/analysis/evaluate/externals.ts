@@ -1,5 +1,6 @@
 /** What happens in a call into a package, when no library module says better. */
 import { type Call, dottedName, type Expression } from "../languages/syntax";
+import { noteReturned } from "./handed-over";
 import type { Machine } from "./machine";
 import { answersSince, isDropped, notePromise, Promises } from "./promises";
 import type { Closure, Dict, External, Invocation, Value } from "./values";
@@ -151,6 +152,7 @@ function decorated(machine: Machine, decorator: External, target: Value, { site 
 function runCallbacks(machine: Machine, callbacks: Closure[], { site, call, positional: [first] }: Invocation, result: Value): void {
   // A package that is given a list and a function is likely to call the one with each item of the other.
   const item = union([result, ...(first?.kind === "list" ? first.items : [])]);
+  const returned: Value[] = [];
   for (const callback of callbacks) {
     const run = (): Value =>
       machine.call(
@@ -162,8 +164,9 @@ function runCallbacks(machine: Machine, callbacks: Closure[], { site, call, posi
     const written = call?.args.find(({ value }) => value === callback.node);
     if (isForgotten && written && callback.node.isAsync)
       machine.detach({ how: "listener", site: { file: site.file, node: written }, callees: [callback] }, run);
-    else machine.repeatedly(run);
+    else returned.push(machine.repeatedly(run));
   }
+  if (result.kind === "external") noteReturned(result, returned);
 }
 
 /** Packages whose calls finish at once, so that a dropped result is not dropped work. */

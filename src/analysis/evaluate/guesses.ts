@@ -2,6 +2,7 @@
 import type { Call } from "../languages/syntax";
 import { call } from "./calls";
 import { instanceOf, isMadeByPackage } from "./classes";
+import { methodsHandedOver } from "./handed-over";
 import type { Machine } from "./machine";
 import { bindTo, classMember } from "./members";
 import { type Class, externalBases, nativeFunction, optionsOf, type Site, union, UNKNOWN, type Value } from "./values";
@@ -59,6 +60,8 @@ export function methodsNamed(machine: Machine, object: Value, name: string, site
     isOnlyClue &&
     (site.file.language === "javascript" ? /^(update|remove)$/.test(name) || Boolean((site.node as Call).isAwaited) : name === "delete");
   const isDistinct = isOwn || !COMMON_METHOD.test(name);
+  const mayHandBack = object.kind === "external" && site.file.language === "javascript" && !/^(request|response)$/.test(object.package);
+  const handedOver = mayHandBack && (isDistinct || (site.node as Call).isAwaited) ? methodsHandedOver(object, name) : [];
   const classes = machine.classesWith(name).filter((type) => {
     return (
       machine.untracked.has(type) ||
@@ -79,5 +82,5 @@ export function methodsNamed(machine: Machine, object: Value, name: string, site
       return [nativeFunction((invocation) => call(machine, bindTo(method, self()), invocation))];
     }),
   );
-  return [...methods, ...(isDistinct ? (machine.attached.get(name) ?? []) : [])];
+  return [...handedOver, ...methods, ...(isDistinct ? (machine.attached.get(name) ?? []) : [])];
 }

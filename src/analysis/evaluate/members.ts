@@ -303,6 +303,7 @@ export function setMember(machine: Machine, target: Value, name: string, value: 
   if (machine.atStartup && options.some(({ kind }) => /^(external|native|unknown)$/.test(kind))) machine.record(site, { kind: "stored" });
   const setter = object && site.file.language === "javascript" && setterOf(object, name);
   if (setter) machine.call(bindTo(setter, object), [value], site);
+  else if (object?.kind === "list" && name === "length" && !object.region.atStartup) object.isOpen = true;
   else if (object?.kind === "native") object.set?.(name, value, site);
   else if (object?.kind === "external") {
     // A package's member stays partly its own: other code may read or replace it.

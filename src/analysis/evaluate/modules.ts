@@ -188,6 +188,7 @@ export class Modules {
     scope.variables
       .set("module", commonJs)
       .set("exports", exported)
+      .set("this", isEsModule ? UNDEFINED : exported)
       .set("require", module.require)
       .set(
         "import",

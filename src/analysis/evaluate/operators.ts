@@ -19,7 +19,7 @@ import {
   UNKNOWN,
   type Value,
 } from "./values";
-import { containerOf } from "./collections";
+import { containerOf, mayBeEmpty } from "./collections";
 
 /** Undefined when the value may be either. */
 export function truthy(value: Value, language: Language): boolean | undefined {
@@ -34,7 +34,7 @@ export function truthy(value: Value, language: Language): boolean | undefined {
       if (language === "javascript") return true;
       if (value.class)
         return value.class.props.has("__len__") || value.class.props.has("__bool__") || containerOf(value) ? undefined : true;
-      return value.others.length > 0 ? undefined : value.props.size > 0;
+      return value.others.length > 0 || mayBeEmpty(value) ? undefined : value.props.size > 0;
     case "union":
       return agreed(value.options.map((option) => truthy(option, language)));
     case "function":

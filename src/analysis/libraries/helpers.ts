@@ -1,13 +1,13 @@
 /** lodash and the retry packages, as far as they carry names and functions through. */
 import { withFallback } from "../evaluate/assign";
 import { callMethod } from "../evaluate/calls";
-import { entriesOf, keysOf, pairsOf, setEntry, toList, valuesOf } from "../evaluate/collections";
+import { append, entriesOf, keysOf, pairsOf, setEntry, toList, valuesOf } from "../evaluate/collections";
 import { isPlainData } from "../evaluate/guesses";
 import type { CallRule, Library } from "../evaluate/library";
 import type { Machine } from "../evaluate/machine";
 import { getMember } from "../evaluate/members";
 import type { Dict, Site, Value } from "../evaluate/values";
-import { constant, flatten, knownString, somethingIn, UNKNOWN, union } from "../evaluate/values";
+import { constant, flatten, knownString, nativeFunction, somethingIn, UNKNOWN, union } from "../evaluate/values";
 import { firstArgument } from "./javascript";
 
 const lodash = (names: string): RegExp => new RegExp(`^(?:lodash(?:-es)?|underscore)[./](?:${names})$`);
@@ -111,6 +111,21 @@ const memoize: CallRule = (machine, invocation, callee) => {
   return { ...target, props: new Map([...target.props, ...members]) };
 };
 
+/** Each function gets what the one before it gave. */
+const flow: CallRule = (machine, invocation, _, [, isReversed]) => {
+  const steps = flatten(invocation.positional);
+  return nativeFunction(({ positional, site }) =>
+    union((isReversed ? steps.toReversed() : steps).reduce((given, step) => [machine.call(step, given, site)], positional)),
+  );
+};
+
+/** What a request's object or list holds afterwards is not worked out. */
+const changeInPlace: CallRule = (machine, { positional: [target], site }) => {
+  if (target?.kind === "list" && !target.region.atStartup) append(machine, target, { items: [], isOpen: true }, site);
+  if (target?.kind === "dict" && !target.region.atStartup) setEntry(machine, target, UNKNOWN, UNKNOWN, site);
+  return undefined;
+};
+
 const LISTS = { keys: keysOf, values: valuesOf, entries: pairsOf, toPairs: pairsOf };
 
 export const helpers: Library = {
@@ -150,9 +165,13 @@ export const helpers: Library = {
     ],
     [
       lodash("get"),
-      (machine, { positional: [object = UNKNOWN, path, fallback], site }) =>
-        knownString(path) === undefined ? undefined : union([valueAt(machine, object, knownString(path)!, site), fallback ?? []].flat()),
+      (machine, { positional: [object = UNKNOWN, path, fallback], site }) => {
+        const names = flatten([path]).map(knownString);
+        return names.includes(undefined) ? undefined : union([valueAt(machine, object, names.join("."), site), fallback ?? []].flat());
+      },
     ],
+    [lodash("flow(Right)?"), flow],
+    [lodash("set|unset|update|defaults(Deep)?|(merge|assign|assignIn)(With)?|pull\\w*|remove"), changeInPlace],
     [
       /^(p-retry|async-retry|exponential-backoff\.backOff|p-limit\(\))$/,
       (machine, { positional: [work = UNKNOWN], site, call }) =>

@@ -14,6 +14,7 @@ import { configTrees } from "./config-trees";
 import { dependencyInjector } from "./dependency-injector";
 import { folderLoaders } from "./folder-loaders";
 import { helpers } from "./helpers";
+import { objects } from "./objects";
 import { pythonReflection } from "./python-reflection";
 import { typedContainers } from "./typed-containers";
 import { templates } from "./templates";
@@ -48,6 +49,7 @@ export function createMachine(project: Project): Machine {
     settings,
     dotenvSafe,
     javascript,
+    objects,
     nodeFiles,
     folderLoaders,
     helpers,

@@ -15,6 +15,10 @@ import { Probe } from "../frameworks/request";
 
 const MAX_COUNTED = 12;
 
+/** `parseInt` and `parseFloat` read the start of a text, as in "15m". */
+const numberFrom = (value: unknown, how: string): number =>
+  how === "Number" ? Number(value) : (how.endsWith("Int") ? parseInt : parseFloat)(String(value));
+
 export const firstArgument: CallRule = (_, { positional }) => positional[0] ?? UNDEFINED;
 function promise(machine: Machine, invocation: Invocation): Value {
   const {
@@ -102,13 +106,21 @@ export const javascript: Library = {
     // When this is dropped, each of its promises is work of its own.
     [/^Promise\.all(Settled)?$/, (machine, invocation) => void (isDropped(invocation.call) || notePromise(machine, invocation))],
     [
+      /^String$/,
+      (_, { positional: [value] }) => (value?.kind === "constant" && !knownString(value) ? constant(String(value.value)) : undefined),
+    ],
+    [
       /^(Object\.(freeze|seal)|Promise\.(resolve|all)|String|util\.promisify|url\.(fileURLToPath|pathToFileURL)|path\.normalize)$/,
       firstArgument,
     ],
     [
       /^(Number|parseInt|parseFloat|Number\.parse\w+)$/,
-      (_, { positional: [value] }) =>
-        value?.kind === "constant" ? constant(Number(value.value)) : value?.kind === "setting" || isAssumed(value) ? value : UNKNOWN,
+      (_, { positional: [value] }, { path }) =>
+        value?.kind === "constant"
+          ? constant(numberFrom(value.value, path))
+          : value?.kind === "setting" || isAssumed(value)
+            ? value
+            : UNKNOWN,
     ],
     [/^structuredClone$/, (machine, { positional: [value = UNDEFINED] }) => copyOf(machine, value)],
     [/^Boolean$/, (_, { positional }) => answer(truthy(positional[0] ?? UNDEFINED, "javascript"))],
@@ -140,21 +152,6 @@ export const javascript: Library = {
     [/^Object\.entries$/, listOf(pairsOf)],
     [/^(Object\.assign|util\._extend|lodash\.(merge|assign|extend))$/, assignInto],
     [/^(Object\.fromEntries|Map|WeakMap)$/, fromPairs],
-    [/^Object\.create$/, (machine, { positional: [base], site }) => ({ ...machine.dict(base?.kind === "dict" ? base.props : []), site })],
-    [
-      /^Object\.defineProperty$/,
-      (machine, { positional: [target = UNKNOWN, name, descriptor], site }) => {
-        const getter = entry(descriptor, "get");
-        setMember(
-          machine,
-          target,
-          knownString(name) ?? "",
-          entry(descriptor, "value") ?? (getter ? machine.call(getter, [], site) : UNKNOWN),
-          site,
-        );
-        return target;
-      },
-    ],
     [
       /^(Set|Array\.from)$/,
       (machine, invocation, callee) => {
@@ -225,7 +222,7 @@ export const javascript: Library = {
         knownString(source) === undefined ? UNKNOWN : { kind: "regex", source: knownString(source)!, flags: knownString(flags) ?? "" },
     ],
     [
-      /^auto-bind$/,
+      /^(auto-bind|lodash\.bindAll)$/,
       (_, { positional: [self] }) => {
         if (self?.kind !== "dict") return undefined;
         for (const [name, method] of self.class?.methods ?? []) if (method.kind === "function") self.props.set(name, { ...method, self });

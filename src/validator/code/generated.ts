@@ -6,7 +6,7 @@ import type { Fact } from "../../analysis/evaluate/facts";
 import { knownString, modelOf } from "../../analysis/evaluate/values";
 import type { Rule } from "../../analysis/frameworks/model";
 import { overlaps, segmentsOf } from "../../analysis/frameworks/paths";
-import { FRAMEWORKS } from "../../analysis/libraries";
+import { createMachine, FRAMEWORKS } from "../../analysis/libraries";
 import { ScheduledJobs } from "../../analysis/libraries/schedules";
 import { Requests } from "../../analysis/requests";
 import { findUnfollowed } from "../../analysis/unfollowed/unfollowed";
@@ -15,7 +15,6 @@ import { gatewayRoutes, type Route, shapeOf } from "../stack/routes";
 import type { Stack } from "../stack/stack";
 import { loadHandler } from "./exports";
 import type { FunctionCode } from "./function-code";
-import { boundedMachine } from "./open-project";
 import { followPlain } from "./plain";
 import { RuntimeModel, Served } from "./runtime-model";
 
@@ -45,7 +44,7 @@ const routeKey = ({ method, path }: Route): string => `${method} ${path.replace(
 
 export function followGenerated(stack: Stack, runtimeFile: string, group: [FunctionCode, ...FunctionCode[]]): void {
   const { project } = group[0];
-  const machine = boundedMachine(project);
+  const machine = createMachine(project);
   const runtime = new RuntimeModel(machine, runtimeFile);
   const folders = group.map(({ handler }) => posix.dirname(handler.file!));
   const roots = [...new Set([runtime.shared, posix.join(runtime.shared, "endpoints"), ...folders, ...group.flatMap((code) => code.roots)])];

@@ -1,14 +1,8 @@
 /** The analysis, set up for code that is being edited and may hold installed packages. */
-import { placeOf } from "../../analysis/evaluate/facts";
-import type { Machine } from "../../analysis/evaluate/machine";
-import { createMachine } from "../../analysis/libraries";
 import { Project } from "../../analysis/project/project";
 import { importNamesOf } from "../../analysis/project/python-packages";
-import { UserError } from "../../errors";
 import { BOM, type Files } from "../files";
 
-/** Far below a migration's limit, since a check has to be quick. */
-const MAX_STEPS = 2_000_000;
 const OFTEN_COPIED = /^(boto3|botocore|s3transfer|jmespath|dateutil|urllib3|requests|aws_lambda_powertools|aws_xray_sdk)$/;
 /** The grammar reads `part<typeof import("x").X>("X")` as two comparisons, so the type is blanked out. */
 const PART_TYPE = /(?<=\.part)<typeof import\(.*?>(?=\()/g;
@@ -73,13 +67,4 @@ function resolvePackages(project: Project): void {
   };
   python.file = (name) => lookUp(name).file;
   python.isOwn = (name) => lookUp(name).isOwn;
-}
-
-export function boundedMachine(project: Project): Machine {
-  const machine = createMachine(project);
-  let steps = 0;
-  machine.step = (site) => {
-    if (++steps > MAX_STEPS) throw new UserError(`Following the code took more than ${MAX_STEPS} steps.`, "", placeOf(site));
-  };
-  return machine;
 }

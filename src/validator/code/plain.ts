@@ -4,14 +4,14 @@ import { FRAMEWORKS } from "../../analysis/libraries";
 import { Requests } from "../../analysis/requests";
 import { loadHandler } from "./exports";
 import type { FunctionCode } from "./function-code";
-import { boundedMachine } from "./open-project";
+import { createMachine } from "../../analysis/libraries";
 import { RuntimeModel } from "./runtime-model";
 
 /** Follows an ordinary handler, for the functions that share it. One that holds a web app can reach all its routes. */
 export function followPlain(sharing: [FunctionCode, ...FunctionCode[]], runtimeFile?: string): void {
   const [first] = sharing;
   first.project.python.roots = first.roots;
-  const machine = boundedMachine(first.project);
+  const machine = createMachine(first.project);
   if (runtimeFile) new RuntimeModel(machine, runtimeFile);
   const [{ value, site }] = [loadHandler(machine, first), ...sharing.slice(1).map((code) => loadHandler(machine, code))];
   if (first.isExported === false) return;

@@ -1,10 +1,11 @@
 /** The app's own runner of background tasks keeps flags and counts beside its list. They matter only if an answer can show them. */
+import { memoized } from "../../collections";
 import { escapeRegExp } from "../../text";
 import type { Findings } from "../analysis";
 import { type Fact, type FactOf, factsOf, siteOf } from "../evaluate/facts";
-import type { Site } from "../evaluate/values";
+import type { Closure, Site } from "../evaluate/values";
 import { layersOf } from "../frameworks/model";
-import { type Call, contains, textOf } from "../languages/syntax";
+import { type Call, contains, type FunctionNode, textOf } from "../languages/syntax";
 import { some } from "../languages/walk";
 
 type Write = FactOf<"state">;
@@ -13,6 +14,13 @@ const NAMES_RUNNER = /queue|task|job|runner|worker|background/i;
 const WAITS_TO_FILL = /^[;\s]*if \([\w.#]+\.length (>=?|<|===?) (?![01]\b)/;
 
 const isIn = (outer: Site, inner: Site): boolean => outer.file === inner.file && contains(outer.node, inner.node);
+
+/** The functions that some routes or jobs call. */
+const calledBy = memoized((users: { facts: Fact[] }[]): Site[] => {
+  const called = new Map<FunctionNode, Closure>();
+  for (const { facts } of users) for (const { callee } of factsOf(facts, "call")) called.set(callee.node, callee);
+  return [...called.values()].map(siteOf);
+});
 
 /** The request that adds to the list also takes from it until it is empty. */
 export function isDrainedAtOnce({ routes }: Findings, writes: Write[]): boolean {
@@ -31,8 +39,7 @@ export function isAnsweredByOthers({ routes }: Findings, { site }: Write): boole
   const name = textOf(site.file, site.node).match(/^([\w.#]+)\.add\(res\w*\)$/)?.[1];
   if (!name) return false;
   const goesThrough = new RegExp(`(\\bof |\\.\\.\\.)${escapeRegExp(name)}\\b|\\b${escapeRegExp(name)}\\.forEach\\(`);
-  const callees = new Set(routes.flatMap(({ facts }) => factsOf(facts, "call").map(({ callee }) => callee)));
-  return [...callees].some(({ scope, node }) => scope.file === site.file && goesThrough.test(textOf(scope.file, node)));
+  return calledBy(routes).some(({ file, node }) => file === site.file && goesThrough.test(textOf(file, node)));
 }
 
 const LOGS = /\b(console|log|logger)\.\w+\(/;
@@ -44,10 +51,12 @@ export function isJobsOwn({ routes, jobs }: Findings, write: Write): boolean {
   const name = textOf(write.site.file, write.site.node).match(/(#?\w+)(\.(add|delete)\(.*)?$/)?.[1];
   if (!name) return false;
   const word = `(?<!\\w)${escapeRegExp(name)}\\b`;
+  const mention = new RegExp(word);
   const statementsIn = (users: { facts: Fact[] }[]): string[] =>
-    [...new Set(users.flatMap(({ facts }) => factsOf(facts, "call").map(({ callee }) => callee)))]
-      .flatMap(({ scope, node }) => textOf(scope.file, node).split(/[;\n]/))
-      .filter((code) => new RegExp(word).test(code));
+    calledBy(users)
+      .map(({ file, node }) => textOf(file, node))
+      .flatMap((code) => (code.includes(name) ? code.split(/[;\n]/) : []))
+      .filter((code) => mention.test(code));
   const isWriteOrLog = (code: string): boolean => LOGS.test(code) || new RegExp(`${word}\\s*(=(?!=)|\\+=|\\+\\+\\s*($|}))`).test(code);
   const { value, caller, site } = write;
   const isUndone =
@@ -65,9 +74,7 @@ export function bookkeepingOf({ app, routes }: Findings, keeping: Write[]): (wri
     caller?.scope.file.language === "javascript" && !handlers.has(caller.node) ? [siteOf(caller)] : [],
   );
   if (runners.length === 0) return () => false;
-  const others = [...new Set(routes.flatMap(({ facts }) => factsOf(facts, "call").map(({ callee }) => callee)))]
-    .map(siteOf)
-    .filter((site) => !runners.some((runner) => isIn(runner, site) || isIn(site, runner)));
+  const others = calledBy(routes)    .filter((site) => !runners.some((runner) => isIn(runner, site) || isIn(site, runner)));
   return ({ site, caller, detached, value }) => {
     if (!caller || !runners.some((runner) => isIn(runner, site))) return false;
     const gives = some(caller.node.body, (node) => node.kind === "return" && node.value !== undefined, { intoFunctions: false });

@@ -189,7 +189,8 @@ const subscribe: CallRule = (machine, { positional: [event, value = UNKNOWN], ca
 };
 
 /** EventEmitter2 and mitt take wildcards. */
-const hears = (event: string, name: string): boolean => new RegExp(`^${event.split(/\*+/).map(escapeRegExp).join(".*")}$`).test(name);
+const hears = (event: string, name: string): boolean =>
+  event.includes("*") ? new RegExp(`^${event.split(/\*+/).map(escapeRegExp).join(".*")}$`).test(name) : event === name;
 
 const emit: CallRule = (machine, { positional: [event, ...rest], site }) => {
   const names = optionsOf(event).map(knownString);

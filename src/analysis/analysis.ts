@@ -9,7 +9,7 @@ import type { Rule } from "./frameworks/model";
 import { findHazards } from "./hazards";
 import { findJobs, type NamedJob } from "./jobs";
 import { languageOf } from "./languages/parse";
-import { openApp } from "./project/app-folder";
+import { noEntry, openApp } from "./project/app-folder";
 import { isTestFile } from "./project/files";
 import type { Manifest } from "./project/manifest";
 import { nodeManifest } from "./project/node-manifest";
@@ -71,13 +71,16 @@ export interface AnalysisOptions {
 
 export async function analyse(folder: string, options: AnalysisOptions = {}): Promise<Analysis> {
   const project = await openApp(folder, options.unsaved);
-  const follow = (only?: Route[]): Analysis => analysisOf(project, options, only);
-  return withoutUnusedStores(follow(), follow);
+  const startup = followStartup(project, options.entry);
+  return withoutUnusedStores(analysisOf(project, startup), (only) => {
+    const again = startup.again();
+    if (!again) throw noEntry(project);
+    return analysisOf(project, again, only);
+  });
 }
 
 /** With `only`, the app is taken to have no routes but those of an earlier analysis. */
-function analysisOf(project: Project, options: AnalysisOptions, only?: Route[]): Analysis {
-  const startup = followStartup(project, options.entry);
+function analysisOf(project: Project, startup: Startup, only?: Route[]): Analysis {
   const { machine, app, entry } = startup;
   app.rules.push(...unfollowedRules(startup));
   if (only) app.rules = app.rules.filter((rule) => only.some(({ method, path }) => method === rule.method && path === rule.path));

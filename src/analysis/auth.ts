@@ -1,5 +1,5 @@
 /** Works out who may call a route, by trying its guards with a request that has no credentials. */
-import { memoized } from "../collections";
+import { memoized, uniqueBy } from "../collections";
 import { VERIFIES_TOKEN } from "./evaluate/externals";
 import { type Fact, type FactOf, factsOf, placeOf } from "./evaluate/facts";
 import type { Machine } from "./evaluate/machine";
@@ -52,6 +52,12 @@ const isCredentialRead = (fact: Fact): boolean =>
   (fact.callee.path === CREDENTIALS || (fact.callee.package === "flask_login" && /current_user/.test(fact.callee.path)));
 
 const looksAtCaller = (fact: Fact): boolean => isCredentialRead(fact) || packageGuard(fact) !== undefined;
+const hasPackageGuard = memoized((facts: Fact[]): boolean => facts.some((fact) => packageGuard(fact) === "required"));
+const calleesIn = memoized((facts: Fact[]): Closure[] =>
+  uniqueBy(factsOf(facts, "call"), ({ callee }) => callee.node).map(({ callee }) => callee),
+);
+const carriedIn = memoized((facts: Fact[]) => factsOf(facts, "carried"));
+const carriedBy = (requests: Requests, steps: Step[]): FactOf<"carried">[] => steps.flatMap((step) => carriedIn(requests.of(step).facts));
 const readsCredentials = memoized((facts: Fact[]): boolean => facts.some(looksAtCaller));
 
 export function authOf(machine: Machine, requests: Requests, rule: Rule): Auth {
@@ -65,8 +71,8 @@ export function authOf(machine: Machine, requests: Requests, rule: Rule): Auth {
   const [first] = reads;
   if (!first) return { requirement: "none" };
 
-  let refuser = reads.find((step) => requests.of(step).facts.some((fact) => packageGuard(fact) === "required"));
-  const personal = new Set(factsOf(requests.factsOf(reads), "carried").flatMap(({ name, isWrite }) => (isWrite ? [name] : [])));
+  let refuser = reads.find((step) => hasPackageGuard(requests.of(step).facts));
+  const personal = new Set(carriedBy(requests, reads).flatMap(({ name, isWrite }) => (isWrite ? [name] : [])));
   Object.assign(machine.store(Probe), { personal }).stored.clear();
 
   const guarded = steps.slice(steps.indexOf(first));
@@ -93,8 +99,8 @@ const givesCookie = (machine: Machine, rule: Rule, step: Step): boolean =>
 /** A step of the whole app finds out who is signed in, and nothing on this route asks. */
 function isOnlyLoaded(requests: Requests, { steps }: Rule, reads: Step[], stored: Set<string>): boolean {
   if (!reads.every((step) => requests.isEverywhere(step))) return false;
-  const own = requests.factsOf(steps.filter((step) => !requests.isEverywhere(step)));
-  return !factsOf(own, "carried").some(({ name, isWrite }) => !isWrite && (stored.has(name) || USER.test(name)));
+  const own = steps.filter((step) => !requests.isEverywhere(step));
+  return !carriedBy(requests, own).some(({ name, isWrite }) => !isWrite && (stored.has(name) || USER.test(name)));
 }
 
 /** `guard.unless({ path: [...] })`. */
@@ -127,7 +133,7 @@ function probe(machine: Machine, rule: Rule, step: Step, until?: (fact: Fact) =>
 function refusesAnonymous(machine: Machine, requests: Requests, rule: Rule, step: Step): boolean {
   // Later steps see what this one stores, even if it refuses nobody.
   const { passes, facts } = probe(machine, rule, step);
-  const callees = factsOf(requests.of(step).facts, "call").map(({ callee }) => callee);
+  const callees = calleesIn(requests.of(step).facts);
   const isScheme = step.value.kind === "external" || callees.length === 0 || step.site.file.language === "python";
   const isAnswered =
     step.site.file.language === "javascript" && (factsOf(facts, "external").some(isRefusal) || factsOf(facts, "call").some(passes401));

@@ -15,7 +15,9 @@ import { Course, splitByMethod } from "./frameworks/request";
 import { type ScheduledJob, ScheduledJobs } from "./libraries/schedules";
 
 export interface Followed extends Outcome {
+  /** What it does, and then what packages may run of the app's code. */
   facts: Fact[];
+  hooks: Trace[];
 }
 
 const CALLS_NO_HOOKS = /^(global|builtins|process|https?|click|request|flask|fastapi|express|atexit|signal)$/;
@@ -64,6 +66,7 @@ export class Requests {
       facts.some((fact) => fact.kind === "unresolved" && guessable.has(fact.name));
     const final = traces.map((trace, index) => (isStale(trace, index) ? runs[index]!() : trace));
     if (lastChanges.size > 0 || guessable.size > 0) this.hooks.clear();
+    for (const followed of this.steps.values()) followed.hooks = this.hooksOf(followed.facts);
     for (const { facts } of final) for (const hook of this.hooksOf(facts)) for (const fact of hook.facts) facts.push(fact);
   }
 
@@ -113,8 +116,15 @@ export class Requests {
 
   factsOf(steps: Iterable<Step>): Fact[] {
     const facts: Fact[] = [];
-    // `flatMap` takes several times as long.
-    for (const step of new Set(steps)) for (const fact of this.of(step).facts) facts.push(fact);
+    // Many steps share the same hooks, which are often most of the facts.
+    const shared = new Set<Trace>();
+    for (const step of new Set(steps)) {
+      const { facts: all, hooks } = this.of(step);
+      const ownCount = hooks.reduce((count, hook) => count - hook.facts.length, all.length);
+      for (let index = 0; index < ownCount; index++) facts.push(all[index]!);
+      for (const hook of hooks) shared.add(hook);
+    }
+    for (const hook of shared) for (const fact of hook.facts) facts.push(fact);
     return facts;
   }
 
@@ -125,7 +135,7 @@ export class Requests {
   /** A step for a function that no rule was seen to reach. */
   add(value: Closure, facts: Fact[]): Step {
     const step: Step = { role: "after", value, site: siteOf(value), run: () => ({ passes: true }) };
-    this.steps.set(step, { passes: true, facts });
+    this.steps.set(step, { passes: true, facts, hooks: [] });
     return step;
   }
 
@@ -141,7 +151,7 @@ export class Requests {
     course.step = step;
     const trace = this.request(() => ((outcome = step.run(this.machine)), UNKNOWN));
     course.step = undefined;
-    this.steps.set(step, { ...outcome, facts: trace.facts });
+    this.steps.set(step, { ...outcome, facts: trace.facts, hooks: [] });
     return trace;
   }
 

@@ -30,6 +30,8 @@ export interface Startup {
   app: WebApp;
   /** Python's `sys.path`, as this entry has it. */
   roots: string[];
+  /** Starts it from the same entry on a new machine. */
+  again(): Startup | undefined;
 }
 
 const MAX_CANDIDATES = 12;
@@ -103,7 +105,8 @@ function listeningLater(project: Project): Startup | undefined {
   const machine = createMachine(project);
   machine.modules.load(entry.file);
   const [app, another] = appsOf(machine).filter(({ rules }) => rules.length > 0);
-  return app && !another ? { machine, entry, app: { ...app, listens: app.site }, roots: project.python.roots } : undefined;
+  const again = (): Startup | undefined => listeningLater(project);
+  return app && !another ? { machine, entry, app: { ...app, listens: app.site }, roots: project.python.roots, again } : undefined;
 }
 
 const appsOf = (machine: Machine): WebApp[] =>
@@ -226,6 +229,7 @@ function tryEntry(project: Project, entry: Entry, entersMain = true): Startup | 
   if (exportedOne) return exportedOne;
 
   const { roots } = project.python;
+  const again = (): Startup | undefined => tryEntry(project, entry);
   for (const app of apps) {
     const isApp = (value: Value | undefined): boolean =>
       optionsOf(value).some(
@@ -239,14 +243,14 @@ function tryEntry(project: Project, entry: Entry, entersMain = true): Startup | 
       const variable = [entry.expression ?? [], "application", "app", ...scope.variables.keys()].flat().find(holds);
       const mainBlock = main?.neededFor(isApp, variable);
       const expression = variable ?? (mainBlock?.main ? `${mainBlock.main.name}()` : mainBlock?.made && MADE_APP);
-      if (expression) return { machine, app, roots, entry: { ...entry, expression, mainBlock } };
+      if (expression) return { machine, app, roots, again, entry: { ...entry, expression, mainBlock } };
     } else {
       const site = { file, node: { start: 0, end: 0 } };
       const members = ["default", "app"].map((name) =>
         exported.kind === "native" ? exported.get?.(name, site) : exported.kind === "dict" ? exported.props.get(name) : undefined,
       );
       if (app.listens || (!apps.some(({ listens }) => listens) && [exported, ...members].some(isApp)))
-        return { machine, app, roots, entry };
+        return { machine, app, roots, again, entry };
     }
   }
   return undefined;

@@ -1,4 +1,5 @@
 /** The place where work is started: what to mark there, and whether anything there depends on the work's outcome. */
+import { memoized } from "../collections";
 import { type Detached, type Fact, type FactOf, factsOf } from "../analysis/evaluate/facts";
 import type { Site } from "../analysis/evaluate/values";
 import { freeReferences, isParameter, referencesOf } from "../analysis/languages/references";
@@ -33,12 +34,14 @@ export function startOf(work: Detached, called: FactOf<"call">, trace: Fact[]): 
   return dottedName(node) && !isPassedIn ? start : "the function that it runs is passed in";
 }
 
+const waitsForListeners = memoized((trace: Fact[]) => factsOf(trace, "external").some(({ callee }) => callee.path.endsWith(".emitAsync")));
+
 function listenerStart({ file, node }: Site, trace: Fact[]): Start | string {
   const { value } = node as Call["args"][number];
   const subscription = value && ancestorsOf(file, value).at(-1);
   const isLasting =
     subscription?.kind === "call" && subscription.callee.kind === "member" && /^(on|addListener)$/.test(subscription.callee.name);
-  if (factsOf(trace, "external").some(({ callee }) => callee.path.endsWith(".emitAsync"))) return WAITED_FOR;
+  if (waitsForListeners(trace)) return WAITED_FOR;
   const isSubscribed = isLasting || (value?.kind !== "function" && /\.(on|addListener)\([^()]*$/.test(file.text.slice(0, node.start)));
   return isSubscribed ? { target: { file, node: value }, isListener: true } : "it is a callback that does not last";
 }

@@ -151,11 +151,12 @@ function runsOf(analysis: Analysis): Run[] {
       byStart
         .get(site.node.start)!
         .some(({ work }) => work.site.file === site.file && work.site.node !== site.node && contains(site.node, work.site.node));
+    let index = 0;
     return started
       .filter(({ work }) => !isChain(work))
       .map((fact): Run => {
         const { work, detached: outer } = fact;
-        const index = trace.indexOf(fact);
+        index = trace.indexOf(fact, index);
         const facts = byWork.get(outer ?? work) ?? [];
         // A dropped call is recorded just before it is known to be detached.
         const calls = work.how === "promise" ? trace.slice(index - 1, index) : facts;
@@ -167,17 +168,19 @@ function runsOf(analysis: Analysis): Run[] {
   });
 }
 
+const connects = memoized((facts: Fact[]): boolean => factsOf(facts, "external").some(({ callee }) => CONNECTS.test(callee.path)));
+
 function queue(analysis: Analysis, slices: Slices, group: Run[], all: Run[], edited: DetachedWork | undefined): Queued | string {
   const { machine, hazards, project, entry } = analysis;
   const { callee } = group[0]!.called!;
   const own = group.filter(({ isNested }) => !isNested);
   const starts = [...new Map(group.map((run) => [placeOf(run), run.start as Start])).values()];
-  const facts = [...new Set(own.flatMap((run) => [run.called!, ...run.facts, ...hookFacts(analysis, run.facts, run.trace)]))];
   const worker = workerOf(analysis, slices, callee);
   if (typeof worker === "string") return worker;
   const verdicts = group.map(({ called }) => argumentsOf(called!));
   const obstacle = verdicts.find((verdict) => typeof verdict === "object")?.obstacle;
   if (obstacle) return `its arguments include ${obstacle}, which a message cannot hold`;
+  const facts = [...new Set(own.flatMap((run) => [run.called!, ...run.facts, ...hookFacts(analysis, run.facts, run.trace)]))];
   const tie = tieToRequest(facts);
   if (tie) return tie;
   if (factsOf(facts, "state").some(holdsWork)) return "it takes its work from this process's memory";
@@ -186,7 +189,6 @@ function queue(analysis: Analysis, slices: Slices, group: Run[], all: Run[], edi
   const isMine = (routes: string[]): boolean => routes.length === 0 || routes.some((key) => starters.has(key));
   if (hazards.some(({ kind, status, routes }) => status === "blocker" && PROCESS_STATE.test(kind) && isMine(routes)))
     return "its request keeps state in the process, which another function would not share";
-  const connects = (some: Fact[]): boolean => factsOf(some, "external").some((fact) => CONNECTS.test(fact.callee.path));
   if (!connects(facts) && analysis.routes.some((route) => isMine([route.key]) && connects(route.facts)))
     return "it may need a connection that its request opens";
   const followsOther = (run: Run): boolean =>
@@ -229,12 +231,9 @@ export function canBeMarked({ target: { node }, isListener }: Start, callee: Clo
 /** What a package may run of the app's code, such as a model's hooks, is followed once and put at the end of each trace. */
 export function hookFacts({ machine }: Analysis, facts: Fact[], trace: Fact[]): Fact[] {
   const packages = new Set(factsOf(facts, "external").map(({ callee }) => callee.package));
-  const first = trace.findIndex(
-    (fact) =>
-      fact.kind === "call" &&
-      !fact.caller &&
-      !fact.call &&
-      machine.hooks.some((hook) => hook.closure === fact.callee && packages.has(hook.package) && hook.package !== "global"),
-  );
-  return first === -1 ? [] : trace.slice(first);
+  const due = new Set(machine.hooks.flatMap((hook) => (packages.has(hook.package) && hook.package !== "global" ? [hook.closure] : [])));
+  const first = outermostCallsOf(trace).find(({ callee }) => due.has(callee));
+  return first ? trace.slice(trace.indexOf(first)) : [];
 }
+
+const outermostCallsOf = memoized((trace: Fact[]) => factsOf(trace, "call").filter(({ caller, call }) => !caller && !call));

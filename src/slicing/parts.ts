@@ -2,6 +2,7 @@
  * A composition root builds every controller and service. Each class or factory that it imports is a part: a function
  * loads it only when one of its handlers can reach what the part makes, and gets an inert stand-in otherwise.
  */
+import { memoized } from "../collections";
 import type { Analysis } from "../analysis/analysis";
 import { type CallChain, type Fact, type FactOf, factsOf } from "../analysis/evaluate/facts";
 import { Module } from "../analysis/evaluate/modules";
@@ -32,6 +33,8 @@ const NAMED_IN_HANDLERS = /^(handler|identify|lambda|lambdaRuntime)$/;
 
 const isWithin = (chain: CallChain | undefined, calls: Set<Span>): boolean =>
   chain !== undefined && (calls.has(chain.site.node) || isWithin(chain.outer, calls));
+
+const actsOf = memoized(({ machine }: Analysis) => machine.startup.facts.filter(({ kind }) => /^(effect|mutation|aws)$/.test(kind)));
 
 export class Parts {
   readonly all: Part[];
@@ -154,17 +157,13 @@ export class Parts {
 
   /** It makes an object with behaviour, and does nothing else than fill a router of its own. */
   private isSelfContained({ site, result, maker }: FactOf<"make">): boolean {
-    const { machine } = this.analysis;
     const calls = new Set([site.node]);
-    const inside = machine.startup.facts.filter(({ within }) => isWithin(within, calls));
     const isOwn = (value: Value): boolean => value.kind === "function" && value.scope.file === maker.scope.file;
     const hasBehaviour = result.kind === "dict" && (result.class !== undefined || [...result.props.values()].some(isOwn));
     const isOwnRouter = (router: object | undefined): boolean =>
       router instanceof Router && !router.isApp && isWithin(router.within, calls);
-    return (
-      hasBehaviour &&
-      inside.every((fact) => (fact.kind === "effect" ? isOwnRouter(fact.router) : fact.kind !== "mutation" && fact.kind !== "aws"))
-    );
+    const reachesOut = (fact: Fact): boolean => isWithin(fact.within, calls) && !(fact.kind === "effect" && isOwnRouter(fact.router));
+    return hasBehaviour && !actsOf(this.analysis).some(reachesOut);
   }
 
   /** The parts behind some handlers: whatever they hold, can name, or were seen to call. */

@@ -58,7 +58,16 @@ export function evaluateCall(machine: Machine, node: Call, scope: Scope): Value 
   const { positional, named, isOpen } = isTagged
     ? tagArguments(machine, node.args[0]!.value, scope)
     : evaluateArguments(machine, node.args, scope);
-  const invocation = { positional, named, site: { file: scope.file, node }, call: node, scope, isOpen, isDecorator: undefined };
+  const site = { file: scope.file, node };
+  const invocation: Invocation = { positional, named, site, call: node, scope, isOpen, isDecorator: undefined };
+  const result = callWritten(machine, target, node, invocation);
+  // Facts keep the invocation, and through its scope would keep all that a request has made.
+  if (!machine.atStartup) invocation.scope = undefined;
+  return result;
+}
+
+function callWritten(machine: Machine, target: Value, { callee }: Call, invocation: Invocation): Value {
+  const { file } = invocation.site;
   if (
     machine.isProbing &&
     ((target === NEVER && !(callee.kind === "member" && callee.name === "catch")) || allArguments(invocation).includes(NEVER))
@@ -66,14 +75,14 @@ export function evaluateCall(machine: Machine, node: Call, scope: Scope): Value 
     return NEVER;
   if (callee.kind !== "member") return call(machine, target, invocation);
   // Many guards rely on `header.split(" ")` throwing when there is no header.
-  if (machine.isProbing && isNothing(target) && !textOf(scope.file, callee).includes("?.")) return NEVER;
+  if (machine.isProbing && isNothing(target) && !textOf(file, callee).includes("?.")) return NEVER;
   if (
     somethingIn(target).length === 0 &&
     (callee.optional || dottedName(callee) === undefined) &&
     !/^(then|catch|finally)$/.test(callee.name)
   ) {
     // An optional chain that stops early skips all of its later calls.
-    return callee.optional || (target === UNDEFINED && textOf(scope.file, callee).includes("?.")) ? UNDEFINED : UNKNOWN;
+    return callee.optional || (target === UNDEFINED && textOf(file, callee).includes("?.")) ? UNDEFINED : UNKNOWN;
   }
   return callMethod(machine, target, callee.name, invocation);
 }

@@ -4,6 +4,7 @@
  * A condition that is not known takes both ways. Whatever comes from a package is only a name, unless a library module
  * gives it meaning.
  */
+import { memoized } from "../../collections";
 import { UserError } from "../../errors";
 import { type FunctionNode, type Span, type Statement, textOf } from "../languages/syntax";
 import type { Project } from "../project/project";
@@ -306,10 +307,7 @@ export class Machine {
   /** `if (!instance) instance = ...` gives the same result whoever calls it first. */
   private isLazyInitialisation(name: string): boolean {
     const caller = this.stack.at(-1);
-    if (!caller || !/^\w+$/.test(name)) return false;
-    return new RegExp(`(!|if not )[\\w.]*\\b${name}\\b|\\b${name}\\s*(\\?\\?=|\\|\\|=|is None|===? (null|undefined))`).test(
-      textOf(caller.scope.file, caller.node),
-    );
+    return caller !== undefined && testedForAbsence(caller).has(name);
   }
 
   noteWrite(holder: Holder, name: string, value: Value, site: Site, how: "set" | "change" | "remove" = "set"): void {
@@ -327,6 +325,14 @@ export class Machine {
     }
   }
 }
+
+const testedForAbsence = memoized(
+  ({ scope, node }: Closure): Set<string> => {
+    const tests = textOf(scope.file, node).match(/(?<=!|if not )[\w.]+|\b\w+(?=\s*(\?\?=|\|\|=|is None|===? (null|undefined)))/g);
+    return new Set(tests?.flatMap((test) => test.split(".")));
+  },
+  ({ node }) => node,
+);
 
 const isOwnObject = (value: Value): value is Dict | List | Closure | Class =>
   value.kind === "dict" || value.kind === "list" || value.kind === "function" || value.kind === "class";

@@ -33,6 +33,7 @@ export class Shapes {
   constructor(private readonly numbers = new Map<unknown, number>()) {}
 
   of(value: Value, depth = COMPARED_DEPTH): number {
+    if (value.kind === "constant" || value.kind === "unknown") return this.number(identityOf(value));
     let shape = this.byValue.get(value);
     if (shape === undefined) this.byValue.set(value, (shape = this.number(this.describe(value, depth))));
     return shape;

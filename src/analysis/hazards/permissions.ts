@@ -43,6 +43,7 @@ const mayBeAnother = ({ resource, action }: FactOf<"aws">): boolean =>
 /** A command is counted where it is made. In a request that makes none, one that is sent was made out of sight. */
 function unseenCommands(findings: Findings): Found[] {
   const sending = new Set<Fact>(callsTo(findings, /^@aws-sdk\/.*\(\)\.send$/));
+  if (sending.size === 0) return [];
   return [...findings.routes, ...findings.jobs].flatMap(({ facts }) => {
     const sent = facts.some(({ kind }) => kind === "aws") ? undefined : facts.find((fact) => sending.has(fact));
     const what = "The command that is sent here could not be worked out, so nothing is granted for it.";

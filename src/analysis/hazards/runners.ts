@@ -74,7 +74,7 @@ export function bookkeepingOf({ app, routes }: Findings, keeping: Write[]): (wri
     caller?.scope.file.language === "javascript" && !handlers.has(caller.node) ? [siteOf(caller)] : [],
   );
   if (runners.length === 0) return () => false;
-  const others = calledBy(routes)    .filter((site) => !runners.some((runner) => isIn(runner, site) || isIn(site, runner)));
+  const others = calledBy(routes).filter((site) => !runners.some((runner) => isIn(runner, site) || isIn(site, runner)));
   return ({ site, caller, detached, value }) => {
     if (!caller || !runners.some((runner) => isIn(runner, site))) return false;
     const gives = some(caller.node.body, (node) => node.kind === "return" && node.value !== undefined, { intoFunctions: false });

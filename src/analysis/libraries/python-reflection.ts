@@ -1,4 +1,5 @@
 /** How Python code looks at itself: to find routers in a module, fields in a class, or the function for a type. */
+import { uniqueBy } from "../../collections";
 import { fieldsOf } from "../evaluate/classes";
 import { entriesOf } from "../evaluate/collections";
 import { evaluate } from "../evaluate/expressions";
@@ -55,20 +56,23 @@ function isOfType(value: Value, type: Value): boolean | undefined {
 /** The members that a name which is not known, or only in part, may mean. */
 function namesFitting(object: Value, key: Value): string[] {
   const type = object.kind === "dict" ? object.class : object;
-  const classes = type?.kind === "class" ? ancestry(type) : [];
-  const all =
-    object.kind === "native" ? (object.keys?.() ?? []) : classes.flatMap((base) => (base.kind === "class" ? [...base.props.keys()] : []));
-  if (key.kind === "text" && key.parts.some(knownString)) return keysFitting(new Set(all), key);
-  return [...new Set(all)].filter((name) => object.kind === "native" || !name.startsWith("_"));
+  const all = new Set(object.kind === "native" ? object.keys?.() : []);
+  for (const base of type?.kind === "class" ? ancestry(type) : [])
+    if (base.kind === "class") for (const name of base.props.keys()) all.add(name);
+  if (key.kind === "text" && key.parts.some(knownString)) return keysFitting(all, key);
+  return [...all].filter((name) => object.kind === "native" || !name.startsWith("_"));
 }
 
 export function attributeOf(machine: Machine, object: Value, key: Value, site: Site, fallback?: Value): Value {
   if (fallback && has(machine, object, knownString(key)) === false) return fallback;
-  const fitting = (name: Value): Value[] =>
-    optionsOf(object).flatMap((one) => namesFitting(one, name).map((own) => getMember(machine, one, own, site)));
-  const found = optionsOf(key).flatMap((name) =>
-    knownString(name) === undefined ? [UNKNOWN, ...fitting(name)] : getMember(machine, object, knownString(name)!, site),
-  );
+  const found: Value[] = [];
+  const isVague = (name: Value): boolean => knownString(name) === undefined && !(name.kind === "text" && name.parts.some(knownString));
+  for (const name of uniqueBy(optionsOf(key), (option) => isVague(option) || option)) {
+    const known = knownString(name);
+    found.push(known === undefined ? UNKNOWN : getMember(machine, object, known, site));
+    for (const one of known === undefined ? optionsOf(object) : [])
+      for (const own of namesFitting(one, name)) found.push(getMember(machine, one, own, site));
+  }
   return union(
     fallback && found.some((value) => value.kind === "unknown" || value.kind === "external" || value === UNDEFINED)
       ? [...found, fallback]

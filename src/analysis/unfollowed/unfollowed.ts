@@ -34,7 +34,12 @@ const SEARCHED_OBJECT = /(?<=\b(?:getattr|getmembers|vars|dir)\(\s*(?:\w+\.)*)\w
 const TEMPLATE = /\.(html?|j2|jinja2?|ejs|pug|hbs|njk)$/;
 
 const callsAws = (facts: Fact[]): boolean => factsOf(facts, "aws").some(({ action }) => !SETUP_ACTION.test(action));
-const enteredIn = (facts: Fact[]): Set<FunctionNode> => new Set(factsOf(facts, "call").map(({ callee }) => callee.node));
+
+function enteredIn(facts: Fact[]): Set<FunctionNode> {
+  const entered = new Set<FunctionNode>();
+  for (const fact of facts) if (fact.kind === "call") entered.add(fact.callee.node);
+  return entered;
+}
 
 /** What a function does when it is run by itself. Each route asks again. */
 const summaryOf = memoized((facts: Fact[]) => ({ entered: [...enteredIn(facts)], callsAws: callsAws(facts) }));

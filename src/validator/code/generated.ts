@@ -3,6 +3,8 @@ import { groupBy } from "../../collections";
 import { posix } from "node:path";
 import { authOf } from "../../analysis/auth";
 import type { Fact } from "../../analysis/evaluate/facts";
+import type { Machine } from "../../analysis/evaluate/machine";
+import { Trace } from "../../analysis/evaluate/trace";
 import { knownString, modelOf } from "../../analysis/evaluate/values";
 import type { Rule } from "../../analysis/frameworks/model";
 import { overlaps, segmentsOf } from "../../analysis/frameworks/paths";
@@ -65,9 +67,7 @@ export function followGenerated(stack: Stack, runtimeFile: string, group: [Funct
     let auth: string | undefined;
     return { rule, endpoints, auth: () => (auth ??= authOf(machine, requests!, rule).requirement) };
   });
-  const startup = machine.startup.facts.filter(
-    ({ kind }) => kind === "aws" || kind === "setting" || kind === "dynamic-import" || kind === "external",
-  );
+  const startup = startupOf(machine);
   const table = posix.join(posix.dirname(runtimeFile), "routes.json");
   const rows = asList(project.has(table) ? project.json(table) : [])
     .map(asFields)
@@ -122,6 +122,14 @@ export function followGenerated(stack: Stack, runtimeFile: string, group: [Funct
   }
   // A handler written by hand may use the runtime's helpers and no more.
   for (const { code, served } of servers) if (!served && code.isExported !== false) followPlain([code], runtimeFile);
+}
+
+/** What the checks read of start-up, for each function in turn. A long one passes the same places very often. */
+function startupOf({ startup }: Machine): Fact[] {
+  const seen = new Trace();
+  return startup.facts.filter((fact) =>
+    fact.kind === "external" ? !seen.isRepeat(fact.site, fact, false) : /^(aws|setting|dynamic-import)$/.test(fact.kind),
+  );
 }
 
 /** The Python modules that the runtime imports by name: the app, and the endpoints. It also extends the path, as the runtime does. */

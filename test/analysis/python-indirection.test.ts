@@ -49,6 +49,13 @@ def handle(message):
     });
   }
 
+  it("a default that keeps one round of a loop", async () => {
+    const { grants } = await analysed(`${FLASK}
+for name in "ab": app.add_url_rule(f"/{name}", name, lambda store=Store(name): store.get())
+@app.get("/all")\ndef every(): [read() for read in [lambda name=name: Store(name).get() for name in ("a", "b")]]`);
+    assert.deepEqual(grants, ["GET /a: GetItem a", "GET /b: GetItem b", "GET /all: GetItem a,GetItem b"]);
+  });
+
   it("a property of an object that was lost", async () => {
     const { grants } = await analysed(`${FLASK}\nclass Page:\n    @property\n    def history(self): return Store("a").get()
 @app.get("/a")\ndef a(): Page().history\n@app.get("/b")\ndef b(): (Page() * 1).history`);

@@ -5,6 +5,7 @@ import { callMethod } from "./calls";
 import { defineClass } from "./classes";
 import { append, itemsOf, mergeInto, setEntry } from "./collections";
 import { enterWith } from "./exits";
+import { keepingDefaults } from "./loop-defaults";
 import type { Machine } from "./machine";
 import { callSpecial, getItem, getMember, removeEntry } from "./members";
 import { answer, asSet, binary, isAlwaysSet, truthy } from "./operators";
@@ -137,7 +138,14 @@ export function evaluate(machine: Machine, node: Expression, scope: Scope): Valu
 
 export function closure(machine: Machine, node: FunctionNode, scope: Scope): Closure {
   if (machine.atStartup) machine.instantiations.set(node, (machine.instantiations.get(node) ?? 0) + 1);
-  const made: Closure = { kind: "function", node, scope, props: new Map(), region: machine.region, site: { file: scope.file, node } };
+  const made: Closure = {
+    kind: "function",
+    node,
+    scope: keepingDefaults(node, scope),
+    props: new Map(),
+    region: machine.region,
+    site: { file: scope.file, node },
+  };
   machine.closures.set(node, made);
   return made;
 }

@@ -133,8 +133,8 @@ function assemble(sources: Sources, file: SourceFile, excerpt: Excerpt, path: st
       }),
     ...from(excerpt.fromOrigin, `${SHARED}/${file.path}`),
     ...from(excerpt.fromHelpers, sources.helpersPathOf(file)),
-    ...(style.usesRuntime(body) ? [style.runtimeImport(path)] : []),
   ];
+  if (style.usesRuntime(body)) imports.push((isPython && imports.length > 0 ? "\n" : "") + style.runtimeImport(path));
   const strict = file.text.match(/^(?:\s*\/\/.*\n|\s*\/\*[^]*?\*\/)*\s*(["']use strict["'];?)/)?.[1];
   const heading = `${isPython ? "#" : "//"} ${title.replace(/[\r\n\u2028\u2029]/g, " ")}`;
   return `${[heading, ...(strict ? [strict] : []), ...imports].join("\n")}\n${isPython && /^(@|def |class |async |#)/.test(body) ? "\n" : ""}\n${body}\n`;

@@ -56,11 +56,14 @@ export function sharedCode(sources: Sources): Files {
   return files;
 }
 
+const GAP_IN_PYTHON_IMPORTS = /^((?:from|import) .*\n\n)\n(?=import lambda_runtime$)/gm;
+
 /** Closes the gaps that removed statements leave. */
 function tidy(file: SourceFile, text: string): string {
   const [gap, limit] = file.language === "python" ? [/\n{4,}/g, "\n\n\n"] : [/\n{3,}/g, "\n\n"];
   const hasGapInString = file.multilineStrings.some((string) => gap.test(textOf(file, string)));
-  return (hasGapInString ? text : text.replace(gap, limit)).replace(/^\n+/, "").replace(/\n+$/, "\n");
+  const closed = text.replace(gap, limit).replace(GAP_IN_PYTHON_IMPORTS, "$1");
+  return (hasGapInString ? text : closed).replace(/^\n+/, "").replace(/\n+$/, "\n");
 }
 
 function placeGate(sources: Sources, { file, name, slot, span, rules }: Endpoint): void {

@@ -273,3 +273,11 @@ ${use}`);
   };
   for (const [reader, use] of Object.entries(READERS)) it(`stays when ${reader} reads one`, async () => assert.ok(await stays(use)));
 });
+
+describe("a Python module that loses a group of imports", () => {
+  it("keeps one blank line between the groups that are left", async () => {
+    const code = `import flask\n\nfrom text import WORD\n\napp = flask.Flask(__name__)\n\n\n@app.get("/")\ndef show(): return WORD\n`;
+    const { text } = await compiled(appOf({ "requirements.txt": "flask", "app.py": code, "text.py": "WORD = 'a'" }));
+    assert.match(text("shared/app.py"), /^import flask\n\nimport lambda_runtime\n/);
+  });
+});

@@ -79,3 +79,25 @@ def batch():
     assert.deepEqual(grants, ["GET /batch: BatchWriteItem a", "GET /some: Query a", "GET /all: DescribeTable a,Query a"]);
   });
 });
+
+describe("a SQLAlchemy listener is granted to", () => {
+  const grantsWith = async (listener: string, cascade = "all") => {
+    const { grants } = await analysed(`import flask_sqlalchemy\nfrom sqlalchemy import event
+app = flask.Flask(__name__)
+sql = flask_sqlalchemy.SQLAlchemy(app)
+class Row(sql.Model):
+    parts = sql.relationship("Part", cascade="${cascade}")
+${listener}
+@app.get("/read")\ndef read(): Row.query.all()
+@app.get("/change")\ndef change(): sql.session.commit()
+@app.get("/delete")\ndef delete(): sql.session.delete(Row.query.first())`);
+    return grants.filter((line) => line.endsWith("GetItem a")).map((line) => line.match(/\/(\w+)/)![1]);
+  };
+  const ON_DELETE = `@event.listens_for(Row, "after_delete")\ndef gone(*_): Store("a").get()`;
+
+  it("the routes that delete", async () => assert.deepEqual(await grantsWith(ON_DELETE), ["delete"]));
+  it("those that may leave an orphan too", async () =>
+    assert.deepEqual(await grantsWith(ON_DELETE, "all, delete-orphan"), ["change", "delete"]));
+  it("the routes that write", async () =>
+    assert.deepEqual(await grantsWith(`event.listen(Row, "after_update", lambda *_: Store("a").get())`), ["change", "delete"]));
+});

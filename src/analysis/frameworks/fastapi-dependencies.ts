@@ -1,5 +1,5 @@
 import { evaluate } from "../evaluate/expressions";
-import { fieldsOf, instanceOf } from "../evaluate/classes";
+import { fieldsOf } from "../evaluate/classes";
 import { itemsOf } from "../evaluate/collections";
 import type { Machine } from "../evaluate/machine";
 import { bindTo, classMember } from "../evaluate/members";
@@ -24,6 +24,7 @@ import {
 import type { Parameter } from "../languages/syntax";
 import { some, type SyntaxNode } from "../languages/walk";
 import { partsOf } from "../libraries/annotations";
+import { provided } from "../libraries/python-containers";
 import { runHooks } from "../libraries/validators";
 import { layersOf } from "./model";
 import { noteCredentials, readCredential, SOME_TEXT } from "./request";
@@ -116,8 +117,7 @@ export class Injector {
     // Starlette's own routes are given the request, whatever their annotations.
     if (!type && name === "request") return this.request;
     if (type?.kind !== "external") return UNKNOWN;
-    const [injected] = type.path.endsWith(".FromDishka[]") ? type.invocation!.positional : [];
-    if (injected?.kind === "class") return instanceOf(machine, injected);
+    if (type.path.endsWith(".FromDishka[]")) return provided(machine, type, site);
     if (type.path === "str" && !given) return SOME_TEXT;
     if (type.path.endsWith(".Literal[]")) return union(type.invocation!.positional);
     if (/\.(Request|HTTPConnection)$/.test(type.path)) return this.request;

@@ -20,6 +20,7 @@ import {
   union,
   UNKNOWN,
 } from "../evaluate/values";
+import { injectedInto } from "../libraries/python-containers";
 import { readProperties, SERIALISES } from "../libraries/validators";
 import { flaskLibrary } from "./flask-library";
 import { Blueprint, Blueprints, ClassView, type Entry, type Hook } from "./flask-router";
@@ -206,7 +207,8 @@ class Lowering {
   ): Step {
     const layers = layersOf(value);
     const run: Step["run"] = (machine) => {
-      const result = machine.call(prepare(machine), [], site, { isOpen: true, named: new Map([...optional, ...this.converted]) });
+      const named = new Map([...injectedInto(machine, value, site), ...optional, ...this.converted]);
+      const result = machine.call(prepare(machine), [], site, { isOpen: true, named });
       if (layers.some(({ decorators = [] }) => decorators.some(({ path }) => SERIALISES.test(path))))
         readProperties(machine, [result], site);
       const innermost = layers.at(-1)?.node;

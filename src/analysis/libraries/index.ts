@@ -22,6 +22,8 @@ import { validators } from "./validators";
 import { pythonSchedules } from "./python-schedules";
 import { middleware } from "./middleware";
 import { nodeFiles } from "./node-files";
+import { pythonContainers } from "./python-containers";
+import { sqlalchemyEvents } from "./sqlalchemy-events";
 import { signals } from "./signals";
 import { currentUser } from "./current-user";
 import { documents } from "./documents";
@@ -70,6 +72,7 @@ export function createMachine(project: Project): Machine {
     injection,
     typedContainers,
     dependencyInjector,
+    pythonContainers,
     currentUser,
     aws,
     awsMiddleware,
@@ -82,6 +85,7 @@ export function createMachine(project: Project): Machine {
     schedules,
     pythonSchedules,
     typeorm,
+    sqlalchemyEvents,
     awsByShape,
   ]);
 }

@@ -6,46 +6,16 @@ import type { CallRule, Library } from "../evaluate/library";
 import type { Machine } from "../evaluate/machine";
 import { classMember, getMember } from "../evaluate/members";
 import type { Scope } from "../evaluate/scope";
-import { identityOf } from "../evaluate/shapes";
 import type { Class, Invocation, Site, Value } from "../evaluate/values";
 import { ancestry, entry, nativeFunction, somethingIn, UNDEFINED, UNKNOWN, union } from "../evaluate/values";
 import { type Parameter, textOf } from "../languages/syntax";
+import { provide, type Provider, Providers, resolveAll } from "./providers";
 
-interface Provider {
-  make(site: Site): Value;
-  made?: Value;
-  /** Each class that asks gets its own, as it must of a router. */
-  isTransient?: boolean;
-}
-
-/** All of an app's containers are taken as one, and the instances of its classes as singletons. */
-class Providers {
-  readonly byToken = new Map<unknown, Provider[]>();
-  hasDefaultScope = false;
-}
-
-function provide(machine: Machine, token: Value, make: Provider["make"], site?: Site): Provider[] {
-  if (site) machine.record(site, { kind: "effect" });
-  const { byToken } = machine.store(Providers);
-  return byToken.set(identityOf(token), [...(byToken.get(identityOf(token)) ?? []), { make }]).get(identityOf(token))!;
-}
-
-function resolveAll(machine: Machine, token: Value, site: Site): Value[] {
-  const known = machine.store(Providers).byToken.get(identityOf(token));
-  const providers = known ?? (token.kind === "class" ? provide(machine, token, (at) => build(machine, token, at)) : []);
-  return providers.map((provider) => {
-    if (provider.made) return provider.made;
-    // A cycle finds it unknown.
-    provider.made = UNKNOWN;
-    const value = provider.make(site);
-    // What a request builds belongs to every request that gets here, so it is not kept.
-    provider.made = machine.atStartup && !provider.isTransient ? value : undefined;
-    return value;
-  });
-}
+const everyOne = (machine: Machine, token: Value, site: Site): Value[] =>
+  resolveAll(machine, token, site, (type, at) => build(machine, type, at));
 
 const resolve = (machine: Machine, token: Value | undefined, site: Site): Value =>
-  union(somethingIn(token).flatMap((option) => resolveAll(machine, option, site)));
+  union(somethingIn(token).flatMap((option) => everyOne(machine, option, site)));
 
 function supply(machine: Machine, slot: Pick<Parameter, "annotation" | "decorators">, scope: Scope, site: Site): Value {
   const marker = slot.decorators
@@ -56,7 +26,7 @@ function supply(machine: Machine, slot: Pick<Parameter, "annotation" | "decorato
   // `@Inject(() => Users)` puts off a cycle of imports.
   const token = given?.kind === "function" ? machine.call(given, [], site) : given;
   if (token && marker?.kind === "call" && /multi|all|many/i.test(textOf(scope.file, marker.callee)))
-    return machine.list(resolveAll(machine, token, site));
+    return machine.list(everyOne(machine, token, site));
   const value = resolve(machine, token, site);
   return value.kind === "unknown" ? (annotated(machine, slot, scope) ?? value) : value;
 }
@@ -142,9 +112,6 @@ export const typedContainers: Library = {
     [/^inversify\..*\.load(Sync)?$/, load],
     [/\.(register(?:Singleton|Instance|Type)?|set)$/, register],
     [/\.(resolve|get|getAsync)$/, (machine, { positional: [token], site }) => resolve(machine, token, site)],
-    [
-      /\.(resolveAll|getAll|getMany)$/,
-      (machine, { positional: [token = UNKNOWN], site }) => machine.list(resolveAll(machine, token, site)),
-    ],
+    [/\.(resolveAll|getAll|getMany)$/, (machine, { positional: [token = UNKNOWN], site }) => machine.list(everyOne(machine, token, site))],
   ],
 };

@@ -82,6 +82,8 @@ export function errorType(type: abstract new (...args: any[]) => unknown): void;
 
 /** On Lambda, express-session that keeps its sessions in DynamoDB. */
 export function storedSessions<Session>(session: Session): Session;
+/** On Lambda, the limiters that it makes count in DynamoDB. Each needs a name of its own. */
+export function storedRateLimit<RateLimit>(rateLimit: RateLimit, name: string): RateLimit;
 /** On Lambda, multer that keeps in S3 what it would have saved to disk. */
 export function storedUploads<Multer>(multer: Multer): Multer;
 /** On Lambda, `express.static` that also finds uploads in S3. */

@@ -7,6 +7,7 @@ const { errorType } = require("./calls");
 const { endpoint, gate, part, route, scheduled } = require("./slots");
 const { isMain, skipsSetup, provideParts, runLocally, untilSignal } = require("./state");
 const { serve, serveCalls, serveJob, serveProxy, serveQueue, serveSetup, serveTriggers } = require("./serve");
+const { storedRateLimit } = require("./rate-limits");
 const { storedSessions } = require("./sessions");
 const { cognitoOptions, cognitoToken, issuedToken, newUserId, passwordCheck, passwordDiffers, passwordMatches } = require("./sign-in");
 const { staticUploads, storedUploads, withUploads } = require("./uploads");
@@ -53,6 +54,7 @@ module.exports = {
   serveTriggers,
   skipsSetup,
   staticUploads,
+  storedRateLimit,
   storedSessions,
   storedUploads,
   untilSignal,

@@ -177,13 +177,13 @@ function blockersOf({ analysis, choices, state }: Plan): Blocker[] {
       const avoided = (routes.length > 0 && routes.every((key) => elsewhere.has(key))) || undefined;
       const isOffered = concerns(
         state.offered.filter(({ obstacle }) => !obstacle),
-        { file, line },
+        { kind, file, line },
       );
       const wayOut = isOffered ? `Enable it under managed_state in blueprint.json. Or: ${remedy}` : remedy;
       const before = earlier.get(wordsOf({ kind, file, what }))?.shift() ?? reworded.find((blocker) => blocker.id === id);
       return { id, kind, file, line, what, way_out: wayOut, routes, accepted: before?.accepted ?? false, avoided };
     })
-    .filter((blocker) => !/^(local-disk|in-memory-session)$/.test(blocker.kind) || !concerns(state.taken, blocker));
+    .filter((blocker) => !concerns(state.taken, blocker));
 }
 
 export const openBlockers = ({ blockers }: Blueprint): Blocker[] => blockers.filter(({ accepted, avoided }) => !accepted && !avoided);

@@ -158,7 +158,7 @@ export interface EventRule extends Place {
 
 /** State that the monolith kept on its own machine, and the service that can hold it instead. */
 export interface ManagedState extends Place {
-  kind: "uploads" | "sessions";
+  kind: "uploads" | "sessions" | "rate_limits";
   service: "S3" | "DynamoDB";
   /** Why it cannot be enabled. */
   unavailable?: string;

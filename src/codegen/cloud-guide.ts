@@ -41,11 +41,13 @@ export function remoteCalls({ remote_calls: all = [] }: Blueprint): string {
 
 const STORED = {
   sessions: "Sessions are in the `StoredSessions` table. Those of the monolith are not carried over, so its users sign in again.",
+  rate_limits:
+    "Rate limiters count in the `StoredRateLimits` table, with a write or two for each request that passes one. Functions in a VPC need a route to DynamoDB for it.",
   uploads:
     "Uploads are in the private `StoredUploads` bucket, under their old paths from the app's folder. Copy the monolith's there with `aws s3 sync`. New code that reads or deletes one has to go through the runtime, as the calls beside it do.",
 };
 
 export function storedState({ managed_state: all = [] }: Blueprint): string {
   const items = all.map(({ kind, enabled }) => enabled && STORED[kind]);
-  return section("Sessions and uploads", items.some(Boolean) && bullets(items));
+  return section("Managed state", items.some(Boolean) && bullets(items));
 }

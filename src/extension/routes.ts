@@ -1,4 +1,5 @@
 /** Reading a blueprint's routes and blockers, for the extension and the webview alike. */
+import { BLOCKER_OF } from "../blueprint/state-kinds";
 import type { Blocker, Blueprint, LambdaFunction, ManagedState, RouteRef } from "../blueprint/types";
 
 export const routesOf = ({ trigger }: LambdaFunction): RouteRef[] => (trigger.type === "http" ? trigger.routes : []);
@@ -20,7 +21,6 @@ export function waysOutOf(
   { managed_state: states = [] }: Blueprint,
   { kind, way_out: wayOut }: Blocker,
 ): { state?: ManagedState; otherwise: string } {
-  const wanted = kind === "local-disk" ? "uploads" : "sessions";
-  const state = wayOut.startsWith(OFFER) ? states.find((each) => each.kind === wanted) : undefined;
+  const state = wayOut.startsWith(OFFER) ? states.find((each) => BLOCKER_OF[each.kind] === kind) : undefined;
   return { state, otherwise: state ? wayOut.slice(OFFER.length) : wayOut };
 }

@@ -1,17 +1,23 @@
 /** State that the monolith kept on its own machine, and that a managed service can take over if the blueprint asks. */
+import { posix } from "node:path";
 import type { Analysis } from "../analysis/analysis";
 import { type Fact, type FactOf, placeOf } from "../analysis/evaluate/facts";
 import { projectPath } from "../analysis/evaluate/modules";
 import { argument, defaultString, entry, optionsOf, patternsOf, type Site, type Value } from "../analysis/evaluate/values";
 import { callsTo, isAtStartup, withUses } from "../analysis/hazards/found";
 import type { Expression } from "../analysis/languages/syntax";
+import { namesOf, toJson } from "../analysis/resources";
 import type { ManagedState } from "../blueprint/types";
+import { groupBy } from "../collections";
+import { kebab, uniqueNames } from "../names";
 
 type Call = FactOf<"external">;
 
 /** A call of the app that goes through the runtime instead. */
 export interface Mark extends Site<Expression> {
   through: string;
+  /** What tells it from the others of its kind, in every function. */
+  name?: string;
   actions: string[];
   /** A function that has one of these facts needs the actions. Absent when every request does. */
   uses?: Fact[];
@@ -27,6 +33,8 @@ export interface Offer {
 }
 
 export const SESSIONS_TABLE = "LAMBDA_SESSIONS_TABLE";
+export const RATE_LIMITS_TABLE = "LAMBDA_RATE_LIMITS_TABLE";
+export const COUNT_REQUEST = ["dynamodb:UpdateItem"];
 export const UPLOADS_BUCKET = "LAMBDA_UPLOADS_BUCKET";
 export const SESSION_ACTIONS = {
   javascript: ["dynamodb:GetItem", "dynamodb:PutItem", "dynamodb:UpdateItem", "dynamodb:DeleteItem"],
@@ -58,7 +66,9 @@ export function offersOf(analysis: Analysis): Offer[] {
     });
   const sessions = blocked("in-memory-session", /^(express-session|flask_session\.Session)$/);
   const uploads = [...blocked("local-disk", /^multer$/), ...blocked("local-disk", SAVES)];
+  const limiters = blocked("in-memory-state", /^express-(rate-limit(\.rateLimit)?|slow-down(\.slowDown)?)$/);
   return [
+    ...(limiters.length > 0 ? [rateLimitOffer(analysis, limiters)] : []),
     ...(sessions.length > 0 ? [sessionOffer(analysis, sessions)] : []),
     ...(uploads.length > 0 ? [uploadOffer(analysis, uploads)] : []),
   ];
@@ -75,6 +85,27 @@ function sessionOffer(analysis: Analysis, evidence: Call[]): Offer {
       : markOf(call, "storedSessions", SESSION_ACTIONS.javascript, withUses(analysis, call)),
   );
   return { kind: "sessions", evidence, marks };
+}
+
+function rateLimitOffer(analysis: Analysis, evidence: Call[]): Offer {
+  const places = [...groupBy(evidence, ({ site }) => site.node).values()];
+  const unique = uniqueNames();
+  const marks = places.flatMap((made) => {
+    const uses = withUses(analysis, made[0]!).filter((use) => use !== made[0]);
+    const name = unique(kebab(posix.parse(made[0]!.site.file.path).name));
+    return markOf(made[0]!, "storedRateLimit", COUNT_REQUEST, uses.length > 0 ? uses : undefined).map((mark) => ({ ...mark, name }));
+  });
+  // The runtime tells the limiters of one place apart by these options.
+  const optionsOfLimiter = ({ invocation }: Call): string =>
+    JSON.stringify(
+      ["windowMs", "limit", "max", "delayAfter", "message"]
+        .map((name) => entry(invocation.positional[0], name))
+        .map((value) => [namesOf(value), toJson(value)]),
+    );
+  const alike = places.find((made) => new Set(made.map(optionsOfLimiter)).size < made.length)?.[0];
+  const obstacle =
+    alike && `Limiters made at ${Object.values(placeOf(alike.site)).join(":")} have the same options, and would share one count.`;
+  return { kind: "rate_limits", evidence, marks, obstacle };
 }
 
 function uploadOffer(analysis: Analysis, evidence: Call[]): Offer {

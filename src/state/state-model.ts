@@ -1,4 +1,4 @@
-/** The runtime's stored sessions and uploads, as the evaluator sees them: the app's own call, and the AWS calls behind it. */
+/** The runtime's stored sessions, rate limits and uploads, as the evaluator sees them: the app's own call, and the AWS calls behind it. */
 import { call } from "../analysis/evaluate/calls";
 import type { Machine } from "../analysis/evaluate/machine";
 import { getMember } from "../analysis/evaluate/members";
@@ -13,7 +13,16 @@ import {
   type Value,
 } from "../analysis/evaluate/values";
 import { recordOwnCall } from "../messaging/work-model";
-import { actionsOf, READ_UPLOAD, RECEIVE_UPLOAD, SESSION_ACTIONS, SESSIONS_TABLE, UPLOADS_BUCKET } from "./offers";
+import {
+  actionsOf,
+  COUNT_REQUEST,
+  RATE_LIMITS_TABLE,
+  READ_UPLOAD,
+  RECEIVE_UPLOAD,
+  SESSION_ACTIONS,
+  SESSIONS_TABLE,
+  UPLOADS_BUCKET,
+} from "./offers";
 
 export function stateMembers(machine: Machine): Record<string, Native> {
   const record = (site: Site, actions: string[], variable = UPLOADS_BUCKET): void =>
@@ -25,6 +34,10 @@ export function stateMembers(machine: Machine): Record<string, Native> {
     storedSessions: nativeFunction(({ positional: [session = UNKNOWN], site }) => {
       record(site, SESSION_ACTIONS[site.file.language], SESSIONS_TABLE);
       return session;
+    }),
+    storedRateLimit: nativeFunction(({ positional: [rateLimit = UNKNOWN], site }) => {
+      record(site, COUNT_REQUEST, RATE_LIMITS_TABLE);
+      return rateLimit;
     }),
     storedUploads: nativeFunction(({ site }) =>
       nativeFunction(() => ({ kind: "native", get: () => nativeFunction(() => middleware(RECEIVE_UPLOAD, site)) })),

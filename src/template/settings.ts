@@ -179,7 +179,7 @@ export class Settings {
     while (
       parameter in this.parameters ||
       OWN_NAMES.includes(parameter) ||
-      /(Function|Alarm|Layer|Logs|Policy)$|^Stored(Sessions|Uploads)$|^Work(Bus|Deliveries|Messages)$|WorkQueue/.test(parameter)
+      /(Function|Alarm|Layer|Logs|Policy)$|^Stored(Sessions|RateLimits|Uploads)$|^Work(Bus|Deliveries|Messages)$|WorkQueue/.test(parameter)
     )
       parameter += "Setting";
     this.names.set(name, parameter);

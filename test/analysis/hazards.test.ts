@@ -99,7 +99,7 @@ def create():
   const BLOCKERS = [
     ["in-memory-state", `let count = 0; app.get("/", (req, res) => res.json(++count));`],
     ["in-memory-state", `const users = new Map(); app.put("/:id", (req, res) => res.json(users.set(req.params.id, req.body)));`],
-    ["in-memory-state", `app.use(require("express-rate-limit")({ limit: 5 }));`, "express-rate-limit"],
+    ["in-memory-state", `new (require("rate-limiter-flexible").RateLimiterMemory)({ points: 5 });`, "rate-limiter-flexible"],
     ["in-memory-session", `app.use(require("express-session")({ secret: process.env.S }));`, "express-session"],
     ["local-disk", `app.post("/", (req, res) => fs.writeFile("uploads/" + req.query.name, req.body, () => res.end()));`],
     ["local-disk", `app.post("/", require("multer")({ dest: "uploads" }).any(), (req, res) => res.end());`, "multer"],

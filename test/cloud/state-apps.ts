@@ -88,3 +88,31 @@ export const pythonStateApp = () =>
   });
 
 export const enableAll = (blueprint) => blueprint.managed_state.forEach((item) => (item.enabled = true));
+
+export const limitedApp = (more = "", version = "^8.0.0") =>
+  expressApp(
+    {
+      "app.js": `
+        const express = require("express");
+        const rateLimit = require("express-rate-limit");
+
+        const app = express();
+        const perMinute = (max, options) => rateLimit({ windowMs: 60000, max, ...options });
+        const remaining = (req, res) => res.json(req.rateLimit.remaining);
+        const signIn = perMinute(2, { skipSuccessfulRequests: true });
+
+        app.get("/health", (req, res) => res.end());
+        app.use("/api", perMinute(3));
+        app.get("/api/a", remaining);
+        app.get("/api/b", remaining);
+        app.post("/login", signIn, (req, res) => res.sendStatus(req.query.ok ? 200 : 401));
+        app.post("/unlock", (req, res) => {
+          signIn.resetKey(req.ip);
+          res.end();
+        });
+        app.get("/brief", rateLimit({ windowMs: 1500, max: 1 }), remaining);
+        ${more}
+        app.listen(3000);`,
+    },
+    { "express-rate-limit": version },
+  );

@@ -51,7 +51,7 @@ describe("the choices in a review", () => {
     await shows("Not ready: 1 blocker.");
     await button("Move to S3").click();
     await shows("Ready: 6 routes");
-    await section("Sessions and uploads").getByRole("button", { name: "app.js:10" }).click();
+    await section("Managed state").getByRole("button", { name: "app.js:10" }).click();
     await isAt("app.js", 10);
     await button("Undo: Move uploads").click();
     await ui().panel.getByRole("checkbox", { name: "Uploads in S3", checked: false }).waitFor();

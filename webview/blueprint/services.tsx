@@ -1,4 +1,5 @@
 /** Where the project uses a managed service in place of something that the monolith did by itself. */
+import { STATE_LABELS } from "../../src/blueprint/state-kinds";
 import type { Blueprint, DetachedWork, ManagedState, RemoteCall } from "../../src/blueprint/types";
 import type { ReviewState } from "../../src/extension/panel/state";
 import { calleeName } from "../../src/extension/text";
@@ -13,7 +14,7 @@ export function Services({ review }: { review: ReviewState }) {
     <>
       <SignIn blueprint={blueprint} />
       {states.length > 0 && (
-        <Section title="Sessions and uploads">
+        <Section title="Managed state">
           {states.map((state) => (
             <State key={state.kind} state={state} />
           ))}
@@ -91,7 +92,7 @@ const State = ({ state }: { state: ManagedState }) => (
   <div>
     <div class="row">
       <Checkbox
-        label={`${state.kind === "uploads" ? "Uploads" : "Sessions"} in ${state.service}`}
+        label={`${STATE_LABELS[state.kind]} in ${state.service}`}
         isChecked={state.enabled}
         disabled={!!state.unavailable}
         onChange={(enabled) => edit({ type: "setManagedState", kind: state.kind, enabled })}

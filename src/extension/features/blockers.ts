@@ -54,7 +54,9 @@ function actionsAt({ saved, planned }: Review, uri: vscode.Uri, range: vscode.Ra
     const routes = routesBlockedBy(planned.blueprint, blocker);
     const { state } = waysOutOf(planned.blueprint, blocker);
     return [
-      ...(state ? [action(`Move ${state.kind} to ${state.service}`, { type: "setManagedState", kind: state.kind, enabled: true })] : []),
+      ...(state
+        ? [action(`Move ${state.kind.replace("_", " ")} to ${state.service}`, { type: "setManagedState", kind: state.kind, enabled: true })]
+        : []),
       ...(routes.length > 0 ? [action("Leave its routes on the monolith", { type: "leaveOnMonolith", routes })] : []),
       action("Accept this blocker", { type: "acceptBlocker", id: blocker.id, accepted: true }),
     ];

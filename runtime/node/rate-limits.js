@@ -77,13 +77,13 @@ function storeFor(prefix, windowMs) {
 function storedRateLimit(rateLimit, name) {
   if (!state.onLambda) return rateLimit;
   return (/** @type {any} */ options = {}) => {
-    const { windowMs = DEFAULT_WINDOW_MS, max, limit = max, delayAfter, message, validate = true } = options;
+    const { windowMs = DEFAULT_WINDOW_MS, max, limit = max, delayAfter, message } = options;
     return rateLimit({
       ...options,
       // A factory makes several limiters at one place.
       store: storeFor(JSON.stringify([name, windowMs, limit, delayAfter, message]), Number(windowMs)),
-      // The gateway always adds that header, and the socket's address is already the client's.
-      validate: validate && { xForwardedForHeader: false, ...validate },
+      // Its checks take the gateway's X-Forwarded-For for a mistake, though the socket's address is already the client's.
+      validate: false,
     });
   };
 }

@@ -46,6 +46,8 @@ function ownName(closure: Closure): string | undefined {
   const isWholeModule = /(export default|module\.exports =)\s*$/.test(text.slice(Math.max(closure.node.start - 20, 0), closure.node.start));
   if (isWholeModule && !closure.node.name) return posix.parse(path).name;
   const own = closure.name ?? closure.node.name;
+  const isJobFile = /(^|\/)(jobs|tasks|crons?)\/(?!index|schedul|run|base)[^/]+s$/.test(path);
+  if (isJobFile && !closure.scope.parent && /^(run|handler|execute|task)$/.test(own ?? "")) return posix.basename(path).split(".")[0];
   if (own === "run" && isJobClass(closure.home)) return own;
   return closure.node.isGetter || !hasOwnName(closure) || SAYS_NOTHING.test(own ?? "") ? undefined : own;
 }

@@ -65,6 +65,16 @@ describe("a table's name is followed through lodash's", () => {
 });
 
 describe("a job's name", () => {
+  it("is that of its own file, when that only exports run", async () => {
+    const { report } = await compiled(
+      expressApp({
+        "index.js": `${START}require("node-cron").schedule("0 3 * * *", require("./jobs/digest.job").run);`,
+        "jobs/digest.job.js": `const list = async () => {};\nexports.run = async () => list();`,
+      }),
+    );
+    assert.equal(report.jobs[0]!.name, "job-digest");
+  });
+
   it("is not taken from a model's hook", async () => {
     const code = `const mongoose = require("mongoose"), schema = new mongoose.Schema({});
 async function recount() {}\nschema.post("save", () => recount());

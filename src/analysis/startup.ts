@@ -13,6 +13,7 @@ import { MADE_APP, Main, type MainBlock } from "./main-block";
 import { nestedProjects, noEntry, SeveralApps } from "./project/app-folder";
 import { isTestFile } from "./project/files";
 import { packageJsonOf } from "./project/node-manifest";
+import { preloadsOf } from "./project/preloads";
 import type { Project } from "./project/project";
 import { sourcesOf } from "./project/resolve-node";
 
@@ -216,7 +217,7 @@ function tryEntry(project: Project, entry: Entry, entersMain = true): Startup | 
   if (isPython) {
     project.python.roots = [...new Set([project.python.rootOf(file.path), "."])];
     for (const path of project.python.filesFor(file.path, project.python.moduleName(file.path), [])) machine.modules.load(path);
-  }
+  } else for (const path of preloadsOf(project)) machine.modules.load(path);
   const { scope, value: exported } = machine.modules.load(file.path);
   const main = isPython && !entry.expression ? Main.follow(machine, file, entersMain) : undefined;
   if (main?.isAstray) return tryEntry(project, entry, false);

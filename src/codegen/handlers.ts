@@ -1,6 +1,7 @@
 /** Each function's Lambda handler. */
 import { clusterRoleOf } from "../analysis/cluster";
 import type { Site } from "../analysis/evaluate/values";
+import { preloadsOf } from "../analysis/project/preloads";
 import { REGISTERS_ALIASES } from "../analysis/project/resolve-node";
 import { posix } from "node:path";
 import type { PlannedFunction } from "../blueprint/plan";
@@ -147,7 +148,11 @@ export function partImports(sources: Sources, parts: Part[], path: string): stri
         : `{ ${imported === name ? name : `${imported} as ${name}`} }`;
     return style.importLine(clause, path, `${SHARED}/${source}`);
   });
-  return [...preludes, ...lines];
+  const preloads = (parts.length === 0 ? [] : preloadsOf(project)).map((preload) => {
+    const source = style.string(style.specifier(path, `${SHARED}/${preload}`));
+    return `${style.isEsModule ? `import ${source}` : `require(${source})`}${style.semicolon}`;
+  });
+  return [...preloads, ...preludes, ...lines];
 }
 
 export const partNames = (parts: Part[]): string => `{ ${[...new Set(parts.map(({ name }) => name))].join(", ")} }`;
@@ -163,7 +168,10 @@ function loadOf({ plan }: Sources, from: string, to: string): string {
 export function appLoader(sources: Sources, path: string): string {
   const { project, entry, app, machine } = sources.plan.analysis;
   const style = styleOf(sources.plan, project.source(entry.file));
-  const load = loadOf(sources, path, `${SHARED}/${entry.file}`);
+  const loads = [...preloadsOf(project), entry.file].map((file) => loadOf(sources, path, `${SHARED}/${file}`));
+  const inTurn = (): string =>
+    loads[0]!.startsWith("import") ? loads.reduce((all, next) => `${all}.then(() => ${next})`) : `(${loads.join(", ")})`;
+  const load = loads.length > 1 ? inTurn() : loads[0]!;
   if (app.listens) return `() => ${load}`;
   const { value, exports } = machine.modules.load(entry.file);
   const member =

@@ -106,6 +106,34 @@ describe("a global that a module makes without a declaration", () => {
   });
 });
 
+describe("a file that the start command preloads", () => {
+  const startedWith = (start: string, files: Record<string, string>) => ({
+    "package.json": JSON.stringify({ name: "demo", scripts: { start }, dependencies: { express: "5" } }),
+    ...files,
+  });
+  allAnswerReady({
+    "runs before the entry": startedWith("node -r dotenv/config -r ./first.js server.js", {
+      "first.js": `globalThis.word = "ready";`,
+      "server.js": server("const first = word;", "first"),
+    }),
+    "runs before a part": startedWith("node --require=./first server.js", {
+      "first.js": `process.env.WORD = "ready";`,
+      "service.js": `const word = process.env.WORD;\nmodule.exports = class { word() { return word; } };`,
+      "container.js": CONTAINER,
+      "server.js": server(`const { service } = require("./container");`, "service.word()"),
+    }),
+    "is found from its compiled name, unless it only sets up the loader": startedWith(
+      "node -r ./paths.js --import ./dist/first.js dist/server.js",
+      {
+        ...TSCONFIG,
+        "paths.js": `require("tsconfig-paths").register();`,
+        "first.ts": `(globalThis as any).word = "ready";`,
+        "server.ts": server("", "(globalThis as any).word"),
+      },
+    ),
+  });
+});
+
 describe("a folder of routers is loaded", () => {
   const loadedBy = (call: string) => ({
     "routes/a.js": `module.exports = require("express").Router().get("/", (req, res) => res.send("ready"));`,

@@ -101,3 +101,41 @@ ${listener}
   it("the routes that write", async () =>
     assert.deepEqual(await grantsWith(`event.listen(Row, "after_update", lambda *_: Store("a").get())`), ["change", "delete"]));
 });
+
+describe("the code of a SQLAlchemy model is granted to a route that reaches it through", () => {
+  const MODELS = `import pydantic, marshmallow
+from sqlalchemy import orm, select
+app = fastapi.FastAPI()
+class Base(orm.DeclarativeBase): ...
+class Files:
+    def purge(self): Store("a").get()
+class Photo(Files, Base):
+    def delete(self): Store("a").get()
+    @property
+    def url(self): return Store("a").get()
+class Album(Base):
+    photos = orm.relationship("Photo")
+    def delete(self): ...
+class Shown(pydantic.BaseModel): url: str
+class Listed(pydantic.BaseModel): photos: list[Shown]
+class Brief(pydantic.BaseModel): name: str
+@app.get("/direct")\ndef direct(): Photo().purge(), Photo().delete(), Photo().url
+@app.get("/other", response_model=Brief)
+def other(session: orm.Session):
+    session.get(Album, 1).delete(), session.delete(1), session.query(Photo).delete()
+    return session.get(Photo, 1)`;
+  const CASES = {
+    "a mixin": "session.get(Photo, 1).purge()",
+    "a method with a common name": "session.execute(select(Photo)).scalar_one().delete()",
+    "a property": "[photo.url for photo in session.query(Photo).all()]",
+    "a relationship": "[photo.delete() for photo in session.get(Album, 1).photos]",
+    "a response model": "return session.get(Album, 1)",
+    model_validate: "Shown.model_validate(session.get(Photo, 1))",
+    "marshmallow's dump": "marshmallow.Schema().dump(session.get(Photo, 1))",
+  };
+  for (const [name, body] of Object.entries(CASES))
+    it(name, async () => {
+      const { grants } = await analysed(`${MODELS}\n@app.get("/", response_model=Listed)\ndef view(session: orm.Session): ${body}`);
+      assert.deepEqual(grants, ["GET /direct: GetItem a", "GET /other: ", "GET /: GetItem a"]);
+    });
+});

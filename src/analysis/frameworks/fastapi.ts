@@ -23,7 +23,7 @@ import {
   UNKNOWN,
 } from "../evaluate/values";
 import { partsOf } from "../libraries/annotations";
-import { runHooks } from "../libraries/validators";
+import { readProperties, runHooks } from "../libraries/validators";
 import { Dependency, Injector, useScheme, yields } from "./fastapi-dependencies";
 import { guestApp } from "./flask";
 import { Blueprint } from "./flask-router";
@@ -108,13 +108,10 @@ function serialise(machine: Machine, answer: Value, view: Value, { call, scope, 
   const models = named.has("response_model")
     ? [...flatten([named.get("response_model")]), ...partsOf(machine, written, scope)]
     : partsOf(machine, inner?.node.returns, inner?.scope);
+  const objects = flatten(flatten([answer]).flatMap((item) => (item.kind === "dict" && item.isMapping ? withMembers(item) : [item])));
+  readProperties(machine, objects, site, models);
   runHooks(machine, models, "load", site);
-  runHooks(
-    machine,
-    [...flatten(flatten([answer]).flatMap((item) => (item.kind === "dict" && item.isMapping ? withMembers(item) : [item]))), ...models],
-    "dump",
-    site,
-  );
+  runHooks(machine, [...objects, ...models], "dump", site);
 }
 
 const admits = ({ isProbing }: Machine, answer: Value): boolean => answer !== NEVER && !(isProbing && isRefusal(answer));

@@ -24,6 +24,7 @@ import { middleware } from "./middleware";
 import { nodeFiles } from "./node-files";
 import { pythonContainers } from "./python-containers";
 import { sqlalchemyEvents } from "./sqlalchemy-events";
+import { sqlalchemyRows } from "./sqlalchemy-rows";
 import { signals } from "./signals";
 import { currentUser } from "./current-user";
 import { documents } from "./documents";
@@ -86,6 +87,7 @@ export function createMachine(project: Project): Machine {
     pythonSchedules,
     typeorm,
     sqlalchemyEvents,
+    sqlalchemyRows,
     awsByShape,
   ]);
 }

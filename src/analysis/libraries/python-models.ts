@@ -20,6 +20,7 @@ import {
   union,
   UNKNOWN,
 } from "../evaluate/values";
+import { readProperties } from "./validators";
 
 const MAX_DEPTH = 6;
 
@@ -88,6 +89,7 @@ const validated: CallRule = (machine, { positional: [data], site }, callee) => {
   const known = machine.dict([], true);
   const isMapping = data?.kind === "native" || (data?.kind === "dict" && data.isMapping);
   if (isMapping) mergeInto(machine, known, data, site);
+  else readProperties(machine, [data ?? UNKNOWN], site, [type]);
   return machine.call(type, [], site, { named: known.props, isOpen: !isMapping || known.others.length > 0 });
 };
 

@@ -7,6 +7,7 @@ import { bindTo, classMember, getMember } from "../evaluate/members";
 import type { Class, External, Site, Value } from "../evaluate/values";
 import { allArguments, ancestry, externalBases, flatten, knownString, lineage, UNKNOWN } from "../evaluate/values";
 import { partsOf } from "./annotations";
+import { rowsFor } from "./sqlalchemy-rows";
 
 type Direction = "load" | "dump";
 
@@ -66,12 +67,24 @@ export function runHooks(machine: Machine, schemas: Value[], direction: Directio
 /** A decorator that turns a view's result into its answer. */
 export const SERIALISES = /\.(response|output|marshal(_list)?_with)\(\)$/;
 
-/** A schema may read any property of the objects that it is given. */
-export function readProperties(machine: Machine, objects: Value[], site: Site): void {
-  for (const object of machine.atStartup || machine.isProbing ? [] : flatten(objects)) {
+/** The names of the fields of pydantic models, and of the models inside them. */
+function fieldNames(machine: Machine, models: Value[]): Set<string> {
+  const types = new Set(models.filter((model) => model.kind === "class"));
+  for (const type of types)
+    for (const { annotation, owner } of fieldsOf(type))
+      for (const part of partsOf(machine, annotation, owner.scope)) if (part.kind === "class") types.add(part);
+  return new Set([...types].flatMap(fieldsOf).map(({ name }) => name));
+}
+
+/** A schema may read any property of the objects that it is given. pydantic's `models` read only their fields. */
+export function readProperties(machine: Machine, objects: Value[], site: Site, models?: Value[]): void {
+  if (machine.atStartup || machine.isProbing) return;
+  const wanted = models && fieldNames(machine, models);
+  for (const object of flatten(objects).flatMap((given) => [given, ...rowsFor(machine, given, wanted !== undefined)])) {
     const members = object.kind === "dict" && object.class ? ancestry(object.class).flatMap((base) => [...base.props]) : [];
     for (const [name, member] of members)
-      if (member.kind === "function" && member.binding === "property") machine.maybe(() => getMember(machine, object, name, site));
+      if (member.kind === "function" && member.binding === "property" && wanted?.has(name) !== false)
+        machine.maybe(() => getMember(machine, object, name, site));
   }
 }
 

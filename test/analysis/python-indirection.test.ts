@@ -56,6 +56,15 @@ for name in "ab": app.add_url_rule(f"/{name}", name, lambda store=Store(name): s
     assert.deepEqual(grants, ["GET /a: GetItem a", "GET /b: GetItem b", "GET /all: GetItem a,GetItem b"]);
   });
 
+  it("a cascade from table to table", async () => {
+    const { grants } = await analysed(`${FLASK}\nBELOW = {"a": ["b"], "b": ["c"], "c": ["d"], "d": []}
+def cascade(name):
+    for other in BELOW[name]: cascade(other)
+    Store(name).get()
+@app.get("/")\ndef show(): cascade("a")`);
+    assert.deepEqual(grants, ["GET /: GetItem a,GetItem b,GetItem c,GetItem d"]);
+  });
+
   it("a property of an object that was lost", async () => {
     const { grants } = await analysed(`${FLASK}\nclass Page:\n    @property\n    def history(self): return Store("a").get()
 @app.get("/a")\ndef a(): Page().history\n@app.get("/b")\ndef b(): (Page() * 1).history`);

@@ -113,8 +113,12 @@ export function callClosure(machine: Machine, callee: Closure, invocation: Invoc
   let recursions = 0;
   for (const active of stack) if (active.node === callee.node && active.scope === callee.scope) recursions++;
   const isTree = (value: Value): boolean => /^(dict|list)$/.test(value.kind) && visits < MAX_WALK_VISITS && !machine.region.holdsData;
-  const isWalking =
-    recursions > 0 && machine.atStartup && invocation.positional.some((value) => knownString(value)?.includes("/") || isTree(value));
+  // A request may walk names that it knows, as a cascade does its tables.
+  const leadsOn = (value: Value): boolean =>
+    machine.atStartup
+      ? Boolean(knownString(value)?.includes("/")) || isTree(value)
+      : machine.usesAws && !trace.isLong && visits < MAX_VISITS && Boolean(knownString(value));
+  const isWalking = recursions > 0 && invocation.positional.some(leadsOn);
   if (
     recursions >= (isWalking || (recursions > 0 && isNextInChain(machine, callee)) ? MAX_WALK_DEPTH : MAX_RECURSION) ||
     stack.length >= MAX_DEPTH

@@ -17,6 +17,7 @@ export function readEnvFile(file: string | undefined): Variables {
   return file === undefined ? {} : parse(readInput(file, "Give --env a file of NAME=value lines."));
 }
 
+const NAMES_QUEUE = /QUEUE|SQS/i;
 const QUEUE_URL = /^https?:\/\/[^/]+\/(?:\d{12}|queue)\/([\w.-]+)$/;
 const CHANNEL_ARN = /^arn:aws:(sns|sqs):[\w-]+:\d{12}:([\w.-]+)$/;
 
@@ -24,12 +25,21 @@ const CHANNEL_ARN = /^arn:aws:(sns|sqs):[\w-]+:\d{12}:([\w.-]+)$/;
 export function withOwnChannels(variables: Variables, awsUrl: string): Variables {
   const moved = ([name, value]: [string, string]): [string, string] => [
     name,
-    (/QUEUE|SQS/i.test(name) ? value.replace(QUEUE_URL, `${awsUrl}/${ACCOUNT}/$1`) : value).replace(
+    (NAMES_QUEUE.test(name) ? value.replace(QUEUE_URL, `${awsUrl}/${ACCOUNT}/$1`) : value).replace(
       CHANNEL_ARN,
       (_, service: string, channel: string) => arn(service, channel),
     ),
   ];
   return Object.fromEntries(Object.entries(variables).map(moved));
+}
+
+/** The queues and topics whose addresses `withOwnChannels` moves. */
+export function channelsIn(variables: Variables): { service: string; name: string }[] {
+  return Object.entries(variables).flatMap(([variable, value]) => {
+    const queue = NAMES_QUEUE.test(variable) ? QUEUE_URL.exec(value)?.[1] : undefined;
+    const [, service = "sqs", name = queue] = CHANNEL_ARN.exec(value) ?? [];
+    return name ? [{ service, name }] : [];
+  });
 }
 
 /** A value for each parameter: the one given, else the env file's, else the default, else the first allowed. */

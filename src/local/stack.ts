@@ -3,6 +3,7 @@ import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { SETUP_FUNCTION } from "../names";
 import { STACK_NAME } from "./account";
+import { createChannel } from "./aws/channels";
 import { Credentials } from "./aws/credentials";
 import { Moto } from "./aws/moto";
 import { AwsProxy } from "./aws/proxy";
@@ -19,7 +20,7 @@ import type { RuntimeClients } from "./lambda/launch";
 import { Pool } from "./lambda/pool";
 import { createSandboxes } from "./lambda/sandbox";
 import { logToStderr, withoutRepeats, type Log } from "./log";
-import { readEnvFile, withOwnChannels, type Variables } from "./parameters";
+import { channelsIn, readEnvFile, withOwnChannels, type Variables } from "./parameters";
 import { Supervisor } from "./processes";
 import { pollQueues } from "./queues";
 import { Tools } from "./tools";
@@ -103,6 +104,9 @@ async function deploy(options: StackOptions, supervisor: Supervisor, listeners: 
   async function startServices(): Promise<Moto> {
     const moto = options.moto ?? (await Moto.start(await tools.moto(), supervisor));
     await createResources(planned.evaluator, moto);
+    // A function that creates its own may ask for other attributes, which a second creation is refused for.
+    const isExpected = ({ service }: { service: string }): boolean => !planned.evaluator.template.text.includes(`${service}:Create`);
+    for (const channel of channelsIn(fromFile).filter(isExpected)) await createChannel(moto, channel);
     return moto;
   }
   const [moto, sandboxed] = await allOrStop(supervisor, [

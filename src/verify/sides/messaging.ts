@@ -3,12 +3,11 @@ import type { Analysis } from "../../analysis/analysis";
 import { factsOf } from "../../analysis/evaluate/facts";
 import { namesOf } from "../../analysis/resources";
 import { ACCOUNT, arn } from "../../local/account";
-import { formRequest, jsonRequest, type Moto } from "../../local/aws/moto";
+import { createChannel } from "../../local/aws/channels";
+import { formRequest, type Moto } from "../../local/aws/moto";
 import type { Variables } from "../../local/parameters";
 
 const MAIL_DOMAIN = /(?<=\w@)[a-z\d-]+(\.[a-z\d-]+)+/gi;
-const FIFO_QUEUE = { FifoQueue: "true", ContentBasedDeduplication: "true" };
-const FIFO_TOPIC = { "Attributes.entry.1.key": "FifoTopic", "Attributes.entry.1.value": "true" };
 
 interface Channel {
   service: string;
@@ -52,16 +51,8 @@ export class Messaging {
     return Object.fromEntries(this.channels.flatMap((channel) => (channel.variable ? [[channel.variable, addressOf(channel)]] : [])));
   }
 
-  /** One that is there stays as it is. */
   async create(): Promise<void> {
-    for (const { service, name } of this.channels) {
-      const isFifo = name.endsWith(".fifo");
-      const queue = jsonRequest("AmazonSQS.CreateQueue", { QueueName: name, Attributes: isFifo ? FIFO_QUEUE : {} });
-      await this.moto.call(
-        service,
-        service === "sqs" ? queue : formRequest({ Action: "CreateTopic", Name: name, ...(isFifo && FIFO_TOPIC) }),
-      );
-    }
+    for (const channel of this.channels) await createChannel(this.moto, channel);
     for (const Domain of this.mailDomains) await this.moto.call("ses", formRequest({ Action: "VerifyDomainIdentity", Domain }));
   }
 }

@@ -92,13 +92,13 @@ export function timeOfDay(machine: Machine, setting: Value): Value | undefined {
 export function assuming(machine: Machine, values: Value[], compute: (known: Constant[]) => Value | undefined): Value | undefined {
   const results = expectations(machine, values)
     .flatMap((known) => optionsOf(compute(known)))
-    .filter((result) => result.kind === "constant" && /^(string|number)$/.test(typeof result.value));
+    .filter((result): result is Constant => result.kind === "constant" && /^(string|number)$/.test(typeof result.value));
   return results.length > 0 ? union([...results.map((result) => computedFrom(values, result)), OTHERWISE]) : undefined;
 }
 
 const sources = new WeakMap<Value, Setting[]>();
 
-export function computedFrom(values: (Value | undefined)[], result: Value): Value {
+export function computedFrom(values: (Value | undefined)[], result: Constant): Value {
   const copy = { ...result };
   sources.set(copy, [...new Set(values.flatMap((value) => settingsBehind(value)))]);
   return copy;

@@ -1,5 +1,5 @@
 import { memoized } from "../../collections";
-import { type ClassNode, type Declarator, textOf } from "../languages/syntax";
+import { type ClassNode, type Declarator, type SourceFile, textOf } from "../languages/syntax";
 import { evaluateArguments } from "./call-expressions";
 import { annotated, callClosure, packageTyped } from "./calls";
 import { closure, evaluate } from "./expressions";
@@ -8,6 +8,7 @@ import { siteOf } from "./facts";
 import type { Machine } from "./machine";
 import { decorateMembers, runInitialisers } from "./decorators";
 import { bindTo, callSpecial, classMember, getMember } from "./members";
+import type { Module } from "./modules";
 import { asNamedTuple, enumMember, memberFor } from "./records";
 import { Scope } from "./scope";
 import { instanceFor, keptByMetaclass, metaclassOf } from "./singletons";
@@ -272,9 +273,11 @@ export function instanceOf(machine: Machine, type: Class): Value {
 
 /** An instance of a JavaScript base class that nothing makes would name a table that does not exist. */
 function isOnlyBase({ modules }: Machine, { node, scope }: Class): boolean {
-  const used = new RegExp(`\\bnew ${node.name}\\b|\\b${node.name}\\.\\w+\\(`);
-  return scope.file.language === "javascript" && ![...modules.loaded.values()].some((module) => used.test(module.scope.file.text));
+  const isUsedIn = (module: Module): boolean => usedAsClasses(module.scope.file).has(node.name ?? "");
+  return scope.file.language === "javascript" && ![...modules.loaded.values()].some(isUsedIn);
 }
 
+const usedAsClasses = memoized(({ text }: SourceFile) => new Set(text.match(/(?<=\bnew )\w+|\b\w+(?=\.\w+\()/g)));
+
 /** A package builds the instances of its own kinds of class, such as models and forms. */
-export const isMadeByPackage = (type: Class): boolean => externalBases(type).some((base) => !LANGUAGE_BASE.test(base.package));
+export const isMadeByPackage = memoized((type: Class): boolean => externalBases(type).some((base) => !LANGUAGE_BASE.test(base.package)));

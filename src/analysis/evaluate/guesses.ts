@@ -1,4 +1,5 @@
 /** A method that is called on an object which could not be followed is looked for by its name. */
+import { memoized } from "../../collections";
 import type { Call } from "../languages/syntax";
 import { call } from "./calls";
 import { instanceOf, isMadeByPackage } from "./classes";
@@ -33,8 +34,9 @@ export function withoutRequestData(target: Value, method: string): Value {
 }
 
 /** Only its framework calls a class of views, whose methods have the names of an HTTP client's. */
-export const isView = (type: Class): boolean =>
-  externalBases(type).some(({ path }) => /^(flask|starlette).*(View|Resource|Endpoint)$/.test(path));
+export const isView = memoized((type: Class): boolean =>
+  externalBases(type).some(({ path }) => /^(flask|starlette).*(View|Resource|Endpoint)$/.test(path)),
+);
 
 /** Whether it may be one of the app's objects, which could not be followed. */
 export const mayBeOwn = (value: Value): boolean =>

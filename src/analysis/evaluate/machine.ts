@@ -13,12 +13,12 @@ import { runExits } from "./exits";
 import { type CallChain, type Detached, type Fact, type FactBody, placeOf } from "./facts";
 import { type Library, Rules } from "./library";
 import { Modules } from "./modules";
-import type { Class, Closure, Dict, External, Holder, Invocation, List, Region, Site, Value } from "./values";
+import type { Class, Closure, Dict, Holder, Invocation, List, Region, Site, Value } from "./values";
 import { NAMES_RESOURCES } from "./shapes";
 import { Trace } from "./trace";
 import { distinct, mayHoldCode } from "./unions";
 import { fallBackOn, withDefault } from "./presence";
-import { isNothing, optionsOf, UNKNOWN, union } from "./values";
+import { External, isNothing, optionsOf, UNKNOWN, union } from "./values";
 
 /** In one run. What a step leaves behind takes about a kilobyte. */
 const MAX_STEPS = 3_000_000;
@@ -218,19 +218,7 @@ export class Machine {
     let root = byPath.get(path);
     if (!root) {
       this.usesAws ||= NAMES_RESOURCES.test(name);
-      byPath.set(
-        path,
-        (root = {
-          kind: "external",
-          package: name,
-          path,
-          parent: undefined,
-          invocation: undefined,
-          props: new Map(),
-          region: { atStartup: true },
-          site: undefined,
-        }),
-      );
+      byPath.set(path, (root = new External(name, path, { atStartup: true })));
     }
     return root;
   }
@@ -239,7 +227,7 @@ export class Machine {
     if (parent.path.length > MAX_PATH_LENGTH && !invocation) return parent;
     const path = parent.path + suffix;
     const region = invocation ? this.region : parent.region;
-    return { kind: "external", package: parent.package, path, parent, invocation, props: new Map(), region, site: invocation?.site };
+    return new External(parent.package, path, region, parent, invocation);
   }
 
   /** What a slot of `holder` contains after `value` is written to it. */

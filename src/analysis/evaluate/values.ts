@@ -113,13 +113,26 @@ export interface Class extends Holder {
 }
 
 /** Something from a package, named by how it was reached: `boto3.resource().Table()`. */
-export interface External extends Holder {
-  kind: "external";
-  package: string;
-  path: string;
-  parent?: External;
-  invocation?: Invocation;
-  props: Map<string, Value>;
+export class External implements Holder {
+  readonly kind = "external";
+  readonly package: string;
+  private members?: Map<string, Value>;
+
+  constructor(
+    name: string,
+    readonly path: string,
+    public region: Region,
+    readonly parent?: External,
+    readonly invocation?: Invocation,
+    readonly site = invocation?.site,
+  ) {
+    this.package = name;
+  }
+
+  /** Made on first use, since a large app keeps a million of these and most have no members. */
+  get props(): Map<string, Value> {
+    return (this.members ??= new Map());
+  }
 }
 
 /** A value that samshift models itself, such as a router or a module. */

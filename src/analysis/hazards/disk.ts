@@ -159,6 +159,8 @@ function sqlite(findings: Findings): Found[] {
     ]);
     const isTestOnly = (url: Value): boolean =>
       patternsOf(url).every((text) => /^sqlite:\/\/(\/:memory:)?$/.test(text)) && fact.isConditional;
+    const files = given.filter((url) => isSqliteUrl(url) && !isTestOnly(url));
+    if (files.length === 0) return [];
     const key = fact.callee.path === "flask.config.set" ? patternsOf(given[0])[0] : undefined;
     const alternatives = callsTo(findings, /^flask\.config\.set$/).flatMap(
       ({
@@ -167,7 +169,7 @@ function sqlite(findings: Findings): Found[] {
         },
       }) => (key !== undefined && patternsOf(other)[0] === key ? somethingIn(value) : []),
     );
-    return given.filter((url) => isSqliteUrl(url) && !isTestOnly(url)).map((url) => sqliteFallback(fact, union([url, ...alternatives])));
+    return files.map((url) => sqliteFallback(fact, union([url, ...alternatives])));
   });
   const schemas = project.files.filter((path) => path.endsWith(".prisma") && /provider\s*=\s*"sqlite"/.test(project.text(path)));
   return [

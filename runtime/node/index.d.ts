@@ -84,6 +84,8 @@ export function errorType(type: abstract new (...args: any[]) => unknown): void;
 export function storedSessions<Session>(session: Session): Session;
 /** On Lambda, the limiters that it makes count in DynamoDB. Each needs a name of its own. */
 export function storedRateLimit<RateLimit>(rateLimit: RateLimit, name: string): RateLimit;
+/** Gives the limiter that a factory has just made a count of its own. Each call of one factory needs another `caller`. */
+export function countedApart<Made>(made: Made, name: string, caller: string): Made;
 /** On Lambda, multer that keeps in S3 what it would have saved to disk. */
 export function storedUploads<Multer>(multer: Multer): Multer;
 /** On Lambda, `express.static` that also finds uploads in S3. */

@@ -7,7 +7,7 @@ const { errorType } = require("./calls");
 const { endpoint, gate, part, route, scheduled } = require("./slots");
 const { isMain, skipsSetup, provideParts, runLocally, untilSignal } = require("./state");
 const { serve, serveCalls, serveJob, serveProxy, serveQueue, serveSetup, serveTriggers } = require("./serve");
-const { storedRateLimit } = require("./rate-limits");
+const { countedApart, storedRateLimit } = require("./rate-limits");
 const { storedSessions } = require("./sessions");
 const { cognitoOptions, cognitoToken, issuedToken, newUserId, passwordCheck, passwordDiffers, passwordMatches } = require("./sign-in");
 const { staticUploads, storedUploads, withUploads } = require("./uploads");
@@ -22,6 +22,7 @@ module.exports = {
   classesIn,
   cognitoOptions,
   cognitoToken,
+  countedApart,
   designType,
   endpoint,
   envFile,

@@ -50,10 +50,17 @@ const closeWindow = (Key) => updateIf({ Key, UpdateExpression: "REMOVE resets_at
 /** @param {any} item */
 const countOf = (item) => item && { totalHits: Number(item.hits.N), resetTime: new Date(Number(item.resets_at.N)) };
 
-/** A client's window opens with its first request, as in the package's own store. @param {string} prefix @param {number} windowMs */
-function storeFor(prefix, windowMs) {
+/** A client's window opens with its first request, as in the package's own store. @param {unknown[]} identity @param {number} windowMs */
+function storeFor(identity, windowMs) {
   /** A client's key may be a token, and of any length. @param {string} key */
-  const keyOf = (key) => ({ id: { S: require("node:crypto").createHash("sha256").update(`${prefix} ${key}`).digest("hex") } });
+  const keyOf = (key) => ({
+    id: {
+      S: require("node:crypto")
+        .createHash("sha256")
+        .update(`${JSON.stringify(identity)} ${key}`)
+        .digest("hex"),
+    },
+  });
   /** @param {string} key */
   async function increment(key) {
     // Another request may open the window between the two.
@@ -63,7 +70,6 @@ function storeFor(prefix, windowMs) {
     }
   }
   return {
-    prefix,
     increment,
     /** Before version 6. @param {string} key @param {(error: unknown, hits?: number, resetTime?: Date) => void} done */
     incr: (key, done) => void increment(key).then(({ totalHits, resetTime }) => done(null, totalHits, resetTime), done),
@@ -73,19 +79,32 @@ function storeFor(prefix, windowMs) {
   };
 }
 
+/** The identity of the limiter that each place made last. @type {Map<string, unknown[]>} */
+const lastMade = new Map();
+
 /** @param {(options: object) => unknown} rateLimit @param {string} name The same in every function. */
 function storedRateLimit(rateLimit, name) {
   if (!state.onLambda) return rateLimit;
   return (/** @type {any} */ options = {}) => {
     const { windowMs = DEFAULT_WINDOW_MS, max, limit = max, delayAfter, message } = options;
+    // A factory makes several limiters at one place.
+    const identity = [name, windowMs, limit, delayAfter, message];
+    lastMade.set(name, identity);
     return rateLimit({
       ...options,
-      // A factory makes several limiters at one place.
-      store: storeFor(JSON.stringify([name, windowMs, limit, delayAfter, message]), Number(windowMs)),
+      // A window computed from a missing setting is NaN, which DynamoDB refuses. The package's own store then forgets at once.
+      store: options.store ?? storeFor(identity, Number(windowMs) || 0),
       // Its checks take the gateway's X-Forwarded-For for a mistake, though the socket's address is already the client's.
       validate: false,
     });
   };
 }
 
-module.exports = { storedRateLimit };
+/** @param {unknown} made What a factory returned. @param {string} name As given to `storedRateLimit`. @param {string} caller */
+function countedApart(made, name, caller) {
+  lastMade.get(name)?.push(caller);
+  lastMade.delete(name);
+  return made;
+}
+
+module.exports = { countedApart, storedRateLimit };

@@ -9,7 +9,8 @@ export function markStoredState(sources: Sources): void {
     // A JavaScript method has to be called on its object.
     if (through === "withUploads" && node.kind === "member")
       sources.editsOf(file).replace(node, (text) => `${style.runtime}.${through}(${text(node.object)}, ${style.string(node.name)})`);
-    else if (mark.name) sources.editsOf(file).wrap(node, `${style.runtime}.${through}(`, `, ${style.string(mark.name)})`);
+    else if (mark.names)
+      sources.editsOf(file).wrap(node, `${style.runtime}.${through}(`, `, ${mark.names.map((name) => style.string(name)).join(", ")})`);
     else sources.wrap(mark, through);
   }
 }

@@ -1,15 +1,26 @@
 /** State that the monolith kept on its own machine, and that a managed service can take over if the blueprint asks. */
 import { posix } from "node:path";
 import type { Analysis } from "../analysis/analysis";
-import { type Fact, type FactOf, placeOf } from "../analysis/evaluate/facts";
+import { type Fact, type FactOf, factsOf, placeOf } from "../analysis/evaluate/facts";
 import { projectPath } from "../analysis/evaluate/modules";
-import { argument, defaultString, entry, optionsOf, patternsOf, type Site, type Value } from "../analysis/evaluate/values";
+import {
+  argument,
+  defaultString,
+  entry,
+  flatten,
+  lineage,
+  optionsOf,
+  patternsOf,
+  type Site,
+  type Value,
+} from "../analysis/evaluate/values";
 import { callsTo, isAtStartup, withUses } from "../analysis/hazards/found";
+import { limitersInMemory } from "../analysis/hazards/memory";
 import type { Expression } from "../analysis/languages/syntax";
-import { namesOf, toJson } from "../analysis/resources";
 import type { ManagedState } from "../blueprint/types";
 import { groupBy } from "../collections";
 import { kebab, uniqueNames } from "../names";
+import { tellApart } from "./limiters";
 
 type Call = FactOf<"external">;
 
@@ -17,7 +28,7 @@ type Call = FactOf<"external">;
 export interface Mark extends Site<Expression> {
   through: string;
   /** What tells it from the others of its kind, in every function. */
-  name?: string;
+  names?: string[];
   actions: string[];
   /** A function that has one of these facts needs the actions. Absent when every request does. */
   uses?: Fact[];
@@ -66,7 +77,8 @@ export function offersOf(analysis: Analysis): Offer[] {
     });
   const sessions = blocked("in-memory-session", /^(express-session|flask_session\.Session)$/);
   const uploads = [...blocked("local-disk", /^multer$/), ...blocked("local-disk", SAVES)];
-  const limiters = blocked("in-memory-state", /^express-(rate-limit(\.rateLimit)?|slow-down(\.slowDown)?)$/);
+  // Also those that are no blocker while a setting such as NODE_ENV switches them off.
+  const limiters = limitersInMemory(analysis);
   return [
     ...(limiters.length > 0 ? [rateLimitOffer(analysis, limiters)] : []),
     ...(sessions.length > 0 ? [sessionOffer(analysis, sessions)] : []),
@@ -78,11 +90,20 @@ function markOf({ site: { file }, invocation }: Call, through: string, actions: 
   return invocation.call ? [{ file, node: invocation.call.callee, through, actions, uses }] : [];
 }
 
+/** Middleware also runs wherever a package's wrapper of it does, as in `compose([limiter, parser])`. */
+function usesOf(analysis: Analysis, made: Call): Fact[] {
+  const isMade = (value: Value): boolean => value.kind === "external" && lineage(value).some(({ site }) => site?.node === made.site.node);
+  const wrappers = factsOf(analysis.machine.startup.facts, "external").filter(({ invocation }) =>
+    flatten(invocation.positional).some(isMade),
+  );
+  return [...withUses(analysis, made), ...wrappers.flatMap((wrapper) => withUses(analysis, wrapper).slice(1))];
+}
+
 function sessionOffer(analysis: Analysis, evidence: Call[]): Offer {
   const marks = evidence.flatMap((call) =>
     call.site.file.language === "python"
       ? markOf(call, "stored_sessions", SESSION_ACTIONS.python)
-      : markOf(call, "storedSessions", SESSION_ACTIONS.javascript, withUses(analysis, call)),
+      : markOf(call, "storedSessions", SESSION_ACTIONS.javascript, usesOf(analysis, call)),
   );
   return { kind: "sessions", evidence, marks };
 }
@@ -90,22 +111,18 @@ function sessionOffer(analysis: Analysis, evidence: Call[]): Offer {
 function rateLimitOffer(analysis: Analysis, evidence: Call[]): Offer {
   const places = [...groupBy(evidence, ({ site }) => site.node).values()];
   const unique = uniqueNames();
-  const marks = places.flatMap((made) => {
-    const uses = withUses(analysis, made[0]!).filter((use) => use !== made[0]);
+  const offers = places.map((made) => {
+    const uses = usesOf(analysis, made[0]!).filter((use) => use !== made[0]);
     const name = unique(kebab(posix.parse(made[0]!.site.file.path).name));
-    return markOf(made[0]!, "storedRateLimit", COUNT_REQUEST, uses.length > 0 ? uses : undefined).map((mark) => ({ ...mark, name }));
+    const { callers, obstacle } = tellApart(analysis, made);
+    const marks = [
+      ...markOf(made[0]!, "storedRateLimit", COUNT_REQUEST, uses.length > 0 ? uses : undefined).map((mark) => ({ ...mark, names: [name] })),
+      ...callers.map((caller, index) => ({ ...caller, through: "countedApart", names: [name, String(index + 1)], actions: [] })),
+    ];
+    return { marks, obstacle };
   });
-  // The runtime tells the limiters of one place apart by these options.
-  const optionsOfLimiter = ({ invocation }: Call): string =>
-    JSON.stringify(
-      ["windowMs", "limit", "max", "delayAfter", "message"]
-        .map((name) => entry(invocation.positional[0], name))
-        .map((value) => [namesOf(value), toJson(value)]),
-    );
-  const alike = places.find((made) => new Set(made.map(optionsOfLimiter)).size < made.length)?.[0];
-  const obstacle =
-    alike && `Limiters made at ${Object.values(placeOf(alike.site)).join(":")} have the same options, and would share one count.`;
-  return { kind: "rate_limits", evidence, marks, obstacle };
+  const obstacle = offers.find((offer) => offer.obstacle)?.obstacle;
+  return { kind: "rate_limits", evidence, marks: offers.flatMap(({ marks }) => marks), obstacle };
 }
 
 function uploadOffer(analysis: Analysis, evidence: Call[]): Offer {
@@ -127,10 +144,10 @@ function uploadOffer(analysis: Analysis, evidence: Call[]): Offer {
   const statics = callsTo(analysis, /^(express\.static|serve-static)$/).filter((call) => evidence.some((upload) => mayServe(call, upload)));
   const marks = [
     ...evidence.flatMap((call) =>
-      isPython ? markOf(call, through, actionsOf("save"), [call]) : markOf(call, "storedUploads", RECEIVE_UPLOAD, withUses(analysis, call)),
+      isPython ? markOf(call, through, actionsOf("save"), [call]) : markOf(call, "storedUploads", RECEIVE_UPLOAD, usesOf(analysis, call)),
     ),
     ...fileCalls.filter(isRedirected).flatMap((call) => markOf(call, through, actionsOf(nameOf(call)), [call])),
-    ...statics.flatMap((call) => markOf(call, "staticUploads", READ_UPLOAD, withUses(analysis, call))),
+    ...statics.flatMap((call) => markOf(call, "staticUploads", READ_UPLOAD, usesOf(analysis, call))),
   ];
   const other = fileCalls.find((call) => !isRedirected(call));
   const inStatic = evidence.some(

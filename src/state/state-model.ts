@@ -39,6 +39,7 @@ export function stateMembers(machine: Machine): Record<string, Native> {
       record(site, COUNT_REQUEST, RATE_LIMITS_TABLE);
       return rateLimit;
     }),
+    countedApart: nativeFunction(({ positional: [made = UNKNOWN] }) => made),
     storedUploads: nativeFunction(({ site }) =>
       nativeFunction(() => ({ kind: "native", get: () => nativeFunction(() => middleware(RECEIVE_UPLOAD, site)) })),
     ),

@@ -4,12 +4,15 @@ import { serving } from "../support/migrated";
 import { cleanProject } from "./edited";
 import { limitedApp } from "./state-apps";
 
+const MORE = `app.get("/twin", perMinute(3), remaining);
+        app.get("/no-window", rateLimit({ windowMs: process.env.MINUTES * 60000, max: 9 }), remaining);`;
+
 for (const version of ["^5.5.1", "^8.0.0"])
   describe(`express-rate-limit ${version}`, function () {
     this.timeout(300_000);
 
     it("keeps one count for each limiter, whichever function is asked", async () => {
-      await serving(await cleanProject(limitedApp("", version), () => {}), {}, async ({ url, logs }) => {
+      await serving(await cleanProject(limitedApp(MORE, version), () => {}), {}, async ({ url, logs }) => {
         async function statusesOf(...requests: string[]) {
           const statuses = [];
           for (const [method, path] of requests.map((request) => request.split(" ")))
@@ -20,6 +23,7 @@ for (const version of ["^5.5.1", "^8.0.0"])
           await statusesOf("GET /api/a", "GET /api/b", "GET /api/none", "GET /api/a", "GET /health"),
           [200, 200, 404, 429, 200],
         );
+        assert.deepEqual(await statusesOf("GET /twin", "GET /no-window"), [200, 200]);
         const [good, bad] = ["POST /login?ok=1", "POST /login"];
         assert.deepEqual(
           await statusesOf(good, good, good, bad, bad, good, "POST /unlock", good),

@@ -26,9 +26,37 @@ describe("a rate limiter in memory", () => {
     assert.equal(blueprint.managed_state![0]!.enabled, false);
   });
 
-  it("is a blocker when a factory makes two that cannot be told apart", async () => {
-    const { blueprint } = await compiled(limitedApp(`app.get("/c", perMinute(3), remaining);`));
-    assert.match(blueprint.managed_state![0]!.unavailable!, /app\.js:5 have the same options/);
+  for (const [how, code] of Object.entries({
+    "the same options": `app.get("/c", perMinute(3), remaining);`,
+    "a setting that may have the same value": `app.get("/c", perMinute(process.env.MAX_C), remaining);`,
+  }))
+    it(`marks the calls of a factory that is given ${how}`, async () => {
+      const { blockers, text } = await compiled(limitedApp(code));
+      assert.deepEqual(blockers, []);
+      assert.match(text("shared/app.js"), /lambda\.countedApart\(perMinute\(3\), "app", "2"\)/);
+      assert.match(text("functions/get-c/get-c.js"), /lambda\.countedApart\(perMinute\(.*\), "app", "3"\)/);
+    });
+
+  for (const [how, code] of Object.entries({
+    "a package wraps it": `app.get("/c", require("compose-middleware").compose([signIn]), remaining);`,
+    "only production has it": `if (process.env.NODE_ENV === "production") app.use("/c", rateLimit()); app.get("/c", remaining);`,
+    "its store is optional": `app.get("/c", rateLimit({ store: process.env.REDIS_URL ? new (require("rate-limit-redis"))() : undefined }), remaining);`,
+  }))
+    it(`may use the table when ${how}`, async () => {
+      const { text } = await compiled(limitedApp(code));
+      assert.match(text("template.yaml").match(/ {2}GetCFunction:[^]*?Metadata/)![0], /StoredRateLimits\.Arn/);
+    });
+
+  it("is a blocker when the app holds its MemoryStore, or requests make it", async () => {
+    const held = await compiled(limitedApp(`app.use(rateLimit({ store: new rateLimit.MemoryStore() }));`));
+    assert.deepEqual(held.blockers, ["in-memory-state app.js:19"]);
+    const { blueprint } = await compiled(limitedApp(`app.get("/c", (req, res, next) => rateLimit()(req, res, next), remaining);`));
+    assert.match(blueprint.managed_state![0]!.unavailable!, /Requests make limiters at app\.js:19/);
+  });
+
+  it("is a blocker when a loop makes two that cannot be told apart", async () => {
+    const { blueprint } = await compiled(limitedApp(`for (const path of ["/c", "/d"]) app.get(path, perMinute(9), remaining);`));
+    assert.match(blueprint.managed_state![0]!.unavailable!, /app\.js:5 may have the same options/);
     assert.equal(blueprint.blockers.length, 2);
   });
 });

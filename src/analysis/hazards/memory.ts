@@ -9,6 +9,7 @@ import {
   entry,
   externalBases,
   type Holder,
+  isNothing,
   knownString,
   lineage,
   optionsOf,
@@ -174,6 +175,13 @@ function state(findings: Findings): Found[] {
   });
 }
 
+/** Those of express-rate-limit and express-slow-down that have no store, or one only under some settings. */
+export const limitersInMemory = (findings: Findings): FactOf<"external">[] =>
+  callsTo(findings, /^express-(rate-limit(\.rateLimit)?|slow-down(\.slowDown)?)$/).filter(({ invocation }) => {
+    const store = entry(invocation.positional[0], "store");
+    return !store || optionsOf(store).some(isNothing);
+  });
+
 function limiters(findings: Findings): Found[] {
   const configured = callsTo(findings, /^flask\.config\.set$/).map(({ invocation }) => invocation.positional);
   const setTo = (pattern: RegExp): string[] =>
@@ -183,13 +191,11 @@ function limiters(findings: Findings): Found[] {
   const isOff = (flag: Value | undefined): boolean => truthy(flag ?? union(flags), "python") === false;
   const inMemory = callsTo(
     findings,
-    /^(express-(rate-limit|slow-down)(\.\w+)?|rate-limiter-flexible\.RateLimiterMemory|(flask_limiter|slowapi)\.Limiter)$/,
+    /^(express-rate-limit\.MemoryStore|rate-limiter-flexible\.RateLimiterMemory|(flask_limiter|slowapi)\.Limiter)$/,
   ).filter(
-    ({ invocation, callee }) =>
+    ({ invocation }) =>
       !isShared &&
       !isOff(invocation.named.get("enabled")) &&
-      !entry(invocation.positional[0], "store") &&
-      !callee.path.endsWith("Generator") &&
       patternsOf(invocation.named.get("storage_uri")).every((url) => url.startsWith("memory") || !invocation.named.has("storage_uri")),
   );
   const sessions = [
@@ -199,7 +205,7 @@ function limiters(findings: Findings): Found[] {
     ...(setTo(/^SESSION_TYPE$/).some((type) => /filesystem|cachelib/.test(type)) ? callsTo(findings, /^flask_session\.Session$/) : []),
   ];
   return [
-    ...inMemory.map((fact) =>
+    ...[...limitersInMemory(findings), ...inMemory].map((fact) =>
       blocker(
         "in-memory-state",
         fact.site,

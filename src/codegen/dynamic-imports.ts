@@ -53,5 +53,5 @@ function writeOutFolder(sources: Sources, file: SourceFile, call: Call, tree: Mo
   const object = write(tree, indentAt(file, call.start));
   // A brace would open a block at the start of a statement, or of an arrow function's body.
   const isOperand = /[=(,:[]\s*$|\b(return|in|of)\s+$/.test(file.text.slice(0, call.start));
-  sources.editsOf(file).replace(call, isOperand ? object : call.isDiscarded ? `void ${object}` : `(${object})`);
+  sources.editsOf(file).replace(call, call.isDiscarded ? `void ${object}` : isOperand ? object : `(${object})`);
 }

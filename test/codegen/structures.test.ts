@@ -145,6 +145,16 @@ for (const [name, router] of Object.entries(${call})) app.use("/" + name, router
     "by require-dir": loadedBy(`require("require-dir")("./routes")`),
     "by require-all": loadedBy(`require("require-all")({ dirname: __dirname + "/routes", filter: /(.+)\\.js$/ })`),
     "by require-directory": loadedBy(`require("require-directory")(module, "./routes")`),
+    "by a statement of its own, after a comment": {
+      "server.js": `global.app = require("express")();\n// The routes:\nrequire("require-dir")("./routes");\napp.listen(1);`,
+      "routes/a.js": `app.get("/a", (req, res) => res.send("ready"));`,
+      "routes/b.js": `app.get("/b", (req, res) => res.end());`,
+    },
+    "beside a folder of the same name": {
+      "server.js": `require("express")().use(require("require-all")(__dirname + "/routes").a).listen(1);`,
+      "routes/a.js": `module.exports = require("express").Router().get("/a", require("./a/show"));`,
+      "routes/a/show.js": `module.exports = (req, res) => res.send("ready");`,
+    },
   });
 });
 

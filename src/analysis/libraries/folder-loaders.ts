@@ -20,6 +20,8 @@ interface Search {
   /** The folders to leave out. */
   skips?: RegExp;
   keepsEmpty?: boolean;
+  /** Of a folder and files with one name. Otherwise the last replaces the others. */
+  keepsFirst?: boolean;
 }
 
 const ANY = /^/;
@@ -36,7 +38,7 @@ function treeOf(machine: Machine, search: Search, caller: string): ModuleTree {
     }
     // The monolith sees what TypeScript was compiled to.
     const [whole, key = whole] = (isTypeScript(path) ? name.replace(/(?<!\.d)\.ts$/, ".js") : name).match(search.files) ?? [];
-    if (key && path !== caller && !tree.has(key)) tree.set(key, path);
+    if (key && path !== caller && !(search.keepsFirst && tree.has(key))) tree.set(key, path);
   }
   return tree;
 }
@@ -79,7 +81,7 @@ const requireDir: CallRule = (machine, { positional: [given, options], site }) =
   const folder = beside(site, given);
   if (!folder || !hasOnly(options, /^recurse$/)) return undefined;
   const skips = isOn(options, "recurse", false) ? /^node_modules$/ : ANY;
-  return load(machine, { folder, files: /^(.+)\.js(on)?$/, skips, keepsEmpty: true }, site);
+  return load(machine, { folder, files: /^(.+)\.js(on)?$/, skips, keepsEmpty: true, keepsFirst: true }, site);
 };
 
 const requireAll: CallRule = (machine, { positional: [given], site }) => {

@@ -2,6 +2,7 @@
 import { basename } from "node:path";
 import type { Analysis, Route } from "../analysis/analysis";
 import { segmentsOf } from "../analysis/frameworks/paths";
+import type { NamedJob } from "../analysis/jobs";
 import { groupBy } from "../collections";
 import { kebab, pascal, uniqueNames } from "../names";
 import type { Slices } from "../slicing/slices";
@@ -91,21 +92,24 @@ export function choose(analysis: Analysis, routes: Route[], slices: Slices, { ed
           (other) => JSON.stringify(Object.entries(other.trigger).sort()) === JSON.stringify(Object.entries(wanted).sort()),
         );
       const earlier = trigger.type === "schedule" ? earlierNames.get(trigger.job) : undefined;
-      const found = withTrigger(trigger) ?? (earlier ? withTrigger({ type: "schedule", job: earlier }) : undefined);
+      const isTaken = trigger.type === "schedule" && [...earlierNames.values()].includes(trigger.job);
+      const found = earlier ? withTrigger({ type: "schedule", job: earlier }) : isTaken ? undefined : withTrigger(trigger);
       return { name: found?.name ?? unique(defaultName), routes: [], edited: found };
     },
   };
 }
 
-/** A job is named after its code, so it may get a new name. It is then known by its file and its schedule. */
+/** A job is named after its code, so it may get a new name, even one that another had. It is then known by its file and its schedule. */
 function renamedJobs({ jobs }: Analysis, schedules: Blueprint["schedules"]): Map<string, string> {
+  const isSame = ({ name, site, written }: NamedJob, earlier: Blueprint["schedules"][number]): boolean =>
+    name === earlier.job && site.file.path === earlier.file && written === earlier.written;
   const gone = groupBy(
-    schedules.filter(({ job }) => !jobs.some(({ name }) => name === job)),
+    schedules.filter((earlier) => !jobs.some((job) => isSame(job, earlier))),
     ({ file, written }) => `${file} ${written}`,
   );
   return new Map(
     jobs
-      .filter(({ name }) => !schedules.some(({ job }) => job === name))
+      .filter((job) => !schedules.some((earlier) => isSame(job, earlier)))
       .flatMap(({ name, site, written }) => {
         const earlier = gone.get(`${site.file.path} ${written}`)?.shift();
         return earlier ? [[name, earlier.job] as const] : [];

@@ -35,6 +35,23 @@ describe("an edited blueprint", () => {
     assert.deepEqual([blueprint.schedules[0]!.function, named(blueprint, "mine").memory], ["mine", 256]);
   });
 
+  it("keeps the functions of jobs when one gets the name that the other had", async () => {
+    const app = expressApp({
+      "index.js": `require("express")().get("/", (req, res) => res.end()).listen(3000);
+        setInterval(async function ping() { await fetch("https://example.com"); }, 6e4);
+        setInterval(() => fetch("https://example.com"), 12e4);`,
+    });
+    const { blueprint } = await compiled(app, (edited) => {
+      Object.assign(named(edited, "job-index"), { name: "second", memory: 2048, trigger: { type: "schedule", job: "job-index-2" } });
+      Object.assign(named(edited, "job-ping"), { name: "first", memory: 256, trigger: { type: "schedule", job: "job-index" } });
+      [edited.schedules[0].job, edited.schedules[1].job] = ["job-index", "job-index-2"];
+    });
+    assert.deepEqual(
+      blueprint.schedules.map((schedule) => `${schedule.function} ${named(blueprint, schedule.function).memory}`),
+      ["first 256", "second 2048"],
+    );
+  });
+
   it("keeps what was accepted with its blocker when one above it goes", async () => {
     const app = expressApp({
       "index.js": `let hits = 0, likes = 0;

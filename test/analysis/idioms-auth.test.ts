@@ -44,6 +44,16 @@ const EXPRESS_IDIOMS: Idioms = {
     "required",
     "none",
   ],
+  "a cookie of any name, whose guard hands next to AsyncLocalStorage": [
+    `const context = new (require("async_hooks").AsyncLocalStorage)();
+    function member(req, res, next) {
+      let user;
+      try { user = jwt.verify(req.cookies.hub, "key"); } catch { return res.sendStatus(401); }
+      context.run(user, next);
+    }
+    app.get("/a", member, ok);`,
+    "required",
+  ],
   "cookies that the app or iron-session takes apart": [
     `const cookiesOf = (header = "") => Object.fromEntries(header.split(";").filter(Boolean).map((pair) => pair.trim().split("=")));
     app.get("/a", (req, res, next) => (cookiesOf(req.headers.cookie).sid ? next() : res.sendStatus(401)), ok);

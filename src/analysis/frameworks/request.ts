@@ -37,7 +37,10 @@ function isReadByGuard(machine: Machine, name: string): boolean {
   if (guard?.scope.file.language !== "javascript" || STANDARD_HEADER.test(name)) return false;
   const code = textOf(guard.scope.file, guard.node);
   const next = guard.node.params[2]?.target;
-  return next?.kind === "name" && code.includes(`${next.name}()`) && /\b401\b|unauthori[sz]ed/i.test(code) && !/authorization/i.test(code);
+  // It may leave the call to another, as in `context.run(user, next)`.
+  const passesOn =
+    next?.kind === "name" && (code.includes(`${next.name}()`) || code.slice(next.end - guard.node.start).includes(`, ${next.name})`));
+  return passesOn && /\b401\b|unauthori[sz]ed/i.test(code) && !/authorization/i.test(code);
 }
 
 /** An app may take the Cookie header apart itself. */

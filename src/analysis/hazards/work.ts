@@ -174,12 +174,14 @@ export function work(findings: Findings): Found[] {
         "Copy it into shared/ with its .dist-info folder, or do without it and accept this.",
       ),
     ),
-    ...consumers.map(({ site }) =>
+    ...consumers.map(({ site, callee }) =>
       blocker(
         "background-work",
         site,
         "A queue worker runs inside the app, and Lambda would freeze it mid-job.",
-        "Run the worker as its own process elsewhere, or move the queue to SQS.",
+        callee.package === "sqs-consumer"
+          ? "Run the worker as its own process elsewhere, or give its handler a function with an `SQS` event."
+          : "Run the worker as its own process elsewhere, or move the queue to SQS.",
       ),
     ),
     ...(queue

@@ -13,9 +13,11 @@ const pending = new Set();
 function background(work) {
   if (typeof work === "function") {
     /** @this {unknown} @param {unknown[]} args */
-    return function (...args) {
+    const waitedFor = function (...args) {
       return background(work.apply(this, args));
     };
+    // The async package gives a callback to any function that does not look async.
+    return Object.setPrototypeOf(waitedFor, Object.getPrototypeOf(work));
   }
   // Other thenables, such as a query builder, only run when `then` is called, and the app did not call it.
   if (!(work instanceof Promise)) return work;

@@ -11,7 +11,8 @@ function perRequest(cache, ...fields) {
   const initial = { ...cache };
   resets.push(() => {
     if (fields.length > 0) return fields.forEach((field) => (cache[field] = initial[field]));
-    if (typeof cache === "function") return cache.cache ? cache.cache.clear() : cache.clear ? cache.clear() : cache();
+    if (typeof cache === "function" && cache.cache) return cache.cache.clear ? cache.cache.clear() : (cache.cache = {});
+    if (typeof cache === "function") return cache.clear ? cache.clear() : cache();
     if (Object.getPrototypeOf(cache)?.clear || cache.flushAll) return cache.flushAll ? cache.flushAll() : cache.clear();
     for (const key of Object.keys(cache)) delete cache[key];
     Object.assign(cache, initial);

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { background } from "../../runtime/node/background";
 import { perRequest, emptyCaches } from "../../runtime/node/caches";
 import { compiled, expressApp } from "../support/apps";
 
@@ -29,9 +30,42 @@ app.get("/", (req, res) => { res.once("finish", () => { count(); }); res.end(); 
   });
 });
 
+describe("a flow of the async package", () => {
+  async function handlerWith(code: string) {
+    const { text } = await migrated(`const async = require("async"), mail = require("nodemailer").createTransport({});
+const outbox = async.queue((to, cb) => { mail.sendMail({ to }, cb); });
+const later = async.queue(async (to) => mail.sendMail({ to }));
+app.get("/", (req, res, next) => { ${code} });`);
+    return text("shared/index.js") + text("functions/get-root/get-root.js");
+  }
+
+  for (const code of [
+    `async.each(req.query.to, (to, cb) => mail.sendMail({ to }, cb), (error) => console.error(error))`,
+    `async.series([(cb) => { mail.sendMail({}, (error) => cb(error)); }])`,
+    `async.waterfall([(cb) => { async.each(req.query.to, (to, done) => mail.sendMail({ to }, done), cb); }])`,
+    `outbox.push(req.query.to)`,
+  ])
+    it(`is waited for in ${code}`, async () => assert.match(await handlerWith(`${code}; res.end();`), /sendMail\(.*, lambda\.later\(/));
+
+  for (const [code, waiting] of Object.entries({
+    "async.each(req.query.to, async (to) => mail.sendMail({ to }))": /lambda\.background\(async\.each/,
+    "async.each(req.query.to, async (to) => mail.sendMail({ to }), (error) => console.error(error))": /lambda\.later\(\(error\)/,
+    "later.push(1)": /async\.queue\(lambda\.background\(async/,
+  }))
+    it(`is waited for in ${code}`, async () => assert.match(await handlerWith(`${code}; res.end();`), waiting));
+
+  it("still sees that a worker is async when it is waited for", () =>
+    assert.equal(background(async () => {})[Symbol.toStringTag], "AsyncFunction"));
+
+  for (const done of ["next", "() => res.end()"])
+    it(`is part of the request when it ends with ${done}`, async () =>
+      assert.doesNotMatch(await handlerWith(`async.series([(cb) => { mail.sendMail({}, cb); }], ${done});`), /lambda\.later/));
+});
+
 describe("a guard under all()", () => {
   it("may give next an error or nothing", async () => {
-    const { report } = await migrated(`app.all("/admin/*rest", (req, res, next) => next(req.headers.authorization ? null : { status: 401 }));
+    const { report } =
+      await migrated(`app.all("/admin/*rest", (req, res, next) => next(req.headers.authorization ? null : { status: 401 }));
 app.get("/admin/a", ok);`);
     assert.deepEqual(
       report.entry_points.map(({ path, auth }) => `${path} ${auth}`),
@@ -48,6 +82,9 @@ app.get("/", async (req, res) => res.json(await load(1))).put("/", (req, res) =>
   for (const [memoize, empty] of Object.entries({ "lodash/memoize": "load.cache.delete(1)", memoizee: "load.clear()" }))
     it(`lasts for one request with ${memoize}`, async () =>
       assert.match((await usedBy(memoize, empty)).text("shared/index.js"), /const load = lambda\.perRequest\(require/));
+
+  it("lasts for one request when its cache is replaced", async () =>
+    assert.match((await usedBy("lodash/memoize", "load.cache = new Map()")).text("shared/index.js"), /const load = lambda\.perRequest\(/));
 
   it("is a blocker with mem", async () =>
     assert.ok((await usedBy("mem", `require("mem").clear(load)`)).blockers.includes("in-memory-state index.js:5")));

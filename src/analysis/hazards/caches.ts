@@ -4,9 +4,9 @@
  */
 import { groupBy, memoized, uniqueBy } from "../../collections";
 import type { Findings } from "../analysis";
-import { type Fact, type FactOf } from "../evaluate/facts";
+import { type Fact, type FactOf, factsOf } from "../evaluate/facts";
 import type { Scope } from "../evaluate/scope";
-import { lineage, type Site } from "../evaluate/values";
+import { type Closure, lineage, type Site, type Value } from "../evaluate/values";
 import { type Call, type Declarator, dottedName } from "../languages/syntax";
 import { cacheWrites, fills, storesCode } from "./cache-writes";
 import { blocker, callsTo, type Found, handled, isAtStartup, withUses } from "./found";
@@ -74,14 +74,22 @@ function emptiedByRequests(findings: Findings): ShortCache[] {
   return uniqueBy(caches, ({ site }) => site.node);
 }
 
-const emptiedMemoized = (findings: Findings): ShortCache[] =>
-  uniqueBy(
-    callsTo(findings, /^(memoizee\(\)|(lodash(-es)?)[./]memoize\(\)\.cache)\.(clear|delete|set)$/)
-      .filter((fact) => !isAtStartup(findings, fact))
-      .map(({ callee }) => lineage(callee).findLast(({ invocation }) => invocation)!)
+function emptiedMemoized(findings: Findings): ShortCache[] {
+  const emptied = callsTo(findings, /^(memoizee\(\)|(lodash(-es)?)[./]memoize\(\)\.cache)\.(clear|delete|set)$/)
+    .filter((fact) => !isAtStartup(findings, fact))
+    .map(({ callee }) => callee);
+  // `load.cache = new Map()`.
+  const replaced = factsOf(findings.facts, "state").flatMap(({ holder, name }) => {
+    const member = name === "cache" && (holder as Value).kind === "function" ? (holder as Closure).props.get("clear") : undefined;
+    return member?.kind === "external" ? [member] : [];
+  });
+  return uniqueBy(
+    [...emptied, ...replaced]
+      .map((member) => lineage(member).findLast(({ invocation }) => invocation)!)
       .flatMap(({ site, region }) => (site && region.atStartup ? [{ site }] : [])),
     ({ site }) => site.node,
   );
+}
 
 /** Nothing outside its class can empty it. */
 const isPrivate = ({ fields }: ShortCache): boolean => fields?.some((field) => field.startsWith("#")) ?? false;

@@ -139,3 +139,20 @@ def other(session: orm.Session):
       assert.deepEqual(grants, ["GET /direct: GetItem a", "GET /other: ", "GET /: GetItem a"]);
     });
 });
+
+describe("a function that a sign-in package calls is granted to the routes that it guards, though the app calls it too:", () => {
+  const CASES = {
+    "Flask-Login": ["flask_login.LoginManager(app)", "auth.user_loader", "flask_login.login_required"],
+    "Flask-HTTPAuth": ["flask_httpauth.HTTPBasicAuth()", "auth.verify_password", "auth.login_required"],
+    "Flask-JWT-Extended": ["flask_jwt_extended.JWTManager(app)", "auth.token_in_blocklist_loader", "flask_jwt_extended.jwt_required()"],
+  };
+  for (const [name, [made, registers, guard]] of Object.entries(CASES))
+    it(name, async () => {
+      const { grants } = await analysed(`import ${made!.split(".")[0]}
+app = flask.Flask(__name__)\nauth = ${made}
+@${registers}\ndef load(*given): return Store("users").get()
+@app.post("/login")\ndef login(): return load("name")
+@app.get("/")\n@${guard}\ndef show(): ...`);
+      assert.deepEqual(grants, ["POST /login: GetItem users", "GET /: GetItem users"]);
+    });
+});

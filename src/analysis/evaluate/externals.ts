@@ -139,13 +139,18 @@ const WRAPPING_PACKAGE = /^(functools|tenacity|backoff|retry(ing)?|stamina|cache
 export const onlyWraps = ({ package: name, path }: External): boolean =>
   WRAPPING_PACKAGE.test(name) || /^flask_(jwt_extended|login)\.\w+_required\b/.test(path);
 
+/** These hand the function back as it is, so their package calls it whether or not the app does too. */
+const ONLY_REGISTERS = /\.(\w+_loader|\w+_handler|verify_(password|token)|get_(password|user_roles)|connect)$/;
+
 function decorated(machine: Machine, decorator: External, target: Value, { site }: Invocation): Value {
   // A decorator that belongs to an object, such as `@login_manager.user_loader`, registers the function with it.
   if (machine.atStartup && /\(\)\.|listens_for|\.connect|receiver/.test(decorator.path)) machine.record(site, { kind: "effect" });
   if (target.kind !== "function") return target;
   const result: Closure = { ...target, decorators: [decorator, ...(target.decorators ?? [])] };
-  if (machine.atStartup && !target.scope.isClassBody && !onlyWraps(decorator))
-    machine.hooks.push({ package: hookGroupOf(decorator), closure: target, result });
+  if (machine.atStartup && !target.scope.isClassBody && !onlyWraps(decorator)) {
+    const wrapper = ONLY_REGISTERS.test(decorator.path) ? machine.extend(decorator, "()") : result;
+    machine.hooks.push({ package: hookGroupOf(decorator), closure: target, result: wrapper });
+  }
   return result;
 }
 

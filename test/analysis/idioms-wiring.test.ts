@@ -189,6 +189,21 @@ scheduler = flask_apscheduler.APScheduler(app=app)\nscheduler.start()`;
     assert.match(text("shared/app.py"), /scheduled\("job-one", "app:one"\), "next_run_time": None/);
   });
 
+  it("gives APScheduler's zone only to the triggers that it makes itself", async () => {
+    const added = `from apscheduler.schedulers.background import BackgroundScheduler
+from apscheduler.triggers.cron import CronTrigger
+scheduler = BackgroundScheduler(timezone="Europe/Paris")
+scheduler.add_job(one, "cron", hour=1)
+scheduler.add_job(one, CronTrigger(hour=2))
+scheduler.add_job(one, CronTrigger.from_crontab("0 3 * * *", "Asia/Tokyo"))
+scheduler.add_job(one, CronTrigger(hour=4, timezone=scheduler.timezone))\nscheduler.start()`;
+    const { report } = await compiled(python({ "app.py": FLASK + added }));
+    assert.deepEqual(
+      report.jobs.map(({ timezone }) => timezone),
+      ["Europe/Paris", undefined, "Asia/Tokyo", "Europe/Paris"],
+    );
+  });
+
   it("reads schedule's decorator", async () => {
     const decorated = `import schedule\n@schedule.repeat(schedule.every().day.at("23:30", "Asia/Tokyo"))\ndef two(): ...`;
     assert.deepEqual(schedulesOf((await compiled(python({ "app.py": FLASK + decorated }))).report), ["cron(30 23 * * ? *) Asia/Tokyo"]);

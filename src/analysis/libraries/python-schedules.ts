@@ -59,6 +59,18 @@ function apschedulerTiming(trigger: Value | undefined, own: ReadonlyMap<string, 
   return { written: [minute, hour, day, month, weekday].join(" "), timing: fromFields(fields, { zeroIsMonday: true }) };
 }
 
+function apschedulerZone(machine: Machine, invocation: Invocation, callee: External, trigger: Value | undefined): Value | undefined {
+  if (trigger?.kind === "external") {
+    // A trigger that the app makes itself has the host's zone, unless it is given one, which may be `scheduler.timezone`.
+    const own = trigger.path.includes("from_crontab")
+      ? argument(trigger.invocation, 1, "timezone")
+      : trigger.invocation?.named.get("timezone");
+    if (own?.kind !== "external" || !own.path.endsWith("().timezone")) return own;
+  }
+  const holders = [invocation, ...lineage(callee).map((step) => step.invocation)];
+  return holders.map((holder) => holder?.named.get("timezone")).find(Boolean) ?? configured(machine, "SCHEDULER_TIMEZONE")[0];
+}
+
 function apscheduler(
   machine: Machine,
   invocation: Invocation,
@@ -67,13 +79,7 @@ function apscheduler(
   job: Pick<ScheduledJob, "callback" | "kept" | "isListed">,
 ): Value | undefined {
   const { named } = invocation;
-  const holders = [
-    trigger?.kind === "external" ? trigger.invocation : undefined,
-    invocation,
-    ...lineage(callee).map((step) => step.invocation),
-  ];
-  const zone = holders.map((holder) => holder?.named.get("timezone")).find(Boolean) ?? configured(machine, "SCHEDULER_TIMEZONE")[0];
-  const timezone = zoneOf(zone);
+  const timezone = zoneOf(apschedulerZone(machine, invocation, callee, trigger));
   const positional = itemsOf(machine, named.get("args") ?? machine.list([]), "python").items;
   const kwargs = optionsOf(named.get("kwargs")).find((option) => option.kind === "dict")?.props;
   const passed = invocation.call?.args.filter(({ name }) => name === "args" || name === "kwargs") ?? [];

@@ -4,7 +4,8 @@ import type { Findings } from "../analysis";
 import { type Fact, type FactOf, factsOf, nameOf } from "../evaluate/facts";
 import type { Scope } from "../evaluate/scope";
 import { isNothing, somethingIn, type Value } from "../evaluate/values";
-import { type FunctionNode, textOf } from "../languages/syntax";
+import { textOf } from "../languages/syntax";
+import { refetchedWrites } from "./refetched";
 
 type Write = FactOf<"state">;
 
@@ -57,22 +58,6 @@ export function isPreloaded({ machine }: Findings, write: Write): boolean {
   return isJavaScript(write) && isFetched(write.value) && isFilledThere() && !isLazy();
 }
 
-const OF_REQUEST = /(?<![\w.])(flask\.)?(request|g|current_user)\./;
-const FETCHES = /^(requests|httpx|aiohttp|urllib3?|(aio)?boto3|authlib|msal|hvac)$/;
-
-/** A Python function that takes nothing fetches it when it is missing or old, as with a service's token. Any instance gets the same. */
-function isRefetched(writes: Write[], fetchers: Set<FunctionNode | undefined>): boolean {
-  const isOwnFetch = ({ caller, name, how, isConditional, site: { file, node } }: Write): boolean => {
-    if (!caller || how !== "set" || name === "[]" || !fetchers.has(caller.node)) return false;
-    const assigned = file.text.slice(node.end, caller.node.end).match(/=(.*)/)?.[1] ?? "";
-    const isDefaulted = assigned.trim().startsWith(`${textOf(file, node)} or `);
-    const takesNothing = caller.node.params.length <= (caller.home ? 1 : 0) && !OF_REQUEST.test(textOf(file, caller.node));
-    return takesNothing && (isDefaulted || (isConditional && !assigned.includes(textOf(file, node))));
-  };
-  const filling = writes.filter(({ value }) => value.kind !== "constant" || Boolean(value.value));
-  return filling.length > 0 && filling.every((write) => !isJavaScript(write) && isOwnFetch(write));
-}
-
 export const cacheWrites = memoized((findings: Findings): Set<Write> => {
   const all = factsOf(findings.facts, "state");
   // Each variable, and each field of an instance, is a place of its own.
@@ -81,13 +66,14 @@ export const cacheWrites = memoized((findings: Findings): Set<Write> => {
   const isReadThrough = (writes: Write[]): boolean =>
     writes.some((write) => fills(write) && write.isConditional && looksFirst(write)) &&
     writes.every((write) => isJavaScript(write) && (!fills(write) || isFetched(write.value)) && write.how !== "change");
-  const fetchers = new Set(
-    factsOf(findings.facts, "external").flatMap(({ callee, caller }) => (FETCHES.test(callee.package) ? [caller?.node] : [])),
-  );
+  // Another function may forget it.
+  const isRefetched = (writes: Write[]): boolean =>
+    writes.some((write) => refetchedWrites(findings).has(write)) &&
+    writes.every((write) => refetchedWrites(findings).has(write) || (write.value.kind === "constant" && !write.value.value));
   const found = [...byPlace.values()]
     .filter((writes) => !writes.some(fills) || !writes.filter(fills).every((write) => storesCode(write, write.value)))
     .flatMap((writes) =>
-      isReadThrough(writes) || isRefetched(writes, fetchers)
+      isReadThrough(writes) || isRefetched(writes)
         ? writes
         : writes.some(isNamedCache)
           ? writes.filter((write) => isNamedCache(write) || write.how === "remove")

@@ -24,6 +24,7 @@ import { type Call, contains, type FunctionNode, type SourceFile, textOf } from 
 import { JOB_TIMER } from "../libraries/rearmed-timers";
 import { cacheWrites, isPreloaded } from "./cache-writes";
 import { blocker, callsTo, type Found, handled, withUses } from "./found";
+import { isRecord } from "./records";
 import { bookkeepingOf, isAnsweredByOthers, isDrainedAtOnce, isJobsOwn } from "./runners";
 
 /** A collection with such a name may as well hold the app's data, as `clients` or `db` does. */
@@ -70,7 +71,7 @@ function isCache(findings: Findings, write: FactOf<"state">): boolean {
   if (optionsOf(value).every((option) => option.kind === "external" && /^(asyncio|threading|concurrent)$/.test(option.package)))
     return true;
   if (caller && name !== "[]" && keepsIdsInOrder(site.file, caller.node, written)) return true;
-  if (how !== "set" || !caller) return false;
+  if (how !== "set" || !caller || isRecord(findings, write)) return false;
   // Every instance would store the same.
   if (name !== "[]" && value.kind === "setting") return true;
   const code = textOf(site.file, caller.node);

@@ -7,6 +7,7 @@ import type { Closure, Site } from "../evaluate/values";
 import { layersOf } from "../frameworks/model";
 import { type Call, contains, type FunctionNode, textOf } from "../languages/syntax";
 import { some } from "../languages/walk";
+import { isHistory } from "./records";
 
 type Write = FactOf<"state">;
 
@@ -75,8 +76,9 @@ export function bookkeepingOf({ app, routes }: Findings, keeping: Write[]): (wri
   );
   if (runners.length === 0) return () => false;
   const others = calledBy(routes).filter((site) => !runners.some((runner) => isIn(runner, site) || isIn(site, runner)));
-  return ({ site, caller, detached, value }) => {
-    if (!caller || !runners.some((runner) => isIn(runner, site))) return false;
+  return (write) => {
+    const { site, caller, detached, value } = write;
+    if (!caller || !runners.some((runner) => isIn(runner, site)) || isHistory(write)) return false;
     const gives = some(caller.node.body, (node) => node.kind === "return" && node.value !== undefined, { intoFunctions: false });
     const isFlag = value.kind === "constant" && typeof value.value !== "number";
     if (gives && !detached && !isFlag && !caller.node.isArrow) return false;

@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
-import { readdirSync, readFileSync, statSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join, relative, sep } from "node:path";
+import { TEMPLATE_NAMES } from "../sam/template";
 
 /** Installed packages, build output and logs. `sam build` ships no .env file, and we must not read one. */
 const NOT_SOURCE = /^(node_modules|\.aws-sam|\.git|\.venv|venv|__pycache__|\.\w+_cache|\.env(\..*)?|.*\.log)$/;
@@ -21,10 +22,12 @@ export interface Sources {
 export function surveySources(project: string, onFile?: (path: string, content: Buffer) => void): Sources {
   const [all, withoutLockFiles] = [createHash("sha256"), createHash("sha256")];
   let newestChangeMs = 0;
+  // In a function's or a layer's folder, one of that name is the app's own.
+  const reports = TEMPLATE_NAMES.some((name) => existsSync(join(project, name))) ? join(project, VERIFICATION_FOLDER) : undefined;
 
   function visit(path: string, ancestors: number[]): void {
     const stats = statSync(path, { throwIfNoEntry: false });
-    if (!stats || path === join(project, VERIFICATION_FOLDER) || ancestors.includes(stats.ino)) return;
+    if (!stats || path === reports || ancestors.includes(stats.ino)) return;
     newestChangeMs = Math.max(newestChangeMs, stats.mtimeMs);
     if (stats.isDirectory()) {
       for (const name of readdirSync(path).sort()) if (!NOT_SOURCE.test(name)) visit(join(path, name), [...ancestors, stats.ino]);

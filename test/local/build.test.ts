@@ -122,6 +122,7 @@ Resources:
       "build.js": `${FAKE_SAM}fs.cpSync("layer", folder + "/L/python", { recursive: true });`,
       "functions/a.py": "",
       "layer/shop/b.py": "",
+      "layer/verification/c.py": "",
       "layer/requirements.txt": "flask\n",
     };
     const edit = (file: string, text = "x") => appendFileSync(join(project, file), text);
@@ -135,10 +136,11 @@ Resources:
       mkdirSync(join(built, "A/__pycache__"));
       edit("functions/a.py");
       edit("layer/shop/b.py");
+      edit("layer/verification/c.py");
       assert.equal(await build(), 1);
       assert.deepEqual(
-        ["A/a.py", "L/python/shop/b.py"].map((file) => readFileSync(join(built, file), "utf8")),
-        ["x", "x"],
+        ["A/a.py", "L/python/shop/b.py", "L/python/verification/c.py"].map((file) => readFileSync(join(built, file), "utf8")),
+        ["x", "x", "x"],
       );
       assert.ok(!existsSync(join(built, "A/__pycache__")));
     });

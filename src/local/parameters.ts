@@ -18,6 +18,7 @@ export function readEnvFile(file: string | undefined): Variables {
 }
 
 const NAMES_QUEUE = /QUEUE|SQS/i;
+const ON_SQS = /^https:\/\/sqs\./;
 const QUEUE_URL = /^https?:\/\/[^/]+\/(?:\d{12}|queue)\/([\w.-]+)$/;
 const CHANNEL_ARN = /^arn:aws:(sns|sqs):[\w-]+:\d{12}:([\w.-]+)$/;
 
@@ -25,21 +26,12 @@ const CHANNEL_ARN = /^arn:aws:(sns|sqs):[\w-]+:\d{12}:([\w.-]+)$/;
 export function withOwnChannels(variables: Variables, awsUrl: string): Variables {
   const moved = ([name, value]: [string, string]): [string, string] => [
     name,
-    (NAMES_QUEUE.test(name) ? value.replace(QUEUE_URL, `${awsUrl}/${ACCOUNT}/$1`) : value).replace(
+    (NAMES_QUEUE.test(name) || ON_SQS.test(value) ? value.replace(QUEUE_URL, `${awsUrl}/${ACCOUNT}/$1`) : value).replace(
       CHANNEL_ARN,
       (_, service: string, channel: string) => arn(service, channel),
     ),
   ];
   return Object.fromEntries(Object.entries(variables).map(moved));
-}
-
-/** The queues and topics whose addresses `withOwnChannels` moves. */
-export function channelsIn(variables: Variables): { service: string; name: string }[] {
-  return Object.entries(variables).flatMap(([variable, value]) => {
-    const queue = NAMES_QUEUE.test(variable) ? QUEUE_URL.exec(value)?.[1] : undefined;
-    const [, service = "sqs", name = queue] = CHANNEL_ARN.exec(value) ?? [];
-    return name ? [{ service, name }] : [];
-  });
 }
 
 /** A value for each parameter: the one given, else the env file's, else the default, else the first allowed. */

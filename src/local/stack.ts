@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { SETUP_FUNCTION } from "../names";
 import { STACK_NAME } from "./account";
-import { createChannel } from "./aws/channels";
+import { createChannel, expectedChannels } from "./aws/channels";
 import { Credentials } from "./aws/credentials";
 import { Moto } from "./aws/moto";
 import { AwsProxy } from "./aws/proxy";
@@ -12,6 +12,7 @@ import { readProjectTemplate, withBuild } from "./build";
 import { UserPool } from "./cognito/pool";
 import { Cognito } from "./cognito/service";
 import { poolsOf } from "./cognito/spec";
+import { isLocalDatabase } from "./database";
 import { planDeployment, type Deployment } from "./deployment";
 import { checkPortIsFree, openGateway } from "./gateway/server";
 import { listen, type Listener } from "./http";
@@ -20,7 +21,7 @@ import type { RuntimeClients } from "./lambda/launch";
 import { Pool } from "./lambda/pool";
 import { createSandboxes } from "./lambda/sandbox";
 import { logToStderr, withoutRepeats, type Log } from "./log";
-import { channelsIn, readEnvFile, withOwnChannels, type Variables } from "./parameters";
+import { readEnvFile, withOwnChannels, type Variables } from "./parameters";
 import { Supervisor } from "./processes";
 import { pollQueues } from "./queues";
 import { Tools } from "./tools";
@@ -43,7 +44,7 @@ export interface StackOptions {
   runtimeClients?: RuntimeClients;
   /** Functions that get a new instance for each request, which shows state that is kept in memory or on disk. */
   coldStarts?: string[];
-  /** Runs the project's schema set-up, if it has one, before the port opens. */
+  /** Runs the project's schema set-up, if it has one and the database is on this machine, before the port opens. */
   setsUpDatabase?: boolean;
   /** The time at which user pools issue tokens. One in the past gives expired ones. */
   tokenClock?: () => number;
@@ -59,6 +60,8 @@ export interface Stack {
   /** Ends every process that the stack started, and removes its temporary files. */
   close(): Promise<void>;
 }
+
+const HOW_TO_SET_UP = `To run it: samshift fire ${SETUP_FUNCTION}`;
 
 /** Builds a SAM project if needed and serves it with empty tables. Resolves when the port is open. */
 export async function startStack(options: StackOptions): Promise<Stack> {
@@ -104,9 +107,7 @@ async function deploy(options: StackOptions, supervisor: Supervisor, listeners: 
   async function startServices(): Promise<Moto> {
     const moto = options.moto ?? (await Moto.start(await tools.moto(), supervisor));
     await createResources(planned.evaluator, moto);
-    // A function that creates its own may ask for other attributes, which a second creation is refused for.
-    const isExpected = ({ service }: { service: string }): boolean => !planned.evaluator.template.text.includes(`${service}:Create`);
-    for (const channel of channelsIn(fromFile).filter(isExpected)) await createChannel(moto, channel);
+    for (const channel of expectedChannels(planned.functions.flatMap(({ statements }) => statements))) await createChannel(moto, channel);
     return moto;
   }
   const [moto, sandboxed] = await allOrStop(supervisor, [
@@ -124,10 +125,11 @@ async function deploy(options: StackOptions, supervisor: Supervisor, listeners: 
   backend.proxy = new AwsProxy(credentials, moto, pool, log, cognito);
   const functionNamed = (name: string) => pool.functions.find((candidate) => candidate.name === `${STACK_NAME}-${name}`);
   const setup = options.setsUpDatabase && functionNamed(SETUP_FUNCTION);
-  if (setup) {
+  if (setup && !isLocalDatabase(setup.variables, settings)) {
+    log(`${SETUP_FUNCTION} was not run, as your settings name no database on this machine, or one elsewhere. ${HOW_TO_SET_UP}`);
+  } else if (setup) {
     log(`Running ${SETUP_FUNCTION}, as the monolith does when it starts.`);
-    if ((await pool.invoke(setup, Buffer.from("{}"))).failed)
-      log(`${SETUP_FUNCTION} failed. Run it again with: samshift fire ${SETUP_FUNCTION}`);
+    if ((await pool.invoke(setup, Buffer.from("{}"))).failed) log(`${SETUP_FUNCTION} failed. ${HOW_TO_SET_UP}`);
   }
   const gateway = await openGateway(options.port, pool, log, { cognito });
   listeners.push(gateway);

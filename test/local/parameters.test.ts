@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { channelsIn, withOwnChannels } from "../../src/local/parameters";
+import { withOwnChannels } from "../../src/local/parameters";
 
 describe("an env file", () => {
   it("has its queues and topics moved to the local stack", () => {
@@ -13,9 +13,5 @@ describe("an env file", () => {
       TOPIC: "arn:aws:sns:us-east-1:123456789012:events",
       PAGE: given.PAGE,
     });
-    assert.deepEqual(channelsIn(given), [
-      { service: "sqs", name: "jobs.fifo" },
-      { service: "sns", name: "events" },
-    ]);
   });
 });

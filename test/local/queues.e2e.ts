@@ -6,7 +6,9 @@ import { Moto } from "../../src/local/aws/moto";
 import { Supervisor } from "../../src/local/processes";
 import { failedIds } from "../../src/local/queues";
 import { Tools } from "../../src/local/tools";
+import { appOf } from "../support/apps";
 import { eventually } from "../support/eventually";
+import { migrated, serving } from "../support/migrated";
 import { startTestStack } from "../support/stack";
 
 describe("queue consumers", function () {
@@ -48,5 +50,33 @@ describe("queue consumers", function () {
       await supervisor.close();
       rmSync(dir, { recursive: true, force: true });
     }
+  });
+});
+
+describe("queues and topics that the app expects to find", function () {
+  this.timeout(600_000);
+
+  it("are there, whether a URL, an ARN or a name leads to them", async () => {
+    const app = appOf({
+      "requirements.txt": "flask\nboto3\n",
+      ".env.example": `
+        AUDIT_QUEUE_URL=http://localhost:4566/000000000000/audit.fifo
+        MAILER_URL=https://sqs.eu-west-1.amazonaws.com/111122223333/mailer
+        ALERTS=arn:aws:sns:eu-west-1:111122223333:alerts`,
+      "app.py": `
+        import os, boto3, flask
+        app, sqs = flask.Flask(__name__), boto3.client("sqs")
+        @app.post("/")
+        def send():
+            sqs.send_message(QueueUrl=os.environ["AUDIT_QUEUE_URL"], MessageBody="a", MessageGroupId="a")
+            sqs.send_message(QueueUrl=os.environ["MAILER_URL"], MessageBody="a")
+            sqs.send_message(QueueUrl=sqs.get_queue_url(QueueName="jobs")["QueueUrl"], MessageBody="a")
+            boto3.client("sns").publish(TopicArn=os.environ["ALERTS"], Message="a")
+            return "sent"`,
+    });
+    const { out } = await migrated(app);
+    await serving(out, { envFile: join(app, ".env.example") }, async ({ url }) =>
+      assert.equal(await (await fetch(url, { method: "POST" })).text(), "sent"),
+    );
   });
 });

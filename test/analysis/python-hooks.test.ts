@@ -3,7 +3,7 @@ import { analysed } from "../support/python-apps";
 
 describe("a pydantic model's own code is granted to the routes that run it, and to no other:", () => {
   const MODELS = `from typing import Annotated, Generic, Optional, TypeVar
-from pydantic import AfterValidator, BaseModel, PlainSerializer, computed_field, field_validator
+from pydantic import AfterValidator, BaseModel, PlainSerializer, TypeAdapter, computed_field, field_validator
 app = fastapi.FastAPI()
 def known(value): return Store("a").get()
 Owner = Annotated[str, AfterValidator(known)]
@@ -33,6 +33,8 @@ def plain(): ...`;
     "a computed field of the answer": gives("list[Picture]"),
     "a computed field in a generic page": gives("Page[Picture]"),
     "a return annotation": `${model("Picture")}@app.post("/")\ndef view() -> Own: ...`,
+    "a model deep in the answer": `@app.post("/")\ndef view(): return {"page": {"items": [{"picture": Picture()}]}}`,
+    "a type adapter": `LINES = TypeAdapter(list[Line])\n@app.post("/")\ndef view(): LINES.validate_python([])`,
     "a model that is returned": `@app.post("/")\ndef view(): return {"items": [Picture()]}`,
   };
   for (const [name, code] of Object.entries(CASES))

@@ -56,10 +56,17 @@ for name in "ab": app.add_url_rule(f"/{name}", name, lambda store=Store(name): s
     assert.deepEqual(grants, ["GET /a: GetItem a", "GET /b: GetItem b", "GET /all: GetItem a,GetItem b"]);
   });
 
+  it("a default whose name is given another value later", async () => {
+    const { grants } = await analysed(`${FLASK}
+store = Store("a")\n@app.get("/a")\ndef a(own=store): own.get()
+store = Store("b")\n@app.get("/b")\ndef b(own=store): own.get()`);
+    assert.deepEqual(grants, ["GET /a: GetItem a", "GET /b: GetItem b"]);
+  });
+
   it("a cascade from table to table", async () => {
     const { grants } = await analysed(`${FLASK}\nBELOW = {"a": ["b"], "b": ["c"], "c": ["d"], "d": []}
 def cascade(name):
-    for other in BELOW[name]: cascade(other)
+    for other in BELOW[name]: cascade(name=other)
     Store(name).get()
 @app.get("/")\ndef show(): cascade("a")`);
     assert.deepEqual(grants, ["GET /: GetItem a,GetItem b,GetItem c,GetItem d"]);

@@ -118,7 +118,7 @@ export function callClosure(machine: Machine, callee: Closure, invocation: Invoc
     machine.atStartup
       ? Boolean(knownString(value)?.includes("/")) || isTree(value)
       : machine.usesAws && !trace.isLong && visits < MAX_VISITS && Boolean(knownString(value));
-  const isWalking = recursions > 0 && invocation.positional.some(leadsOn);
+  const isWalking = recursions > 0 && allArguments(invocation).some(leadsOn);
   if (
     recursions >= (isWalking || (recursions > 0 && isNextInChain(machine, callee)) ? MAX_WALK_DEPTH : MAX_RECURSION) ||
     stack.length >= MAX_DEPTH

@@ -1,17 +1,23 @@
 /** Python works a default out when it makes the function, which is how `lambda name=name: ...` keeps one round of a loop. */
 import { freeReferences } from "../languages/references";
 import { type FunctionNode, perCode } from "../languages/syntax";
-import { walk } from "../languages/walk";
+import { declaredNames, walk } from "../languages/walk";
 import { Scope } from "./scope";
 
-/** The functions that a loop makes, each with the names in its defaults. */
+/** Each function with the names in its defaults that may change: any in a loop, and those that a later statement assigns. */
 const namesInDefaults = perCode((file) => {
   const found = new Map<FunctionNode, string[]>();
   walk(file.body, (node, ancestors) => {
-    if (node.kind !== "function") return;
+    if (node.kind !== "function" || !node.params.some(({ fallback }) => fallback)) return;
     const around = ancestors.findLast(({ kind }) => /^(function|class|each|while|comprehension)$/.test(kind));
-    if (!around || around.kind === "function" || around.kind === "class") return;
-    const names = node.params.flatMap(({ fallback }) => (fallback ? freeReferences(file, fallback).map(({ name }) => name) : []));
+    const isInLoop = around && around.kind !== "function" && around.kind !== "class";
+    const isAssignedLater = (name: string): boolean =>
+      (around?.kind === "function" ? around.body : file.body).some(
+        (statement) => statement.kind === "declare" && statement.start >= node.end && declaredNames(statement).includes(name),
+      );
+    const names = node.params
+      .flatMap(({ fallback }) => (fallback ? freeReferences(file, fallback).map(({ name }) => name) : []))
+      .filter((name) => isInLoop || isAssignedLater(name));
     if (names.length > 0) found.set(node, names);
   });
   return found;

@@ -100,6 +100,13 @@ function byMethod(machine: Machine, route: Entry & { kind: "route" }): (typeof r
     : [route];
 }
 
+/** What an answer holds, through its lists and plain dicts. */
+function objectsIn(answer: Value): Value[] {
+  const found = new Set(flatten([answer]));
+  for (const item of found) if (item.kind === "dict" && item.isMapping) for (const inner of flatten(withMembers(item))) found.add(inner);
+  return [...found];
+}
+
 /** FastAPI validates an answer against the route's model, and then dumps it. */
 function serialise(machine: Machine, answer: Value, view: Value, { call, scope, named, site }: Invocation): void {
   if (machine.isProbing) return;
@@ -108,7 +115,7 @@ function serialise(machine: Machine, answer: Value, view: Value, { call, scope, 
   const models = named.has("response_model")
     ? [...flatten([named.get("response_model")]), ...partsOf(machine, written, scope)]
     : partsOf(machine, inner?.node.returns, inner?.scope);
-  const objects = flatten(flatten([answer]).flatMap((item) => (item.kind === "dict" && item.isMapping ? withMembers(item) : [item])));
+  const objects = objectsIn(answer);
   readProperties(machine, objects, site, models);
   runHooks(machine, models, "load", site);
   runHooks(machine, [...objects, ...models], "dump", site);

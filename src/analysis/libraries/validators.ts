@@ -113,15 +113,13 @@ export const validators: Library = {
     [/^(zod|joi|@hapi|yup|celebrate|express-validator)\b/, chained],
     [/\.(dumps?|marshal|from_orm)$/, (machine, { positional, site }) => readProperties(machine, positional.slice(0, 1), site)],
     [
-      /(?<!^flask\..*)\.(?:model_)?(load|dump|validate|parse_obj|jsonify)(?:s|_json|_on_submit)?$/,
+      /(?<!^flask\..*)\.(?:model_)?(load|dump|validate|parse_obj|jsonify)(?:s|_json|_python|_on_submit)?$/,
       // The first step of the way here that was given anything holds the app's class.
-      (machine, { site }, callee, [, verb]) =>
-        runHooks(
-          machine,
-          lineage(callee).findLast((step) => step.invocation)?.invocation?.positional ?? [],
-          /dump|json/.test(verb!) ? "dump" : "load",
-          site,
-        ),
+      (machine, { site }, callee, [, verb]) => {
+        const given = lineage(callee).findLast((step) => step.invocation)?.invocation;
+        const adapted = callee.path.includes(".TypeAdapter()") ? partsOf(machine, given?.call?.args[0]?.value, given?.scope) : [];
+        runHooks(machine, [...(given?.positional ?? []), ...adapted], /dump|json/.test(verb!) ? "dump" : "load", site);
+      },
     ],
   ],
   decorators: [

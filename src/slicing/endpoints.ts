@@ -23,7 +23,7 @@ import {
 } from "../analysis/languages/syntax";
 import { some, type SyntaxNode, walk } from "../analysis/languages/walk";
 import { uniqueNames } from "../names";
-import { attributeReadOutside } from "./view-classes";
+import { whyClassStays } from "./view-classes";
 
 export type Slot =
   /** An Express registration's handlers. */
@@ -201,8 +201,11 @@ class Finder {
     const isWired = (view.kind === "class" ? [...view.props.values()] : [view])
       .flatMap(wrapped)
       .some(({ defaults, preset }) => defaults && !preset);
-    const attribute = target.kind === "class" ? attributeReadOutside(this.analysis, target) : undefined;
-    const staysBecause = isWired ? "a container wires it by its module" : attribute && `other code may read its \`${attribute}\``;
+    const staysBecause = isWired
+      ? "a container wires it by its module"
+      : target.kind === "class"
+        ? whyClassStays(this.analysis, target)
+        : undefined;
     return {
       key: statement,
       file,

@@ -1,7 +1,8 @@
-/** The stand-in for a class of views has none of its attributes, so a class whose attributes other code reads stays whole. */
+/** The stand-in for a class of views is a second class with none of its attributes, so one that other code looks at stays whole. */
 import type { Analysis } from "../analysis/analysis";
 import { factsOf } from "../analysis/evaluate/facts";
-import type { Class } from "../analysis/evaluate/values";
+import { metaclassOf } from "../analysis/evaluate/singletons";
+import { ancestry, type Class } from "../analysis/evaluate/values";
 import { contains, dottedName, type SourceFile, type Span, stringOf } from "../analysis/languages/syntax";
 import { walk } from "../analysis/languages/walk";
 import { groupBy, memoized } from "../collections";
@@ -33,7 +34,7 @@ const readsByName = memoized(({ machine }: Analysis) => {
 const startupReads = memoized(({ machine }: Analysis) => groupBy(factsOf(machine.startup.facts, "read"), ({ object }) => object));
 
 /** One of its attributes that code outside it may read. */
-export function attributeReadOutside(analysis: Analysis, type: Class): string | undefined {
+function attributeReadOutside(analysis: Analysis, type: Class): string | undefined {
   const isOutside = ({ file, node }: Pick<Read, "file" | "node">): boolean => file !== type.scope.file || !contains(type.node, node);
   const isAnother = (holder = ""): boolean =>
     /^(self|cls|request)$/.test(holder) || analysis.machine.classes.some(({ node }) => node.name === holder);
@@ -48,4 +49,11 @@ export function attributeReadOutside(analysis: Analysis, type: Class): string | 
         .get(name)
         ?.some((read) => isOutside(read) && mayBeOwn(read)),
   );
+}
+
+export function whyClassStays(analysis: Analysis, type: Class): string | undefined {
+  if (metaclassOf(analysis.machine, type) || ancestry(type).some((base) => base.kind === "class" && base.props.has("__init_subclass__")))
+    return "defining it runs the app's own code";
+  const attribute = attributeReadOutside(analysis, type);
+  return attribute && `other code may read its \`${attribute}\``;
 }

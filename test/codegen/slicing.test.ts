@@ -281,3 +281,21 @@ describe("a Python module that loses a group of imports", () => {
     assert.match(text("shared/app.py"), /^import flask\n\nimport lambda_runtime\n/);
   });
 });
+
+describe("a class of views whose definition runs the app's code", () => {
+  const BASES = {
+    __init_subclass__: `class Base(MethodView):\n    def __init_subclass__(cls): VIEWS.append(cls)`,
+    "a metaclass": `class Meta(type):\n    def __init__(cls, *args): VIEWS.append(cls)\nclass Base(MethodView, metaclass=Meta): ...`,
+  };
+  for (const [how, base] of Object.entries(BASES))
+    it(`is defined only once, with ${how}`, async () => {
+      const { text } = await analysed(`from flask.views import MethodView
+app = flask.Flask(__name__)
+VIEWS = []
+${base}
+class Item(Base):
+    def get(self): return "item"
+app.add_url_rule("/item", view_func=Item.as_view("item"))`);
+      assert.match(text("shared/app.py"), /gate\("get-item"\)\nclass Item\(Base\):\n {4}def get\(self\): return "item"/);
+    });
+});

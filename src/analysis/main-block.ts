@@ -3,9 +3,11 @@ import { type Fact, type FactOf, factsOf, sitesOf } from "./evaluate/facts";
 import type { Machine } from "./evaluate/machine";
 import type { Scope } from "./evaluate/scope";
 import { execute } from "./evaluate/statements";
-import type { Closure, Site, Value } from "./evaluate/values";
+import { type Closure, knownString, lineage, type Site, type Value } from "./evaluate/values";
+import { referencesOf } from "./languages/references";
 import { type Call, contains, dottedName, type SourceFile, type Span, type Statement, textOf } from "./languages/syntax";
-import { type SyntaxNode, walk } from "./languages/walk";
+import { declaredNames, some, type SyntaxNode, walk } from "./languages/walk";
+import { appInServer, isServerObject } from "./server-objects";
 
 export interface MainBlock {
   guard: Statement & { kind: "if" };
@@ -15,8 +17,8 @@ export interface MainBlock {
   setsUp: boolean;
   /** The function that `serves` calls, which on Lambda returns the app. */
   main?: { name: string; stops: Stop[] };
-  /** The code in `serves` that makes the app, which Lambda keeps as `MADE_APP`. */
-  made?: Span;
+  /** The code that gives the app where `serves` starts the server, which Lambda keeps as `MADE_APP`. */
+  made?: Span | string;
 }
 
 /** On Lambda a function returns `app` in place of running `statement`. It may get the app from the next stop's function. */
@@ -45,7 +47,23 @@ const PREPARES_SERVER = /^(signal|socket|ssl|atexit|sys|logging|builtins|asyncio
 const calledName = ({ callee }: Call): string => dottedName(callee) ?? (callee.kind === "member" ? callee.name : "");
 const mayServe = (call: Call): boolean => SERVER.test(calledName(call));
 const mayStart = (call: Call): boolean => mayServe(call) || STARTS.test(calledName(call));
-const isSetUp = ({ kind }: Fact): boolean => kind === "effect" || kind === "mutation";
+
+/** It changes the app, a package or a module's variable. Debugging is for the development server alone. */
+function configures(fact: Fact): boolean {
+  if (fact.kind === "call") return some(fact.callee.node.body, ({ kind }) => kind === "global");
+  if (fact.kind === "external") return fact.callee.path === "flask.config.set" && knownString(fact.invocation.positional[0]) !== "DEBUG";
+  return fact.kind === "stored" && !fact.holder && !fact.isLazy && !/\bdebug\b/i.test(textOf(fact.site.file, fact.site.node));
+}
+
+const isSetUp = (fact: Fact): boolean => fact.kind === "effect" || fact.kind === "mutation" || configures(fact);
+
+/** The block's first statements bind a name that code outside the block reads. */
+function bindsForOthers(file: SourceFile, guard: Statement, statements: Statement[]): boolean {
+  const names = new Set<string>();
+  walk(statements, (node) => (declaredNames(node as Statement).forEach((name) => names.add(name)), node.kind !== "function"));
+  const isImported = (name: string): boolean => file.body.some((other) => other.kind === "import" && declaredNames(other).includes(name));
+  return referencesOf(file).some((use) => !use.scope && names.has(use.name) && !contains(guard, use) && !isImported(use.name));
+}
 
 /** One of the app's own functions, called with no arguments, that starts a server. */
 function mainCalledBy({ callee, args }: Call, scope: Scope, starts = mayServe): Closure | undefined {
@@ -71,9 +89,12 @@ function onlyServes({ callee: { self } }: FactOf<"call">, facts: Fact[]): boolea
   const ofServer = factsOf(facts, "external").filter(
     ({ callee }) => SERVER_PACKAGE.test(callee.package) || PREPARES_SERVER.test(callee.package),
   );
+  const keepsServer = ({ site: { file, node } }: Fact): boolean =>
+    ofServer.some(({ site }) => site.file === file && file.lineAt(site.node.start) === file.lineAt(node.start));
   return facts.every((fact) => {
     if (fact.kind === "effect") return !fact.router && ofServer.some(({ site }) => site.node === fact.site.node);
-    return fact.kind === "mutation" ? fact.holder === self : fact.kind !== "aws";
+    if (fact.kind === "mutation" || fact.kind === "stored") return fact.holder === self ? keepsServer(fact) : !isSetUp(fact);
+    return fact.kind !== "aws" && !configures(fact);
   });
 }
 
@@ -114,16 +135,18 @@ export class Main {
     const before = facts.length;
     machine.origin = { file, node: guard };
     machine.region = scope.region;
-    for (const statement of guard.then.slice(0, guard.then.indexOf(serves))) execute(machine, statement, scope);
-    const found = new Main({ guard, serves, setsUp: facts.slice(before).some(isSetUp) });
+    const first = guard.then.slice(0, guard.then.indexOf(serves));
+    for (const statement of first) execute(machine, statement, scope);
+    const found = new Main({ guard, serves, setsUp: facts.slice(before).some(isSetUp) || bindsForOthers(file, guard, first) });
     const starts = plain ? mayServe : mayStart;
     const call = callsIn([serves]).find((each) => mainCalledBy(each, scope, starts));
     const closure = call && mainCalledBy(call, scope, starts);
     const makesApp = ({ callee, args }: Call): boolean =>
       callee.kind === "name" && args.length > 0 && /^(function|class)$/.test(scope.lookup(callee.name)?.kind ?? "");
+    const holdsServer = [...scope.variables.keys()].some((name) => isServerObject(scope.lookup(name)));
     if (entersMain && closure)
       found.enter(machine, () => machine.call(closure, [], { file, node: call }), closure, dottedName(call.callee));
-    else if (entersMain && serves.kind === "expression" && callsIn([serves]).some(makesApp))
+    else if (entersMain && serves.kind === "expression" && (callsIn([serves]).some(makesApp) || holdsServer))
       found.enter(machine, () => execute(machine, serves, scope));
     machine.origin = undefined;
     found.isAstray = !plain && !found.main;
@@ -156,8 +179,7 @@ export class Main {
   neededFor(isApp: (value: Value | undefined) => boolean, variable: string | undefined): MainBlock | undefined {
     const { block, main } = this;
     const app = main && (!variable || main.setsUp) ? appAt(main.calls.at(-1)!, isApp) : undefined;
-    if (!variable && app && typeof app !== "string" && !main?.closure)
-      return { ...block, setsUp: block.guard.then[0] !== block.serves, made: app };
+    if (!variable && app && !main?.closure) return { ...block, setsUp: block.guard.then[0] !== block.serves, made: app };
     if (!main?.name || !main.closure || !app) return block.setsUp && variable ? block : undefined;
     const stops = main.calls.map(({ caller, site: { file, node } }, index): Stop => {
       const statement = { file, node: stopFor(caller!, node) };
@@ -167,11 +189,22 @@ export class Main {
   }
 }
 
+/** What the calls that made a value were given, however deep, each with its code. */
+const argumentsIn = (made: Value): [Value, Span][] =>
+  (made.kind === "external" ? lineage(made) : []).flatMap(({ invocation }) =>
+    (invocation?.call?.args ?? []).flatMap(({ name, value: node }, index): [Value, Span][] => {
+      const value = name ? invocation!.named.get(name) : invocation!.positional[index];
+      return value ? [[value, node], ...argumentsIn(value)] : [];
+    }),
+  );
+
 /** The code that gives the app at the place where the server starts. */
 function appAt({ invocation, callee, site }: Server, isApp: (value?: Value) => boolean): Span | string | undefined {
   const { scope, call, positional } = invocation!;
-  const fieldOf = (holder: string, value: Value | undefined): string[] =>
-    value?.kind === "dict" && value.class ? [...value.props].flatMap(([name, item]) => (isApp(item) ? [`${holder}.${name}`] : [])) : [];
+  const fieldOf = (holder: string, value: Value | undefined): string[] => {
+    if (value?.kind !== "dict" || !value.class) return appInServer(holder, value, isApp);
+    return [...value.props].flatMap(([name, item]) => (isApp(item) ? [`${holder}.${name}`] : []));
+  };
   const [own] =
     callee.kind === "function" && call?.callee.kind === "member" ? fieldOf(textOf(site.file, call.callee.object), callee.self) : [];
   const names = scope ? [...scope.variables.keys(), ...scope.module.variables.keys()] : [];
@@ -181,6 +214,7 @@ function appAt({ invocation, callee, site }: Server, isApp: (value?: Value) => b
     written ??
     ["app", ...names].find((name) => isApp(scope?.lookup(name))) ??
     own ??
-    names.flatMap((name) => fieldOf(name, scope?.lookup(name)))[0]
+    names.flatMap((name) => fieldOf(name, scope?.lookup(name)))[0] ??
+    argumentsIn(callee).find(([value, node]) => isApp(value) && contains(site.node, node))?.[1]
   );
 }

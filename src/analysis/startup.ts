@@ -13,6 +13,7 @@ import { MADE_APP, Main, type MainBlock } from "./main-block";
 import { nestedProjects, noEntry, SeveralApps } from "./project/app-folder";
 import { isTestFile } from "./project/files";
 import { packageJsonOf } from "./project/node-manifest";
+import { isServerObject } from "./server-objects";
 import { preloadsOf } from "./project/preloads";
 import type { Project } from "./project/project";
 import { sourcesOf } from "./project/resolve-node";
@@ -84,7 +85,7 @@ function findStartup(project: Project, chosen?: string): Startup {
   const best = new Map<string, Startup>();
   for (const startup of found.filter(({ app }) => app.rules.length > 0 || found.every((other) => other.app.rules.length === 0))) {
     const key = `${startup.app.site.file.path}:${startup.app.site.node.start}`;
-    if (!best.has(key) || mountedRules(startup) > mountedRules(best.get(key)!)) best.set(key, startup);
+    if (!best.has(key) || completeness(startup) > completeness(best.get(key)!)) best.set(key, startup);
   }
   // An app that another entry mounts is part of that one.
   const all = [...best.values()];
@@ -97,7 +98,9 @@ function findStartup(project: Project, chosen?: string): Startup {
   return startup;
 }
 
-const mountedRules = ({ app }: Startup): number => app.rules.filter(({ isUnresolved }) => !isUnresolved).length;
+/** Of the entries to one app, the best mounts the most rules, or else goes on to set the app up. */
+const completeness = ({ app, entry }: Startup): number =>
+  2 * app.rules.filter(({ isUnresolved }) => !isUnresolved).length + Number(entry.mainBlock?.main !== undefined);
 
 /** The start command's app may listen on an event that is not followed. The runtime waits for that, wherever it happens. */
 function listeningLater(project: Project): Startup | undefined {
@@ -237,7 +240,7 @@ function tryEntry(project: Project, entry: Entry, entersMain = true): Startup | 
         (option) =>
           option === app.value ||
           entryOf(option, BASE) === app.value ||
-          (option.kind === "external" && allArguments(option.invocation).includes(app.value)),
+          (option.kind === "external" && !isServerObject(option) && allArguments(option.invocation).includes(app.value)),
       );
     if (isPython) {
       const holds = (name: string): boolean => (name === entry.expression && made ? isApp(made) : isApp(scope.lookup(name)));

@@ -182,6 +182,8 @@ function skipUnguardedServer(sources: Sources): void {
   }
 }
 
+const codeOf = (code: Span | string, text: (span: Span) => string): string => (typeof code === "string" ? code : text(code));
+
 /** Python's main block does part of the start-up here, so Lambda runs it too, up to the server. */
 function runMainBlock(sources: Sources): void {
   const { entry, project } = sources.plan.analysis;
@@ -191,7 +193,7 @@ function runMainBlock(sources: Sources): void {
     const indent = indentAt(stop.file, stop.node.start);
     const span = { start: withComments(stop.file, stop.node), end: stop.node.end };
     const leave = `if ${styleOf(sources.plan, stop.file).runtime}.on_lambda():\n${indent}${indentUnit(stop.file)}return${isAwaited ? " await" : ""}`;
-    sources.editsOf(stop.file).replace(span, (text) => `${leave} ${typeof app === "string" ? app : text(app)}\n${indent}${text(span)}`);
+    sources.editsOf(stop.file).replace(span, (text) => `${leave} ${codeOf(app, text)}\n${indent}${text(span)}`);
   }
   if (!setsUp && !made) return;
   const file = project.source(entry.file);
@@ -201,7 +203,7 @@ function runMainBlock(sources: Sources): void {
   const rest = { start: setsUp ? first - indentAt(file, first).length : guard.start, end: serves.end };
   if (setsUp) edits.wrap(guard.test, "", ` or ${onLambda}`);
   edits.replace(rest, (text) => {
-    const making = made ? `if ${onLambda}:\n${indentUnit(file)}${MADE_APP} = ${text(made)}\n\n` : "";
+    const making = made ? `if ${onLambda}:\n${indentUnit(file)}${MADE_APP} = ${codeOf(made, text)}\n\n` : "";
     return setsUp ? `\n${making}${file.text.slice(guard.start, guard.test.end)}:\n${text(rest)}` : making + text(rest);
   });
 }

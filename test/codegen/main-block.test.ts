@@ -38,6 +38,14 @@ describe("an app that Python's main block starts", () => {
       `name = "t"\n    try:\n        waitress.serve(build(name))\n    finally:\n        pass`,
       "build(name)\n    try:",
     ],
+    ["an argument of uvicorn's settings", `uvicorn.Server(uvicorn.Config(build("t"))).run()`, `build("t")\n    uvicorn`],
+    ["a field of those settings", `config = uvicorn.Config(app=build("t"))\n    uvicorn.Server(config).run()`, "config.app\n    uvicorn"],
+    ["a field of uvicorn's server", `server = uvicorn.Server(uvicorn.Config(build("t")))\n    server.run()`, "server.config.app\n"],
+    [
+      "a field of gevent's server",
+      `from gevent.pywsgi import WSGIServer\n    server = WSGIServer(("", 80), build("t"))\n    server.serve_forever()`,
+      "server.application\n",
+    ],
     ["a variable that a server was given", `app = build("t")\n    uvicorn.Server(uvicorn.Config(app)).run()`, "app\n    uvicorn"],
   ];
   for (const [name, body, returned] of RETURNS) {
@@ -78,6 +86,54 @@ describe("an app that Python's main block starts", () => {
       assert.equal(text("shared/run.py").includes(" or lambda_runtime.on_lambda()"), code.startsWith(GUARD));
       assert.match(text("functions/get-a/handler.py"), /app="run:application"/);
     }
+  });
+
+  it("is read from the server's object when the block keeps only that", async () => {
+    const { text } = await migrated(`${GUARD}\n    config = uvicorn.Config(build("t"))\n    uvicorn.Server(config).run()`);
+    assert.ok(
+      text("shared/run.py").includes(
+        `config = uvicorn.Config(build("t"))\n\nif lambda_runtime.on_lambda():\n    application = config.app\n`,
+      ),
+    );
+    assert.match(text("functions/get-a/handler.py"), /app="run:application"/);
+  });
+
+  describe("and that is set up there", () => {
+    const APP = `app = build("t")\ndef load():\n    global word\n    word = "hi"\n@app.get("/b")\ndef b(): return word\n`;
+    const inBlock = async (step: string) =>
+      (await migrated(`${APP}${GUARD}\n    ${step}\n    app.run()`))
+        .text("shared/run.py")
+        .includes(`or lambda_runtime.on_lambda():\n    ${step}`);
+    const inMain = async (step: string) =>
+      (await migrated(`${APP}def main():\n    ${step}\n    app.run()\n${GUARD}\n    main()`))
+        .text("functions/get-a/handler.py")
+        .includes("run:main()");
+
+    for (const step of [`app.config["WORD"] = "hi"`, `app.secret_key = sys.argv[0]`, `app.json.sort_keys = False`, "load()"])
+      it(`keeps \`${step}\``, async () => assert.deepEqual([await inBlock(step), await inMain(step)], [true, true]));
+
+    for (const step of ["app.debug = True", `app.config["DEBUG"] = True`, "port = 80"])
+      it(`leaves \`${step}\` to the development server`, async () =>
+        assert.deepEqual([await inBlock(step), await inMain(step)], [false, false]));
+
+    it("keeps a variable that a view reads", async () => assert.ok(await inBlock(`word = "hi"`)));
+
+    it("starts from a script that sets up another module's app", async () => {
+      const { text } = await compiled(
+        appOf({
+          "requirements.txt": "flask\n",
+          "app.py": `import flask\napp = flask.Flask(__name__)\n@app.get("/a")\ndef a(): return app.config["WORD"]\n`,
+          "run.py": `from app import app\ndef main():\n    app.config["WORD"] = "hi"\n    app.run()\n${GUARD}\n    main()\n`,
+        }),
+      );
+      assert.match(text("functions/get-a/handler.py"), /app="run:main\(\)"/);
+    });
+
+    it("keeps what the app's own server object sets before it starts", async () => {
+      const site = `class Site:\n    def run(self):\n        app.config["WORD"] = "hi"\n        app.run()\n`;
+      const { text } = await migrated(`${APP}${site}def main():\n    Site().run()\n${GUARD}\n    main()`);
+      assert.match(text("shared/run.py"), /"hi"\n {8}if lambda_runtime.on_lambda\(\):\n {12}return app\n/);
+    });
   });
 
   it("needs no variable that only its server reads", async () => {

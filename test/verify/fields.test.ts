@@ -87,6 +87,12 @@ describe("a refusal", () => {
     for (const body of refusals) assert.deepEqual(namesMissed(body), ["city"], JSON.stringify(body));
     assert.deepEqual(namesMissed({ error: "Authentication required" }), []);
   });
+
+  it("names each field of a list", () => {
+    for (const error of ["missing sku, name", "Missing required fields: ['sku', 'name']", "sku and name are required."])
+      assert.deepEqual(namesMissed({ error }), ["sku", "name"], error);
+    assert.deepEqual(namesMissed({ error: "Missing or invalid token" }), []);
+  });
 });
 
 describe("the fields of a Flask route", () => {

@@ -8,6 +8,8 @@ const SAYS_REQUIRED = [
   /^\W*([a-z]\w*)\W* (?:is required|is a required|is missing)/i,
   /(?:missing|required)(?: required)?(?: (?:field|property|parameter|key)s?\W+|: *)([a-z]\w*)/i,
 ];
+/** Messages that are only a list of names: "missing sku, name", or "sku and name are required". */
+const LISTS_REQUIRED = [/^missing(?: required)?(?: (?:field|parameter|key)s?)?:? (.+?)\.?$/i, /^(.+) are required\.?$/i];
 const NO_NAME = /^(fields?|value|body|header|token|auth\w*|login|for|is|in|errors?|messages?|msg|details?|type)$/i;
 /** What Python, pydantic, DynamoDB and the mappers say of a field that the code took for granted. */
 const FAILS_WITHOUT = [
@@ -65,8 +67,14 @@ export function namesMissed(body: unknown): string[] {
   const leaves = leavesOf(body);
   const names = leaves
     .filter(({ value }) => /required|missing|received undefined/i.test(String(value)))
-    .map((leaf) => subjectOf(leaf, leaves));
+    .flatMap((leaf) => namesListed(String(leaf.value)) ?? subjectOf(leaf, leaves));
   return [...new Set(names)].filter((name) => /^[a-z]\w*$/i.test(name) && !NO_NAME.test(name));
+}
+
+function namesListed(message: string): string[] | undefined {
+  const list = LISTS_REQUIRED.map((pattern) => pattern.exec(message)?.[1]).find(Boolean);
+  const names = list?.replace(/['"`[\]]/g, "").split(/,? and |, ?/);
+  return names?.every((name) => /^\w+$/.test(name) && !NO_NAME.test(name)) ? names : undefined;
 }
 
 /** What a message is about: the location beside it, the name in it, or else its own key. */

@@ -46,7 +46,8 @@ export class Requests {
     splitByMethod(machine, app);
     for (const { view } of app.rules) for (const { node } of layersOf(view)) machine.handlers.add(node);
     const { rulesOf } = machine.store(Course);
-    for (const steps of [app.unmatched, ...app.rules.map((rule) => [...rule.steps, ...rule.around, ...rule.later])])
+    const courses = app.rules.map(({ steps, around, later, onOptions = [] }) => [...steps, ...around, ...later, ...onOptions]);
+    for (const steps of [app.unmatched, ...courses])
       for (const step of steps) rulesOf.set(step, (rulesOf.get(step) ?? new Set<object>()).add(steps));
     const runs = [
       ...[...rulesOf.keys()].sort((a, b) => ORDER[a.role] - ORDER[b.role]).map((step) => () => this.follow(step)),

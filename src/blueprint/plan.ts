@@ -2,7 +2,7 @@
 import type { Analysis, Route } from "../analysis/analysis";
 import { type Fact, factsOf } from "../analysis/evaluate/facts";
 import type { Site } from "../analysis/evaluate/values";
-import type { Rule, Step } from "../analysis/frameworks/model";
+import { type Rule, type Step, straySteps } from "../analysis/frameworks/model";
 import { below, covers, overlaps, segmentsOf } from "../analysis/frameworks/paths";
 import type { NamedJob } from "../analysis/jobs";
 import { isInvoked, isQueued, type QueuedWork, type Sending, sendingsOf } from "../messaging/plan";
@@ -191,9 +191,9 @@ export function planOf(analysis: Analysis, wishes: Wishes = {}): Plan {
   // The catch-all has no permissions on data, so it passes on what it could not answer without them.
   const everyRouter = reach.map(({ router }) => router);
   const describesAnywhere = app.descriptionPaths.includes(below(""));
-  const strays = [...app.unmatched, ...routing.stepsAfterOverride(app.rules)];
+  const strays = [...straySteps(app), ...routing.stepsAfterOverride(app.rules)];
   const needsData =
-    state.taken.some((offer) => actionsNeeded(offer, requests.factsOf(app.unmatched), true).length > 0) ||
+    state.taken.some((offer) => actionsNeeded(offer, requests.factsOf(straySteps(app)), true).length > 0) ||
     factsOf([...requests.factsOf(strays), ...analysis.machine.startup.facts.filter((fact) => !slices.setup.facts.has(fact))], "aws")
       .length > 0;
   const unmatched =

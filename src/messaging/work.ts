@@ -5,7 +5,7 @@
 import type { Analysis } from "../analysis/analysis";
 import { type Detached, type Fact, type FactOf, factsOf, nameOf } from "../analysis/evaluate/facts";
 import type { Closure, Site } from "../analysis/evaluate/values";
-import { layersOf } from "../analysis/frameworks/model";
+import { layersOf, straySteps } from "../analysis/frameworks/model";
 import { holdsWork } from "../analysis/hazards/memory";
 import { CONNECTS } from "../analysis/hazards/work";
 import { contains, isTypeScript, type Span, textOf } from "../analysis/languages/syntax";
@@ -132,7 +132,7 @@ export const workName = (title: string): string =>
 
 /** The facts of each step of a request, and of each job. */
 export function tracesOf({ jobs, requests, app }: Analysis): Fact[][] {
-  const steps = new Set([...app.unmatched, ...app.rules.flatMap((rule) => requests.stepsOf(rule))]);
+  const steps = new Set([...straySteps(app), ...app.rules.flatMap((rule) => requests.stepsOf(rule))]);
   return [...[...steps].map((step) => requests.of(step).facts), ...jobs.map(({ facts }) => facts)];
 }
 

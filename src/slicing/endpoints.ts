@@ -7,7 +7,7 @@ import type { Analysis } from "../analysis/analysis";
 import { type Fact, factsOf } from "../analysis/evaluate/facts";
 import type { Scope } from "../analysis/evaluate/scope";
 import { ancestry, type Class, type Closure, type Site, type Value } from "../analysis/evaluate/values";
-import { type Registration, type Rule, wrapped } from "../analysis/frameworks/model";
+import { type Registration, type Rule, wrapped, straySteps } from "../analysis/frameworks/model";
 import { freeReferences, referencesOf } from "../analysis/languages/references";
 import {
   type Argument,
@@ -108,7 +108,7 @@ class Finder {
     for (const { registration } of app.rules) {
       if (registration) this.runs.set(registration.call, (this.runs.get(registration.call) ?? new Set<Registration>()).add(registration));
     }
-    this.noteUses([...machine.startup.facts, ...jobs.flatMap(({ facts }) => facts), ...requests.factsOf(app.unmatched)], []);
+    this.noteUses([...machine.startup.facts, ...jobs.flatMap(({ facts }) => facts), ...requests.factsOf(straySteps(app))], []);
     const seen = new Set<object>();
     for (const rule of app.rules) {
       const own = rule.view.kind === "class" ? [rule.view] : wrapped(rule.view);

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { grantsOf } from "../support/apps";
 import { analysed } from "../support/python-apps";
 
 describe("a pydantic model's own code is granted to the routes that run it, and to no other:", () => {
@@ -157,4 +158,29 @@ app = flask.Flask(__name__)\nauth = ${made}
 @app.get("/")\n@${guard}\ndef show(): ...`);
       assert.deepEqual(grants, ["POST /login: GetItem users", "GET /: GetItem users"]);
     });
+});
+
+describe("an OPTIONS request, which Flask answers after a blueprint's hooks", () => {
+  const answering = async (hook: string) => {
+    const { blueprint } = await analysed(`import os
+app = flask.Flask(__name__)
+part = flask.Blueprint("part", __name__)
+@part.before_request
+def hook():
+    ${hook}
+@part.get("/a")
+def a(): Store("rows").get()
+app.register_blueprint(part)`);
+    const last = blueprint.lambda_functions.findLast(({ trigger }) => trigger.type !== "http")!;
+    return [last.name, ...grantsOf(last), ...(last.environment_variables ?? []).map(({ name }) => name)];
+  };
+
+  it("has their permissions, and not the view's", async () =>
+    assert.deepEqual(await answering(`Store("users").get()`), ["unmatched", "dynamodb:GetItem users"]));
+
+  it("has a variable that they read only for it", async () =>
+    assert.deepEqual(await answering(`if flask.request.method == "OPTIONS": return os.environ["ORIGIN"]`), ["catch-all", "ORIGIN"]));
+
+  it("needs nothing when they let it through at once", async () =>
+    assert.deepEqual(await answering(`if flask.request.method == "OPTIONS": return\n    Store("users").get()`), ["catch-all"]));
 });

@@ -109,6 +109,7 @@ class Lowering {
         ...rule,
         steps: [...hooks.filter(({ role }) => role === "before"), ...rule.steps],
         around: hooks.filter(({ role }) => role === "after"),
+        onOptions: [...hooks, ...rule.steps.filter(({ role }) => role === "before")],
       };
     });
     const descriptionPaths = machine.store(Blueprints).isDescribed ? [below("")] : [];

@@ -54,6 +54,8 @@ export interface Rule extends ParsedPath {
   around: Step[];
   /** Middleware that a request meets when the handler passes it on. */
   later: Step[];
+  /** What runs when Flask answers OPTIONS on the rule's path by itself. No route's function gets that request. */
+  onOptions?: Step[];
   /** The path could not be worked out; `path` holds its known beginning. */
   isUnresolved?: boolean;
 }
@@ -73,6 +75,9 @@ export interface WebApp {
   listens?: Site;
   value: Value;
 }
+
+/** What can run for a request that no route's function gets. */
+export const straySteps = ({ unmatched, rules }: WebApp): Step[] => [...unmatched, ...rules.flatMap(({ onOptions = [] }) => onOptions)];
 
 export interface Framework {
   name: FrameworkName;

@@ -139,8 +139,10 @@ export function splitByMethod(machine: Machine, { rules }: WebApp): void {
     if (known && !known.has(method)) known.set(method, { ...step, run: (given) => withMethod(given, method, () => step.run(given)) });
     return known?.get(method) ?? step;
   };
-  for (const rule of mayChange ? [] : rules)
+  for (const rule of mayChange ? [] : rules) {
     for (const part of ["steps", "around"] as const) rule[part] = rule[part].map((step) => forMethod(step, rule.method));
+    rule.onOptions &&= rule.onOptions.map((step) => forMethod(step, "OPTIONS"));
+  }
 }
 
 export const USER = /^(user|auth|current_?user|user_?id|principal)$/i;

@@ -10,7 +10,7 @@ import { type Fact, factsOf, siteOf } from "../evaluate/facts";
 import type { Machine } from "../evaluate/machine";
 import { bindTo } from "../evaluate/members";
 import { ancestry, type Closure, externalBases, type Site, union, type Value } from "../evaluate/values";
-import { layersOf, type Step, type WebApp } from "../frameworks/model";
+import { layersOf, type Step, type WebApp, straySteps } from "../frameworks/model";
 import { type FunctionNode, type SourceFile, type Span, textOf } from "../languages/syntax";
 import { SETUP_ACTION } from "../libraries/aws-actions";
 import { guessesAmong } from "../libraries/aws-by-shape";
@@ -78,7 +78,7 @@ export function followTheRest(machine: Machine, app: WebApp, requests: Requests)
   const { sites = [], stepsAfter } = findUnfollowed(machine, requests) ?? {};
   if (!stepsAfter) return sites;
   for (const rule of app.rules) rule.around = [...rule.around, ...stepsAfter(requests.factsOf(requests.stepsOf(rule)))];
-  app.unmatched = [...app.unmatched, ...stepsAfter(requests.factsOf(app.unmatched))];
+  app.unmatched = [...app.unmatched, ...stepsAfter(requests.factsOf(straySteps(app)))];
   for (const facts of machine.store(ScheduledJobs).all.map((job) => requests.ofJob(job)))
     facts.push(...requests.factsOf(stepsAfter(facts)));
   return sites;

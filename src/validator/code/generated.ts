@@ -6,7 +6,7 @@ import type { Fact } from "../../analysis/evaluate/facts";
 import type { Machine } from "../../analysis/evaluate/machine";
 import { Trace } from "../../analysis/evaluate/trace";
 import { knownString, modelOf } from "../../analysis/evaluate/values";
-import type { Rule } from "../../analysis/frameworks/model";
+import { type Rule, straySteps } from "../../analysis/frameworks/model";
 import { overlaps, segmentsOf } from "../../analysis/frameworks/paths";
 import { createMachine, FRAMEWORKS } from "../../analysis/libraries";
 import { ScheduledJobs } from "../../analysis/libraries/schedules";
@@ -110,7 +110,7 @@ export function followGenerated(stack: Stack, runtimeFile: string, group: [Funct
 
     const isNear = ({ rule }: AppRule): boolean => own.some((mine) => overlaps(segmentsOf(mine.rule.path), segmentsOf(rule.path)));
     const job = jobs.get(served.job ?? "");
-    const unmatched = startsApp && served.kind === "http" ? requests.factsOf(app.unmatched) : [];
+    const unmatched = startsApp && served.kind === "http" ? requests.factsOf(straySteps(app)) : [];
     const sure = [
       ...factsOf(own.filter(isLoaded)),
       ...(job ? requests.ofJob(job) : []),

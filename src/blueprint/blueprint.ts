@@ -1,5 +1,6 @@
 import { takesNoResource } from "../analysis/libraries/aws-actions";
 import { posix } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import { groupBy } from "../collections";
 import { compareText } from "../compare";
 import { type Fact, factsOf, placeOf } from "../analysis/evaluate/facts";
@@ -28,6 +29,12 @@ const TIMEOUTS: Record<string, number> = { schedule: 900, setup: 900, queue: 60 
 /** The setting that names the domain or address which the app sends mail from. */
 export const SES_IDENTITY = "${SES_IDENTITY}";
 
+/** The entries that no line of the app gave, each once. */
+function addedByUser<Item extends { file?: string }>(own: Item[] = [], inherited: Item[] = []): Item[] {
+  const added = inherited.filter((item) => !own.some((other) => isDeepStrictEqual(item, other)));
+  return [...own, ...added].filter(({ file }) => file === undefined);
+}
+
 export function blueprintOf(plan: Plan): Blueprint {
   const { analysis, choices, functions, gateway } = plan;
   const variables = variablesByFunction(plan);
@@ -44,12 +51,11 @@ export function blueprintOf(plan: Plan): Blueprint {
     ].map(([name, { file, line }]) => ({ name, file, line }));
 
   const describe = (planned: PlannedFunction): LambdaFunction => {
-    const { name, trigger, edited, routes, site } = planned;
+    const { name, trigger, edited, predecessor, routes, site } = planned;
     const startsApp =
       trigger.type !== "proxy" && !(trigger.type === "catch-all" && functions.some((other) => other.trigger.type === "unmatched"));
     const auths = [...new Set(routes.map(({ auth }) => auth.requirement))];
     const { file, line } = routes.find(({ auth }) => auth.file)?.auth ?? {};
-    const isOwn = (item: { file?: string }): boolean => item.file === undefined;
     const own = keptFacts(planned.facts, planned.sends).filter((fact) => trigger.type === "setup" || !plan.slices.setup.facts.has(fact));
     const derived = variables.get(planned)!.map((variable) => ({ name: variable.name, file: variable.file, line: variable.line }));
     return {
@@ -59,7 +65,7 @@ export function blueprintOf(plan: Plan): Blueprint {
       trigger,
       ...placeOf(site),
       runtime: choices.runtime,
-      memory: edited?.memory ?? DEFAULT_MEMORY,
+      memory: Math.max(edited?.memory ?? 0, predecessor?.memory ?? 0) || DEFAULT_MEMORY,
       timeout: edited?.timeout ?? TIMEOUTS[trigger.type] ?? GATEWAY_TIMEOUT - 1,
       auth: trigger.type === "http" ? auths.join(" | ") : undefined,
       auth_evidence: trigger.type === "http" && file && line ? { file, line } : undefined,
@@ -68,11 +74,13 @@ export function blueprintOf(plan: Plan): Blueprint {
       ),
       environment_variables: [
         ...derived,
-        ...(edited?.environment_variables?.filter((item) => isOwn(item) && !derived.some((other) => other.name === item.name)) ?? []),
+        ...addedByUser(edited?.environment_variables, predecessor?.environment_variables).filter(
+          (item) => !derived.some((other) => other.name === item.name),
+        ),
       ],
       permissions: [
         ...permissionsOf(plan, unknown, [...(startsApp ? startup : []), ...own]),
-        ...(edited?.permissions?.filter(isOwn) ?? []),
+        ...addedByUser(edited?.permissions, predecessor?.permissions),
       ],
     };
   };

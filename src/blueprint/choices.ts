@@ -19,6 +19,8 @@ export interface FunctionChoice {
   name: string;
   routes: Route[];
   edited?: LambdaFunction;
+  /** Another function of the edited blueprint whose work this one has taken over, with what the user gave it for that. */
+  predecessor?: LambdaFunction;
 }
 
 export interface Choices {
@@ -31,6 +33,8 @@ export interface Choices {
   blockers: Blocker[];
   /** Routes were grouped to fit the stack's limits. */
   isGrouped: boolean;
+  /** The function of the edited blueprint that let the app answer requests for no route. */
+  fallback?: LambdaFunction;
   /** The choice for a function that samshift adds by itself. */
   special(trigger: Exclude<Trigger, { type: "http" }>, defaultName: string): FunctionChoice;
 }
@@ -69,6 +73,10 @@ export function choose(analysis: Analysis, routes: Route[], slices: Slices, { ed
   const isGrouped = wanted.length > room && wanted.length > 0;
   const added = isGrouped ? byPrefix(fresh, Math.max(room, 1)) : wanted;
 
+  const withTrigger = (wanted: Trigger): LambdaFunction | undefined =>
+    given?.lambda_functions.find(
+      (other) => JSON.stringify(Object.entries(other.trigger).sort()) === JSON.stringify(Object.entries(wanted).sort()),
+    );
   const earlierNames = renamedJobs(analysis, given?.schedules ?? []);
   const folder = basename(project.root) === "app" ? basename(project.root.slice(0, -4)) : basename(project.root);
   const words = kebab(manifest.name?.replace(/^@.*\//, "") ?? folder).replace(/^[\d-]+/, "");
@@ -86,11 +94,8 @@ export function choose(analysis: Analysis, routes: Route[], slices: Slices, { ed
     leftOut,
     blockers: given?.blockers ?? [],
     isGrouped,
+    fallback: withTrigger({ type: "unmatched" }) ?? withTrigger({ type: "catch-all" }),
     special(trigger, defaultName) {
-      const withTrigger = (wanted: Trigger): LambdaFunction | undefined =>
-        given?.lambda_functions.find(
-          (other) => JSON.stringify(Object.entries(other.trigger).sort()) === JSON.stringify(Object.entries(wanted).sort()),
-        );
       const earlier = trigger.type === "schedule" ? earlierNames.get(trigger.job) : undefined;
       const isTaken = trigger.type === "schedule" && [...earlierNames.values()].includes(trigger.job);
       const found = earlier ? withTrigger({ type: "schedule", job: earlier }) : isTaken ? undefined : withTrigger(trigger);

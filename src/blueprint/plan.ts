@@ -210,6 +210,8 @@ export function planOf(analysis: Analysis, wishes: Wishes = {}): Plan {
       ? special({ type: "description" }, "openapi", app.unmatched, { loadsAll: true, gatewayRoutes: described })
       : undefined;
   const catchAll = special({ type: "catch-all" }, "catch-all", unmatched ? [] : strays, { forwards: true }, unmatched ? [] : everyRouter);
+  const fallback = unmatched ?? catchAll;
+  if (fallback.edited !== choices.fallback) fallback.predecessor = choices.fallback;
   const answering = [...http, proxy, description, unmatched].flatMap((item) => item ?? []);
   catchAll.invokes = new Map(answering.map(({ name, site }) => [name, site]));
 

@@ -23,6 +23,28 @@ describe("an edited blueprint", () => {
     assert.deepEqual(JSON.parse(text("shared/lambda-runtime/routes.json")).find((row) => row.function === "list").endpoints, ["get-todos"]);
   });
 
+  describe("keeps what the user gave the function that answers for no route", () => {
+    const MINE = { memory: 2048, permissions: [{ action: "s3:GetObject", resource: "mine" }], environment_variables: [{ name: "MINE" }] };
+    const appWith = (middleware: string) =>
+      expressApp({
+        "index.js": `require("express")().use((req, res, next) => { ${middleware}; next(); }).get("/", (req, res) => res.end()).listen(3000);`,
+      });
+    const given = (item) => [item.memory, grantsOf(item), item.environment_variables.map(({ name }) => name)];
+
+    it("when unmatched goes", async () => {
+      const { blueprint } = await compiled(appWith(""), (edited) =>
+        edited.lambda_functions.push({ ...named(edited, "catch-all"), ...MINE, name: "unmatched", trigger: { type: "unmatched" } }),
+      );
+      assert.deepEqual(given(named(blueprint, "catch-all")), [2048, ["s3:GetObject mine"], ["MINE"]]);
+    });
+
+    it("when unmatched comes", async () => {
+      const app = appWith(`new (require("aws-sdk").DynamoDB)().scan({ TableName: "t" }, next)`);
+      const { blueprint } = await compiled(app, (edited) => (remove(edited, "unmatched"), Object.assign(named(edited, "catch-all"), MINE)));
+      assert.deepEqual(given(named(blueprint, "unmatched")), [2048, ["dynamodb:Scan t", "s3:GetObject mine"], ["MINE"]]);
+    });
+  });
+
   it("keeps the function of a job that has a new name", async () => {
     const app = expressApp({
       "index.js": `require("express")().get("/", (req, res) => res.end()).listen(3000);

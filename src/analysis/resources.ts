@@ -1,4 +1,5 @@
 /** Names of tables, buckets and queues, as the template can state them. */
+import { memoized } from "../collections";
 import { optionsOf, somethingIn, type Value } from "./evaluate/values";
 
 const MAX_NAMES = 64;
@@ -11,15 +12,15 @@ export function namesOf(value: Value | undefined): (string | undefined)[] {
   if (value?.kind === "union") return [...new Set(somethingIn(value).flatMap(namesOf))];
   if (value?.kind === "setting") return [`\${${value.name}}`];
   if (value?.kind === "constant" && value.value !== undefined && value.value !== null) return [String(value.value)];
-  if (value?.kind !== "text") return [undefined];
-  return value.parts.reduce<(string | undefined)[]>(
-    (heads, part) =>
-      heads
-        .flatMap((head) => namesOf(part).map((tail) => (head === undefined || tail === undefined ? undefined : head + tail)))
-        .slice(0, MAX_NAMES),
-    [""],
-  );
+  return value?.kind === "text" ? namesOfText(value) : [undefined];
 }
+
+const namesOfText = memoized(({ parts }: Value & { kind: "text" }): (string | undefined)[] =>
+  parts.map(namesOf).reduce((heads, tails) => {
+    if (heads.length * tails.length > MAX_NAMES) return [undefined];
+    return heads.flatMap((head) => tails.map((tail) => (head === undefined || tail === undefined ? undefined : head + tail)));
+  }),
+);
 
 /** A name with `${VARIABLE}` for each setting, and `gap` for each part that is not known. */
 export function patternOf(value: Value | undefined, gap: string): string {

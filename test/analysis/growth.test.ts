@@ -35,6 +35,53 @@ describe("the work of following an app", () => {
     assert.deepEqual(analysis.hazards, []);
   });
 
+  it("keeps the beginning of such text, wherever it goes", async () => {
+    const parts = lines(60, (index) => `    if request.args.get("${index}"):\n        query += " AND a${index} = ?"`);
+    const run = `def run(query):\n    boto3.client("dynamodb").execute_statement(Statement=query)\n`;
+    const start = `    table = "orders" if request.args else "drafts"\n    query = f"SELECT * FROM {table} WHERE id = ?"`;
+    const analysis = await analyse(
+      flask(`${run}\n@app.get("/")\ndef index():\n${start}\n${parts}\n    run(query)\n    run(query + " ")\n`),
+    );
+    assert.deepEqual([...new Set(tablesOf(analysis, "GET /"))], ["drafts", "orders"]);
+  });
+
+  for (const update of [
+    "value = [value, value]",
+    "value = [a + b for a in value for b in value]",
+    'value = value.replace("a", "aaaa")',
+    'if request.args: value = os.environ.get("NAME_#", value) + value',
+    'if request.args: value = "a" + value',
+  ])
+    it(`comes to an end when \`${update}\` is repeated`, async () => {
+      const body = `    value = "ab"\n${lines(40, (index) => `    ${update.replace("#", index)}`)}\n    open(value)\n    db.execute_statement(Statement=value)\n    db.scan(TableName="last")`;
+      const analysis = await analyse(flask(`import os\ndb = boto3.client("dynamodb")\n\n@app.get("/")\ndef index():\n${body}\n`));
+      assert.ok(tablesOf(analysis, "GET /").includes("last"));
+    });
+
+  for (const update of ["value = [value, value]", "value = merge(value, value)"])
+    it(`comes to an end when JavaScript's \`${update}\` is repeated`, async () => {
+      const head = `const { DynamoDB } = require("@aws-sdk/client-dynamodb");\nconst merge = require("deepmerge");\nconst app = require("express")();`;
+      const body = `let value = { TableName: "first" };\n${lines(40, () => `${update};`)}\nnew DynamoDB().scan([value].flat(Infinity)[0]);\nnew DynamoDB().scan({ TableName: "last" });`;
+      const analysis = await analyse(
+        appOf({
+          "package.json": JSON.stringify({ main: "app.js", dependencies: { express: "4" } }),
+          "app.js": `${head}\napp.get("/", (req, res) => {\n${body}\n});\napp.listen(3000);\n`,
+        }),
+      );
+      assert.ok(tablesOf(analysis, "GET /").includes("last"));
+    });
+
+  it("says that it does not know a table that can have too many names", async () => {
+    const parts = lines(7, (index) => `    name += "${index}" if request.args else "x"`);
+    const analysis = await analyse(
+      flask(`@app.get("/")\ndef index():\n    name = "t"\n${parts}\n    boto3.client("dynamodb").scan(TableName=name)\n`),
+    );
+    assert.deepEqual(
+      factsOf(analysis.facts, "aws").flatMap(({ resource }) => namesOf(resource)),
+      [undefined],
+    );
+  });
+
   it("is refused when code keeps wrapping hundreds of functions", async () => {
     const functions = lines(500, (index) => `def f${index}(): ...`);
     const choice = `[${lines(500, (index) => `f${index},`)}][int(input())]`;

@@ -30,7 +30,8 @@ export interface Items {
   isOpen: boolean;
 }
 
-const MAX_ITEMS = 5000;
+/** More are data, and a loop takes them for unknown. */
+export const MAX_ITEMS = 5000;
 const FEW_ITEMS = 3;
 /** Enough for a class's name, which apps turn into a table's letter by letter. */
 const MAX_CHARACTERS = 30;

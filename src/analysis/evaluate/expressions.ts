@@ -3,7 +3,7 @@ import { assign } from "./assign";
 import { evaluateArguments, evaluateCall } from "./call-expressions";
 import { callMethod } from "./calls";
 import { defineClass } from "./classes";
-import { append, itemsOf, mergeInto, setEntry } from "./collections";
+import { append, itemsOf, MAX_ITEMS, mergeInto, setEntry } from "./collections";
 import { enterWith } from "./exits";
 import { keepingDefaults } from "./loop-defaults";
 import type { Machine } from "./machine";
@@ -305,6 +305,7 @@ function comprehend(machine: Machine, node: Comprehension, outer: Scope): Value 
   const scope = new Scope(outer.file, machine.region, outer);
   const results: { key?: Value; value: Value }[] = [];
   let isOpen = false;
+  let rounds = 0;
   const run = (depth: number): void => {
     const loop = node.loops[depth];
     if (!loop)
@@ -312,13 +313,16 @@ function comprehend(machine: Machine, node: Comprehension, outer: Scope): Value 
     const source = itemsOf(machine, evaluate(machine, loop.iterable, scope), "python");
     isOpen ||= source.isOpen;
     for (const item of source.items) {
-      assign(machine, loop.target, item, scope, "declare");
+      // Nested loops multiply, so one round on an unknown item stands for the rest.
+      const isLast = ++rounds > MAX_ITEMS;
+      assign(machine, loop.target, isLast ? UNKNOWN : item, scope, "declare");
       const passes = loop.filters
         .map((filter) => evaluate(machine, filter, scope))
         .map((test) => isAlwaysSet(machine, test) || truthy(test, "python"));
-      if (passes.includes(false)) continue;
-      isOpen ||= passes.includes(undefined);
-      run(depth + 1);
+      const isSkipped = passes.includes(false);
+      isOpen ||= isLast || (!isSkipped && passes.includes(undefined));
+      if (!isSkipped) run(depth + 1);
+      if (isLast) return;
     }
   };
   run(0);

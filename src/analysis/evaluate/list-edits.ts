@@ -1,8 +1,8 @@
 /** Changes to a list whose items and order are all known. Start-up takes routes and keys apart this way. */
-import { append, type Items } from "./collections";
+import { append, type Items, MAX_ITEMS } from "./collections";
 import type { Machine } from "./machine";
 import { includes } from "./operators";
-import { constant, type Invocation, knownString, type List, type Site, UNDEFINED, type Value } from "./values";
+import { constant, type Invocation, knownString, type List, type Site, UNDEFINED, UNKNOWN, type Value } from "./values";
 
 const numberIn = (value: Value | undefined): number => (value?.kind === "constant" && typeof value.value === "number" ? value.value : NaN);
 
@@ -75,16 +75,23 @@ export function setAt(machine: Machine, list: List, index: Value, value: Value, 
 }
 
 /** The items of the lists in a list, to the given depth. */
-export function flattened(machine: Machine, { items, isOpen }: Pick<List, "items" | "isOpen">, depth: number): List {
-  const parts = items.map((item): Pick<List, "items" | "isOpen"> => {
-    if (depth <= 0) return { items: [item], isOpen: false };
-    if (item.kind === "list") return flattened(machine, item, depth - 1);
-    if (item.kind === "union" && item.options.some(({ kind }) => kind === "list"))
-      return flattened(machine, { items: item.options, isOpen: true }, depth);
-    return { items: [item], isOpen: /^(unknown|external|union)$/.test(item.kind) };
-  });
-  return machine.list(
-    parts.flatMap((part) => part.items),
-    isOpen || parts.some((part) => part.isOpen),
-  );
+export function flattened(machine: Machine, list: Items, depth: number): List {
+  const items: Value[] = [];
+  let isOpen = false;
+  let count = 0;
+  const add = (source: Items, left: number): void => {
+    isOpen ||= source.isOpen;
+    for (const item of source.items) {
+      if (++count > MAX_ITEMS) return;
+      if (left > 0 && item.kind === "list") add(item, left - 1);
+      else if (left > 0 && item.kind === "union" && item.options.some(({ kind }) => kind === "list"))
+        add({ items: item.options, isOpen: true }, left);
+      else {
+        items.push(item);
+        isOpen ||= left > 0 && /^(unknown|external|union)$/.test(item.kind);
+      }
+    }
+  };
+  add(list, depth);
+  return count > MAX_ITEMS ? machine.list([...items, UNKNOWN], true) : machine.list(items, isOpen);
 }

@@ -4,7 +4,8 @@ import { isSecretName } from "../variables";
 import { type Fact, factsOf } from "./facts";
 import type { Machine } from "./machine";
 import type { Scope } from "./scope";
-import { isBlank, knownString, type Setting, somethingIn, type Value } from "./values";
+import { isTooLarge } from "./text-size";
+import { isBlank, knownString, type Setting, somethingIn, UNKNOWN, type Value } from "./values";
 
 /** `value == null`, `value is not None` or `name in os.environ`. */
 export function testsPresence(test: Expression): boolean {
@@ -55,7 +56,7 @@ export const canBeDefault = (value: Value, setting: Setting): boolean =>
 
 /** Two settings may each stand in for the other, and their defaults must still come to an end. */
 export function fallBackOn(setting: Setting, fallback: Value | undefined): Setting {
-  if (!holds(fallback, (other) => other === setting)) setting.fallback = fallback;
+  if (!holds(fallback, (other) => other === setting)) setting.fallback = fallback && isTooLarge(fallback) ? UNKNOWN : fallback;
   return setting;
 }
 

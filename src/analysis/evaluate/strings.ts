@@ -4,6 +4,7 @@ import type { Machine } from "./machine";
 import { itemsOf } from "./collections";
 import { getItem, getMember } from "./members";
 import { filtered, format, joinPath } from "./operators";
+import { MAX_LENGTH } from "./text-size";
 import { concatenate, constant, flatten, type Invocation, isNothing, knownString, optionsOf, union, UNKNOWN, type Value } from "./values";
 
 type Plain = string | number | boolean | null | undefined | RegExp;
@@ -143,6 +144,7 @@ export function stringMethod(machine: Machine, string: Value, name: string, invo
   const result = (
     method === true ? Reflect.apply(Reflect.get(String.prototype, name), text, args) : Reflect.apply(method, null, [text, ...args])
   ) as Result;
+  if (typeof result === "string" && result.length > Math.max(text.length, MAX_LENGTH)) return UNKNOWN;
   return Array.isArray(result) ? machine.list(result.map(constant)) : constant(result);
 }
 

@@ -1,6 +1,7 @@
 /** What the evaluator knows about a value: all of it, part of it, or nothing. Unknown is never guessed. */
 import type { Call, ClassNode, FunctionNode, Primitive, SourceFile, Span } from "../languages/syntax";
 import type { Scope } from "./scope";
+import { MAX_LENGTH, shortened } from "./text-size";
 import { optionsOf, union, UNKNOWN } from "./unions";
 
 export { NEVER, optionsIn, optionsOf, union, UNKNOWN } from "./unions";
@@ -186,6 +187,8 @@ export const NONE = constant(null);
 export const nativeFunction = (call: (invocation: Invocation) => Value): Native => ({ kind: "native", call });
 
 const MAX_PARTS = 64;
+/** Of one list among nested ones, which may share their items at every level. */
+const MAX_REPEATS = 4;
 
 export const isNothing = (value: Value | undefined): boolean => !value || (value.kind === "constant" && (value.value ?? null) === null);
 export const isBlank = (value: Value | undefined): boolean => isNothing(value) || knownString(value) === "";
@@ -233,22 +236,24 @@ export function concatenate(values: Value[]): Value {
   const add = (part: Value): void => {
     const last = parts.at(-1);
     if (part.kind === "text") part.parts.forEach(add);
-    else if (part.kind !== "constant") parts.push(part);
+    else if (part.kind !== "constant") parts.push(...shortened(part));
     else if (last?.kind === "constant") parts[parts.length - 1] = constant(`${last.value}${part.value}`);
     else if (part.value !== "") parts.push(constant(String(part.value)));
   };
   values.forEach(add);
-  if (parts.length > MAX_PARTS || parts.some((part) => (knownString(part)?.length ?? 0) > 100_000)) return UNKNOWN;
+  if (parts.length > MAX_PARTS || parts.some((part) => (knownString(part)?.length ?? 0) > MAX_LENGTH)) return UNKNOWN;
   return parts.length > 1 ? { kind: "text", parts } : (parts[0] ?? constant(""));
 }
 
 /** The items that a list may hold, with nested lists flattened; any other value stands for itself. */
 export function flatten(values: (Value | undefined)[]): Value[] {
   const items: Value[] = [];
+  const repeats = new Map<List, number>();
   const add = (value: Value | undefined, within: List[]): void => {
     for (const option of somethingIn(value)) {
       if (option.kind !== "list") items.push(option);
-      else if (!within.includes(option)) for (const item of option.items) add(item, [...within, option]);
+      else if (!within.includes(option) && repeats.set(option, (repeats.get(option) ?? 0) + 1).get(option)! <= MAX_REPEATS)
+        for (const item of option.items) add(item, [...within, option]);
     }
   };
   for (const value of values) add(value, []);

@@ -14,6 +14,7 @@ import {
   isNothing,
   knownString,
   lineage,
+  optionsIn,
   optionsOf,
   patternsOf,
   somethingIn,
@@ -26,8 +27,10 @@ import { actionsOf, PHONE_NUMBERS, RESOURCE_FIELDS, serviceOf, TRANSACTION_ACTIO
 
 function fieldOf(input: Value | undefined, name: string): Value | undefined {
   // A package that merges or tidies parameters keeps the fields that it is given.
-  const given = optionsOf(input).flatMap((option) => (option.kind === "external" && option.invocation?.positional) || []);
-  const found = [entry(input, name), ...given.map((each) => fieldOf(each, name))].flatMap(somethingIn);
+  const sources = new Set(optionsOf(input));
+  for (const source of sources)
+    if (source.kind === "external") for (const given of optionsIn(source.invocation?.positional ?? [])) sources.add(given);
+  const found = [...sources].flatMap((source) => somethingIn(entry(source, name)));
   return found.length > 0 ? union(found) : undefined;
 }
 

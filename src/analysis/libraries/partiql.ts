@@ -1,4 +1,5 @@
 /** The action and the table of a PartiQL statement, which are both in its text. */
+import { partsOf } from "../evaluate/text-size";
 import { concatenate, constant, knownString, somethingIn, UNKNOWN, type Value } from "../evaluate/values";
 
 export interface Statement {
@@ -12,7 +13,9 @@ const TARGET = /\b(?:from|into|update)\s+(?:"([^"]+)"|([\w<>]+))(?:\."?([\w<>.-]
 
 export function statementsOf(value: Value | undefined): Statement[] {
   return somethingIn(value ?? UNKNOWN).flatMap((option) => {
-    const parts = option.kind === "text" ? option.parts : [option];
+    const parts = partsOf(option);
+    const [first, ...rest] = parts;
+    if (first?.kind === "union") return first.options.flatMap((beginning) => statementsOf(concatenate([beginning, ...rest])));
     // A part that is not known stands in the text as its position.
     const text = parts.map((part, position) => knownString(part) ?? `<${position}>`).join("");
     const restore = (name: string | undefined): Value | undefined =>

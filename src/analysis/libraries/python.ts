@@ -54,9 +54,11 @@ const partial: CallRule = (machine, { positional: [target = UNKNOWN, ...first], 
       binding: "static",
       preset: new Map([...(target.preset ?? []), ...named]),
     };
-  return nativeFunction((later) =>
-    machine.call(target, [...first, ...later.positional], later.site, { named: new Map([...named, ...later.named]), isOpen: later.isOpen }),
-  );
+  return nativeFunction(({ positional, named: more, site, isOpen }) => {
+    // Partials of partials run no statement, so nothing else would count their work.
+    machine.step(site);
+    return machine.call(target, [...first, ...positional], site, { named: new Map([...named, ...more]), isOpen });
+  });
 };
 
 const dict: CallRule = (machine, { positional: [source], named, site }, callee) => {

@@ -14,11 +14,18 @@ function background(work) {
   if (typeof work === "function") {
     /** @this {unknown} @param {unknown[]} args */
     const waitedFor = function (...args) {
-      return background(work.apply(this, args));
+      return track(work.apply(this, args));
     };
     // The async package gives a callback to any function that does not look async.
     return Object.setPrototypeOf(waitedFor, Object.getPrototypeOf(work));
   }
+  // A package that gives no promise may have put the work off with a timer of no delay, which fires before this one.
+  if (!(work instanceof Promise)) setTimeout(hold());
+  return track(work);
+}
+
+/** @param {unknown} work */
+function track(work) {
   // Other thenables, such as a query builder, only run when `then` is called, and the app did not call it.
   if (!(work instanceof Promise)) return work;
   const tracked = work.finally(() => pending.delete(settled));
@@ -31,7 +38,7 @@ function background(work) {
 /** Returns the function that ends the wait. */
 function hold() {
   let release = () => {};
-  background(new Promise((resolve) => (release = () => resolve(undefined))));
+  track(new Promise((resolve) => (release = () => resolve(undefined))));
   return release;
 }
 
@@ -41,7 +48,7 @@ function later(callback) {
   /** @this {unknown} @param {unknown[]} args */
   return function (...args) {
     release();
-    return background(callback.apply(this, args));
+    return track(callback.apply(this, args));
   };
 }
 
@@ -51,6 +58,13 @@ function watchRequests() {
     const release = hold();
     request.once("close", release).prependOnceListener("response", release);
   });
+  /** @type {WeakMap<object, () => void>} */
+  const fetches = new WeakMap();
+  subscribe("undici:request:create", (/** @type {any} */ { request }) => {
+    // Nothing is published when a tunnel or a WebSocket opens.
+    if (!request.upgrade && request.method !== "CONNECT") fetches.set(request, hold());
+  });
+  for (const end of ["headers", "error"]) subscribe(`undici:request:${end}`, (/** @type {any} */ { request }) => fetches.get(request)?.());
 }
 
 /** @param {number} timeLeftMs */

@@ -1,7 +1,7 @@
 /** Marks the promises and callbacks that the app does not wait for, and Lambda has to. */
 import { distinctSites, factsOf, sitesOf } from "../analysis/evaluate/facts";
-import { Promises } from "../analysis/evaluate/promises";
-import { knownString, lineage, type Site } from "../analysis/evaluate/values";
+import { givesPromise, Promises } from "../analysis/evaluate/promises";
+import { entry, knownString, lineage, type Site, type Value } from "../analysis/evaluate/values";
 import { CONNECTS, MAX_DELAY_MS, startedWork } from "../analysis/hazards/work";
 import { type Call, contains, textOf } from "../analysis/languages/syntax";
 import { some } from "../analysis/languages/walk";
@@ -11,6 +11,7 @@ import { type Sources, styleOf } from "./sources";
 
 export function waitForWork(sources: Sources): void {
   waitForDetached(sources);
+  waitForSubscribers(sources);
   waitForConnections(sources);
   goOnBeforeSignal(sources);
   for (const site of sources.plan.analysis.afterAnswer) sources.wrap(site, "background");
@@ -50,6 +51,24 @@ function waitForConnections(sources: Sources): void {
     const { isDiscarded, isAwaited, isNew } = site.node as Call;
     if (isDiscarded && !isAwaited && !isNew && !listening.has(site.node)) sources.wrap(site, "background");
   }
+}
+
+const SUBSCRIBES = /\.subscribe(Once|All)?$|^rxjs\b.*\.(tap|(concat|merge|switch|exhaust)Map)$/;
+
+/** A package that calls its subscribers drops their promises, or at least keeps them from the request that published. */
+function waitForSubscribers(sources: Sources): void {
+  const { machine } = sources.plan.analysis;
+  const isAsync = (value: Value | undefined): boolean => value?.kind === "function" && givesPromise(machine, value.node);
+  const sites = factsOf(machine.startup.facts, "external").flatMap(({ callee, invocation: { call, positional }, site: { file } }) => {
+    if (!call || file.language !== "javascript" || !SUBSCRIBES.test(callee.path) || call.args.some(({ spread }) => spread)) return [];
+    return call.args.flatMap(({ value: node }, position): Site[] => {
+      if (node.kind !== "object") return isAsync(positional[position]) ? [{ file, node }] : [];
+      // Only what follows a colon is an expression that can be wrapped.
+      const next = node.entries.find((written) => /^next\s*:/.test(textOf(file, written)));
+      return next && isAsync(entry(positional[position], "next")) ? [{ file, node: next.value }] : [];
+    });
+  });
+  for (const site of distinctSites(sites)) sources.wrap(site, "background");
 }
 
 /** A module that awaits the signal to stop would never finish loading. */

@@ -62,6 +62,28 @@ app.get("/", (req, res, next) => { ${code} });`);
       assert.doesNotMatch(await handlerWith(`async.series([(cb) => { mail.sendMail({}, cb); }], ${done});`), /lambda\.later/));
 });
 
+describe("a subscriber that start-up gives to a package", () => {
+  const sharedWith = async (code: string) =>
+    (
+      await migrated(`const { Subject, concatMap } = require("rxjs"), PubSub = require("pubsub-js"), events = new Subject();
+const save = (Item) => db.put({ TableName: "a", Item }).promise();
+${code};
+app.get("/", (req, res) => { events.next({}); PubSub.publish("a", {}); res.end(); });`)
+    ).text("shared/index.js");
+
+  for (const code of [
+    "events.subscribe(<save>)",
+    "events.subscribe({ next: <async (item) => { await save(item); }> })",
+    "events.pipe(concatMap(<(item) => save(item)>)).subscribe()",
+    'PubSub.subscribe("a", <async (topic, item) => save(item)>)',
+    "events.subscribe((item) => { console.log(item); })",
+  ])
+    it(`is waited for at the marks in ${code}`, async () => {
+      const marked = (before: string, after: string) => code.replace(/<(.*[^=])>/, `${before}$1${after}`);
+      assert.ok((await sharedWith(marked("", ""))).includes(marked("lambda.background(", ")")));
+    });
+});
+
 describe("a guard under all()", () => {
   it("may give next an error or nothing", async () => {
     const { report } =

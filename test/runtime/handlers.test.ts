@@ -98,6 +98,32 @@ def app(environ, start_response):
     assert.deepEqual([answer.body, done], ["true", [1, 2]]);
   });
 
+  for (const [client, ask] of Object.entries({ http: `require("http").get(url)`, fetch: "fetch(url).catch(() => {})" }))
+    for (const [outcome, end] of Object.entries({ answers: `end("HTTP/1.1 204 No Content\\r\\n\\r\\n")`, fails: "destroy()" }))
+      it(`waits for an unmarked request with ${client}, until it ${outcome}`, () => {
+        const { done } = inNode(
+          `const other = require("net").createServer((socket) => setTimeout(() => (done.push("asked"), socket.${end}), 50));
+          require("http").createServer((req, res) => other.listen(0, "127.0.0.1", () => {
+            const url = "http://127.0.0.1:" + other.address().port;
+            ${ask}.on?.("error", () => {});
+            res.end();
+          })).listen(1);
+          console.error = (message) => done.push(message);`,
+        );
+        assert.deepEqual(done, ["asked"]);
+      });
+
+  it("waits for a subscriber that a package calls from a timer", () => {
+    const { done } =
+      inNode(`const subscriber = lambda.background(async () => done.push(await require("timers/promises").setTimeout(20, "heard")));
+      const start = setTimeout;
+      // On a slow machine, a timer of no delay would be due before the answer is out.
+      globalThis.setTimeout = (callback, ms = 0, ...args) => start(callback, ms + 100, ...args);
+      const publish = () => (setTimeout(subscriber, 0), true);
+      require("http").createServer((req, res) => { res.end(); lambda.background(publish()); }).listen(1);`);
+    assert.deepEqual(done, ["heard"]);
+  });
+
   it("drops a local endpoint, fixed keys and the Region on Lambda, and keeps another provider's", () => {
     const options = (endpoint, how = "{}") => `lambda.awsOptions({ region: "r", endpoint: "${endpoint}", credentials: 1, x: 1 }, ${how})`;
     const { local, kept, foreign } = inNode(

@@ -1,5 +1,6 @@
 /** Calls through boto3 and both JavaScript SDKs. */
 import { noteDefaults } from "../evaluate/assumed";
+import { containerOf } from "../evaluate/collections";
 import { symbolicKeysOf } from "../evaluate/symbolic-keys";
 import type { CallRule, Library } from "../evaluate/library";
 import type { Machine } from "../evaluate/machine";
@@ -25,13 +26,16 @@ import {
 import { statementsOf } from "./partiql";
 import { actionsOf, PHONE_NUMBERS, RESOURCE_FIELDS, serviceOf, TRANSACTION_ACTIONS } from "./aws-actions";
 
+/** boto3 reads a subclass of `list` or `dict` as that list or dict. */
+const plain = (value: Value): Value => containerOf(value) ?? value;
+
 function fieldOf(input: Value | undefined, name: string): Value | undefined {
   // A package that merges or tidies parameters keeps the fields that it is given.
   const sources = new Set(optionsOf(input));
   for (const source of sources)
     if (source.kind === "external") for (const given of optionsIn(source.invocation?.positional ?? [])) sources.add(given);
-  const found = [...sources].flatMap((source) => somethingIn(entry(source, name)));
-  return found.length > 0 ? union(found) : undefined;
+  const found = [...sources].flatMap((source) => somethingIn(entry(plain(source), name)));
+  return found.length > 0 ? union(found.map(plain)) : undefined;
 }
 
 /** What S3 also checks: a version, the source of a copy, and the tags or the ACL that come with an object. */

@@ -30,11 +30,12 @@ const transparent: CallRule = (_, { positional: [target] }) =>
 /** The function is followed at each call. A call that empties its cache is kept as a fact. */
 function cached(machine: Machine, invocation: Invocation): Value {
   const [target] = invocation.positional;
-  if (target?.kind === "class") return target;
-  if (target?.kind !== "function")
+  const isCallable = target && (/^(function|class|native)$/.test(target.kind) || (target.kind === "external" && !target.invocation));
+  if (!isCallable)
     return nativeFunction((later) =>
       later.positional[0]?.kind === "function" ? cached(machine, later) : (later.positional[0] ?? UNKNOWN),
     );
+  if (target.kind !== "function") return target;
   const cache = machine.extend(machine.package("functools", "functools.cache"), "()", invocation);
   target.props.set("cache_clear", machine.extend(cache, ".cache_clear"));
   return target;
